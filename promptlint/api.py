@@ -4,11 +4,11 @@ from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path
 
-from promptlint import engine
-from promptlint.configuration import load_settings
-from promptlint.discovery import discover
-from promptlint.errors import ConfigError
-from promptlint.findings import Finding, Report, Severity
+from promptlint.config.loading import load_settings
+from promptlint.model.errors import ConfigError
+from promptlint.model.findings import Finding, Report, Severity
+from promptlint.run import engine
+from promptlint.workspace.discovery import discover
 
 __all__ = ["ConfigError", "Finding", "Report", "Severity", "check"]
 

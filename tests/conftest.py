@@ -5,9 +5,9 @@ from textwrap import dedent
 import pytest
 from click.testing import CliRunner
 
-from promptlint import engine
 from promptlint.cli import main
 from promptlint.cli.shared import open_project
+from promptlint.run import engine
 
 
 @pytest.fixture

@@ -24,9 +24,9 @@ from promptlint.analysis.values import (
     Str,
     Value,
 )
-from promptlint.frontends.text import Text
-from promptlint.layout import Kind
-from promptlint.spans import Span
+from promptlint.model.layout import Kind
+from promptlint.model.spans import Span
+from promptlint.model.text import Text
 
 
 def attribute(value: Value, name: str, span: Span, session: Session) -> Value:

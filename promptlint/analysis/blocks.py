@@ -24,9 +24,9 @@ from promptlint.analysis.values import (
     Value,
 )
 from promptlint.analysis.variants import Variants
-from promptlint.frontends.text import Text
-from promptlint.layout import Block, Hole, Kind, Marker, MarkerDialect, Rewrite, Segment
-from promptlint.spans import Span
+from promptlint.model.layout import Block, Confidence, Hole, Kind, Marker, MarkerDialect, Rewrite, Segment
+from promptlint.model.spans import Span
+from promptlint.model.text import Text
 
 Section = Literal["tools", "system", "messages"]
 _DIALECTS: tuple[MarkerDialect, ...] = ("cache_control", "prompt_cache_breakpoint", "cachePoint")
@@ -129,12 +129,11 @@ class Reader:
             value.kind,
             value.volatility,
             value.trace,
-            value.by_name,
+            Confidence.GUESS if value.faint else Confidence.BY_NAME if value.by_name else Confidence.CERTAIN,
             value.doubt,
             value.reason,
             value.reused,
             value.sortable,
-            value.faint,
         )
         self.pending[id(hole)] = value.pending
         self._rewrites[id(hole)] = value.rewrite

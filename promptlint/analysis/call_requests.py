@@ -39,8 +39,8 @@ from promptlint.analysis.values import (
     Value,
     force,
 )
-from promptlint.layout import Kind
-from promptlint.spans import Span
+from promptlint.model.layout import Kind
+from promptlint.model.spans import Span
 
 _MODEL_KEYS = ("model", "model_name", "model_id", "id")
 _URL_KEYS = ("base_url", "api_base", "openai_api_base")

@@ -13,7 +13,7 @@ from promptlint.analysis.knowledge import Knowledge, Sink, ends_with
 from promptlint.analysis.modules import Module, Use, dotted_name
 from promptlint.analysis.requests import Request, Site, Tier
 from promptlint.analysis.values import Arguments, Class, Foreign, Function, Instance, Opaque, Partial, Value
-from promptlint.project import Project
+from promptlint.workspace.project import Project
 
 _API_PATHS = re.compile(r"completions|v1/messages|enerateContent|/responses")
 

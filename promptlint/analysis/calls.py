@@ -38,7 +38,7 @@ from promptlint.analysis.values import (
     Partial,
     Value,
 )
-from promptlint.layout import Kind
+from promptlint.model.layout import Kind
 
 _CACHES = ("cache", "lru_cache", "cached", "alru_cache", "cache_resource", "cache_data", "memoize")
 

@@ -32,8 +32,8 @@ from promptlint.analysis.values import (
     Value,
     force,
 )
-from promptlint.layout import Kind
-from promptlint.spans import Span
+from promptlint.model.layout import Kind
+from promptlint.model.spans import Span
 
 _FORMATS = ("format", "format_messages", "format_prompt", "invoke", "ainvoke", "aformat_messages", "aformat")
 _UNCHANGED = ("with_config", "with_retry", "with_fallbacks", "with_types", "to_messages", "to_string")

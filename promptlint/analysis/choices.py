@@ -25,7 +25,7 @@ from promptlint.analysis.values import (
     Value,
     force,
 )
-from promptlint.layout import Kind
+from promptlint.model.layout import Kind
 
 _HEAVY = 150
 

@@ -39,8 +39,8 @@ from promptlint.analysis.values import (
     Value,
     changed,
 )
-from promptlint.layout import Kind, Volatility
-from promptlint.spans import Span
+from promptlint.model.layout import Kind, Volatility
+from promptlint.model.spans import Span
 
 _FEW_OVERRIDES = 3
 _PROPERTIES = ("property", "cached_property", "computed_field", "classproperty")

@@ -6,7 +6,7 @@ from dataclasses import replace
 from promptlint.analysis import holes
 from promptlint.analysis.strings import known_text
 from promptlint.analysis.values import Arguments, Opaque, Value
-from promptlint.layout import Kind, Volatility
+from promptlint.model.layout import Kind, Volatility
 
 _DIRECTIVE = re.compile(r"%[-_0^#:EO]?(.)")
 _TIME_DIRECTIVES = frozenset("HIMSfXcTRrsklp+")

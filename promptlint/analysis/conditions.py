@@ -11,7 +11,7 @@ from promptlint.analysis.frames import At
 from promptlint.analysis.limits import MAX_TEST_STEPS
 from promptlint.analysis.modules import dotted_name
 from promptlint.analysis.values import FALSE, NONE, TRUE, Const, Opaque, Str, Value
-from promptlint.layout import Kind
+from promptlint.model.layout import Kind
 
 # A test that calls anything else is nearly never decided, and is costly to evaluate.
 _DECIDABLE_CALLS = frozenset(

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from promptlint.layout import Layout, Segment
-from promptlint.spans import Span
+from promptlint.model.layout import Confidence, Layout, Segment
+from promptlint.model.spans import Span
 
 Line = tuple[str, int]
 _PLACEHOLDER = re.compile(r"(?<!\{)\{[a-z_]+\}")
@@ -33,7 +33,11 @@ def _lines(segment: Segment) -> list[Line]:
 def _source(segment: Segment) -> list[Span]:
     """Where a changing value is made, unless only its name says so: a better site has asked its callers."""
     hole = segment.hole
-    return [hole.trace[0].span] if hole and hole.trace and hole.volatility.changes and not hole.by_name else []
+    return (
+        [hole.trace[0].span]
+        if hole and hole.trace and hole.volatility.changes and not hole.confidence >= Confidence.BY_NAME
+        else []
+    )
 
 
 def _is_covered(layout: Layout, lines: set[Line], sources: set[Span], is_seen: dict[Span, bool]) -> bool:

@@ -25,8 +25,8 @@ from promptlint.analysis.limits import MAX_TEST_STEPS
 from promptlint.analysis.modules import FunctionNode, Scope, dotted_name
 from promptlint.analysis.strings import literal
 from promptlint.analysis.values import MISSING, Class, Function, Lazy, Map, Opaque, Seq, Str, Value, force
-from promptlint.layout import Kind
-from promptlint.spans import Span
+from promptlint.model.layout import Kind
+from promptlint.model.spans import Span
 
 Steps = Sequence[ast.Attribute | ast.Subscript | ast.Call]
 _MAX_HELPER_DEPTH = 3

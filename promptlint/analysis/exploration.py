@@ -16,8 +16,8 @@ from promptlint.analysis.limits import MAX_CHAIN, MAX_FILE_STEPS, MAX_SITE_STEPS
 from promptlint.analysis.modules import Modules, Scope, Use
 from promptlint.analysis.questions import WORTH_PROTECTING, Need, text_size
 from promptlint.analysis.requests import Site, Tier
-from promptlint.layout import Kind, Layout
-from promptlint.spans import Problem
+from promptlint.model.layout import Kind, Layout
+from promptlint.model.spans import Problem
 
 _WORTH_CLIMBING = 2_000  # characters of text; with this much, a loop or a fan-out further up matters
 _CLIMB = 3

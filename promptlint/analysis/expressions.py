@@ -42,9 +42,9 @@ from promptlint.analysis.values import (
     Str,
     Value,
 )
-from promptlint.frontends.literals import Field, string_parts
-from promptlint.frontends.text import Text
-from promptlint.spans import Span
+from promptlint.languages.python.literals import Field, string_parts
+from promptlint.model.spans import Span
+from promptlint.model.text import Text
 
 
 def evaluate(node: ast.expr, at: At) -> Value:

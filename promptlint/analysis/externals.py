@@ -40,7 +40,7 @@ from promptlint.analysis.values import (
     Str,
     Value,
 )
-from promptlint.layout import Kind, Rewrite
+from promptlint.model.layout import Kind, Rewrite
 
 _PARSERS: dict[str, Literal["yaml", "toml", "json"]] = {
     **dict.fromkeys(("yaml", "ruamel"), "yaml"),

@@ -30,10 +30,10 @@ from promptlint.analysis.values import (
     Str,
     Value,
 )
-from promptlint.errors import SourceError
-from promptlint.frontends.text import Text, Verbatim
-from promptlint.layout import Kind, Volatility
-from promptlint.spans import Problem, Span
+from promptlint.model.errors import SourceError
+from promptlint.model.layout import Kind, Volatility
+from promptlint.model.spans import Problem, Span
+from promptlint.model.text import Text, Verbatim
 
 _PATHS = frozenset({"Path", "PurePath", "PosixPath", "PurePosixPath"})
 _SAME_PATH = frozenset({"abspath", "realpath", "normpath", "fspath", "expanduser", "resolve", "absolute", "as_posix"})
@@ -313,7 +313,7 @@ def _text_of(path: str, span: Span, session: Session) -> Value:
 
 def parsed(value: Value, notation: Literal["yaml", "toml", "json"], span: Span, session: Session) -> Value:
     """The data in a file, or in text."""
-    from promptlint.frontends.data import parse_data
+    from promptlint.formats.data import parse_data
 
     def of(option: Value) -> Value:
         if isinstance(option, FilePath):

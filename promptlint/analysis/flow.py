@@ -18,7 +18,7 @@ from promptlint.analysis.frames import At, Frame
 from promptlint.analysis.limits import MANY_PARTS, MAX_NESTING
 from promptlint.analysis.modules import LoopNode, Module, Place, blocks_of
 from promptlint.analysis.values import MISSING, Instance, Lazy, Map, Modelled, Opaque, Value, force
-from promptlint.spans import Span
+from promptlint.model.spans import Span
 
 _IN_PROGRESS = Value()
 _EXITS = (ast.Return, ast.Raise, ast.Continue, ast.Break)

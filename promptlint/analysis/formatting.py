@@ -8,8 +8,8 @@ from collections.abc import Callable, Sequence
 from promptlint.analysis import clocks, holes, strings
 from promptlint.analysis.choices import TooLarge, each_option
 from promptlint.analysis.values import Const, Opaque, Str, TextPart, Value
-from promptlint.frontends.text import Text
-from promptlint.spans import Span
+from promptlint.model.spans import Span
+from promptlint.model.text import Text
 
 # Gives the value of a field, by its name or position, and the span of its placeholder. None leaves it as it is.
 Lookup = Callable[[str, Span], Value | None]

@@ -11,7 +11,7 @@ from promptlint.analysis.knowledge import Knowledge
 from promptlint.analysis.limits import FREE_STEPS, MAX_STEPS, MAX_TEST_STEPS
 from promptlint.analysis.modules import Modules, Place, Positioned, Scope
 from promptlint.analysis.values import Arguments, Instance, Lazy, Opaque, Value
-from promptlint.spans import Problem, Span
+from promptlint.model.spans import Problem, Span
 
 if TYPE_CHECKING:
     from promptlint.analysis.callers import Caller

@@ -28,9 +28,9 @@ from promptlint.analysis.values import (
     changed,
     force,
 )
-from promptlint.frontends.text import Text
-from promptlint.layout import Kind, Volatility
-from promptlint.spans import Span, Step
+from promptlint.model.layout import Kind, Volatility
+from promptlint.model.spans import Span, Step
+from promptlint.model.text import Text
 
 TOO_LARGE = "it is larger than the analysis follows"
 COUNTED = "it is counted in a loop"

@@ -8,8 +8,8 @@ from promptlint.analysis import access, holes, scopes, writes
 from promptlint.analysis.frames import At, Session
 from promptlint.analysis.modules import Module
 from promptlint.analysis.values import MISSING, Foreign, Namespace, Opaque, Value
-from promptlint.project import Project
-from promptlint.spans import Span
+from promptlint.model.spans import Span
+from promptlint.workspace.project import Project
 
 
 def bound_by(statement: ast.Import | ast.ImportFrom, variable: str, at: At) -> Value:

@@ -12,11 +12,11 @@ from typing import Any, TypeVar
 from promptlint.analysis import holes
 from promptlint.analysis.choices import each_option
 from promptlint.analysis.values import Choice, Opaque, Value
-from promptlint.errors import ConfigError
-from promptlint.layout import Kind
-from promptlint.settings import Settings
-from promptlint.spans import Span, Step
-from promptlint.tables import load_table
+from promptlint.config.settings import Settings
+from promptlint.config.tables import load_table
+from promptlint.model.errors import ConfigError
+from promptlint.model.layout import Kind
+from promptlint.model.spans import Span, Step
 
 Names = tuple[str, ...]
 

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 from promptlint.analysis.frames import Session
 from promptlint.analysis.knowledge import Knowledge
 from promptlint.analysis.modules import Modules, Scope
-from promptlint.cache.results import STEP, Input
+from promptlint.workspace.cache.results import STEP, Input
 
 Subject = TypeVar("Subject", Scope, str)
 T = TypeVar("T")

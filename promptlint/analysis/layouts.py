@@ -12,8 +12,8 @@ from promptlint.analysis.questions import Need
 from promptlint.analysis.requests import Part, Request
 from promptlint.analysis.values import NONE, Choice, Const, Map, Opaque, Value, force
 from promptlint.analysis.variants import Variants
-from promptlint.layout import Block, Kind, Layout
-from promptlint.spans import Span
+from promptlint.model.layout import Block, Kind, Layout
+from promptlint.model.spans import Span
 
 _WORTH_A_MODEL = 400  # characters of text; below this, no rule depends on the model
 

@@ -38,8 +38,8 @@ from promptlint.analysis.values import (
     Str,
     Value,
 )
-from promptlint.layout import Kind, Volatility
-from promptlint.spans import Span
+from promptlint.model.layout import Kind, Volatility
+from promptlint.model.spans import Span
 
 _TYPES: dict[str, Callable[[Value], bool]] = {
     "str": lambda value: isinstance(value, Str),

@@ -6,7 +6,7 @@ from promptlint.analysis import classes, holes
 from promptlint.analysis.choices import options_of
 from promptlint.analysis.frames import Session
 from promptlint.analysis.values import Arguments, Instance, Map, Opaque, Seq, Value, force
-from promptlint.layout import Kind
+from promptlint.model.layout import Kind
 
 _MAX_ARGUMENTS = 4
 _QUERY_KINDS = (Kind.INPUT, Kind.ITEM, Kind.HISTORY, Kind.RETRIEVAL)

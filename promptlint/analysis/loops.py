@@ -30,8 +30,8 @@ from promptlint.analysis.values import (
     Value,
     force,
 )
-from promptlint.layout import Kind, Rewrite
-from promptlint.spans import Span
+from promptlint.model.layout import Kind, Rewrite
+from promptlint.model.spans import Span
 
 _LONGEST_ITEM = 400  # a longer known string in a list is a prompt of its own, not an item of data
 

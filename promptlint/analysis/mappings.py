@@ -29,7 +29,7 @@ from promptlint.analysis.values import (
     Value,
     force,
 )
-from promptlint.spans import Span
+from promptlint.model.spans import Span
 
 
 class _Unknown(Enum):

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from promptlint.analysis.frames import Session
 from promptlint.analysis.modules import Scope
-from promptlint.layout import ANOTHER_BRANCH, Kind, Layout
+from promptlint.model.layout import ANOTHER_BRANCH, Kind, Layout
 
 _DIRECT_APIS = ("anthropic", "bedrock-converse", "bedrock-invoke", "openai-chat", "openai-responses", "gemini")
 _EDITS_IN = re.compile(

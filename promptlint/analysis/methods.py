@@ -40,7 +40,7 @@ from promptlint.analysis.values import (
     Str,
     Value,
 )
-from promptlint.layout import Kind
+from promptlint.model.layout import Kind
 
 _DUMPS = ("model_dump", "dict", "to_dict", "_asdict", "as_dict")
 _LISTINGS = ("iterdir", "glob", "rglob")

@@ -9,15 +9,15 @@ from collections.abc import Callable, Iterator
 from functools import cache, cached_property
 from typing import NamedTuple, TypeVar
 
-from promptlint import collector
 from promptlint.analysis.limits import MAX_LOADED_LINES
-from promptlint.cache.results import Input
-from promptlint.errors import SourceError
-from promptlint.frontends.lazy_bodies import LazyTree
-from promptlint.frontends.python import check_syntax
-from promptlint.frontends.source import SourceFile
-from promptlint.project import Project
-from promptlint.spans import Problem, Span
+from promptlint.languages.python.lazy_bodies import LazyTree
+from promptlint.languages.python.parsing import check_syntax
+from promptlint.model.errors import SourceError
+from promptlint.model.source import SourceFile
+from promptlint.model.spans import Problem, Span
+from promptlint.workspace import collector
+from promptlint.workspace.cache.results import Input
+from promptlint.workspace.project import Project
 
 FunctionNode = ast.FunctionDef | ast.AsyncFunctionDef
 LoopNode = ast.For | ast.AsyncFor | ast.While

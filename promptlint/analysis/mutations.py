@@ -19,8 +19,8 @@ from promptlint.analysis.values import (
     Value,
     force,
 )
-from promptlint.layout import Rewrite
-from promptlint.spans import Span
+from promptlint.model.layout import Rewrite
+from promptlint.model.spans import Span
 
 
 def apply(container: Value, method: str, arguments: Arguments) -> Value:

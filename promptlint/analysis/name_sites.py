@@ -25,7 +25,7 @@ from promptlint.analysis.knowledge import Knowledge, snake_case
 from promptlint.analysis.modules import FunctionNode, Module, Scope, Use, dotted_name
 from promptlint.analysis.requests import Part, Request, Site, Tier, behind_unseen_prompt, system_only
 from promptlint.analysis.values import Function, Opaque, Str, Value, force
-from promptlint.layout import Kind
+from promptlint.model.layout import Kind
 
 PATTERNS = (
     re.compile(r"system_(?:prompt|message|instruction|msg|content|template)\w*(?:\s*\+?=(?!=)|\(|: str =|\n)"),

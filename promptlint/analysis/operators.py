@@ -14,9 +14,9 @@ from promptlint.analysis.choices import TooLarge, choose, each_option, options_o
 from promptlint.analysis.frames import Session
 from promptlint.analysis.limits import MAX_WEIGHT
 from promptlint.analysis.values import Choice, Const, FilePath, Map, Opaque, Seq, Slot, Str, Value
-from promptlint.frontends.text import Text
-from promptlint.layout import Kind
-from promptlint.spans import Span
+from promptlint.model.layout import Kind
+from promptlint.model.spans import Span
+from promptlint.model.text import Text
 
 _ARITHMETIC: dict[type[ast.operator], Callable[[Any, Any], Any]] = {
     ast.Add: operator.add,

@@ -4,7 +4,7 @@ import posixpath
 
 from promptlint.analysis.frames import Session
 from promptlint.analysis.lasting import lasting
-from promptlint.project import Project
+from promptlint.workspace.project import Project
 
 
 def mentioning(word: str, home: str, session: Session) -> list[str]:

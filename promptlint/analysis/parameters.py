@@ -36,8 +36,8 @@ from promptlint.analysis.values import (
     Value,
     force,
 )
-from promptlint.layout import Kind
-from promptlint.spans import Span
+from promptlint.model.layout import Kind
+from promptlint.model.spans import Span
 
 _WRAPPERS = frozenset({"Optional", "Annotated", "Final", "ClassVar", "Union"})
 _NOT_TEXT = re.compile(r"(?:Optional\[)?(?:bool|int|float|Callable|[lL]ist\[\w*Message)")

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from enum import IntEnum
 
 from promptlint.analysis.modules import Scope
-from promptlint.layout import Block, Kind, Layout, Volatility
+from promptlint.model.layout import Block, Confidence, Kind, Layout, Volatility
 
 # In characters. Less text than this is worth no finding, so what stands ahead of it does not matter.
 WORTH_PROTECTING = 350
@@ -42,7 +42,9 @@ def of_layout(layout: Layout, pending: Mapping[int, tuple[Scope, ...]], asked: i
             elif is_bare and (block.section == "system" or total - behind < WORTH_PROTECTING):
                 need = Need.MESSAGES if is_relay else Need.PROMPT
             elif hole.kind is Kind.ITEM or (
-                block.section == "messages" and not is_marked and (is_late or asked >= (2 if hole.by_name else 4))
+                block.section == "messages"
+                and not is_marked
+                and (is_late or asked >= (2 if hole.confidence >= Confidence.BY_NAME else 4))
             ):
                 need = None
             elif block.section == "system" or behind >= WORTH_PROTECTING or is_marked or is_run:

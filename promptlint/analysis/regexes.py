@@ -10,7 +10,7 @@ from promptlint.analysis import calls, holes, strings
 from promptlint.analysis.choices import each_option
 from promptlint.analysis.frames import Session
 from promptlint.analysis.values import Arguments, Const, Function, Modelled, Opaque, Str, TextPart, Value
-from promptlint.frontends.text import Text
+from promptlint.model.text import Text
 
 _LITERAL = re.compile(r"(?:\\\W|[\w <>@%#:{}-])+")
 _DELIMITER = r"(?:\\\W|[{}<>@%#])+"

@@ -9,7 +9,7 @@ from promptlint.analysis import expressions, parameters, points
 from promptlint.analysis.frames import Session
 from promptlint.analysis.modules import Scope, Use, dotted_name
 from promptlint.analysis.values import Const, Opaque
-from promptlint.layout import FanOut
+from promptlint.model.layout import FanOut
 
 _GATHERERS = ("gather", "as_completed", "wait")
 _STARTERS = {

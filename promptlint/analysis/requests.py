@@ -11,7 +11,7 @@ from promptlint.analysis.holes import once_per_process, unknown
 from promptlint.analysis.modules import Module, Use
 from promptlint.analysis.strings import concat, to_text
 from promptlint.analysis.values import Lazy, Map, Str, Value, force
-from promptlint.spans import Span
+from promptlint.model.spans import Span
 
 
 class Part(NamedTuple):

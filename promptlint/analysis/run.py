@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from promptlint import collector
 from promptlint.analysis import attempts, coverage, exploration, lasting, sites, workers
 from promptlint.analysis.choices import TooLarge
 from promptlint.analysis.frames import OutOfSteps, Session
@@ -14,12 +13,13 @@ from promptlint.analysis.modules import Modules
 from promptlint.analysis.requests import Tier
 from promptlint.analysis.stack import on_deep_stack
 from promptlint.analysis.templates import recognition
-from promptlint.cache.results import Input
-from promptlint.errors import describe_failure
-from promptlint.layout import Analysis, Layout
-from promptlint.project import PYTHON_SUFFIXES, Project
-from promptlint.settings import Settings
-from promptlint.spans import Problem
+from promptlint.config.settings import Settings
+from promptlint.model.errors import describe_failure
+from promptlint.model.layout import Analysis, Layout
+from promptlint.model.spans import Problem
+from promptlint.workspace import collector
+from promptlint.workspace.cache.results import Input
+from promptlint.workspace.project import PYTHON_SUFFIXES, Project
 
 # Told how many results are finished, and how many there are to work out.
 Progress = Callable[[int, int], None]

@@ -8,7 +8,7 @@ from promptlint.analysis import flow, holes, imports, parameters, stores, string
 from promptlint.analysis.frames import At, Frame, Session
 from promptlint.analysis.modules import Module
 from promptlint.analysis.values import MISSING, ROOT, FilePath, Foreign, Modelled, Opaque, Seq, Value
-from promptlint.spans import Span
+from promptlint.model.spans import Span
 
 _BUILTINS = frozenset(dir(builtins))
 

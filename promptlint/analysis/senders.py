@@ -15,8 +15,8 @@ from promptlint.analysis.questions import WORTH_PROTECTING
 from promptlint.analysis.roles import CONTENT_KEYS
 from promptlint.analysis.strings import texts_in
 from promptlint.analysis.values import Choice, Instance, Map, Opaque, Repeat, Seq, Splice, Str, Value, force
-from promptlint.frontends.text import Text
-from promptlint.layout import Kind
+from promptlint.model.layout import Kind
+from promptlint.model.text import Text
 
 _PROMPT_ARGUMENT = re.compile(r"prompt|message|msg|system|instruction|content|text|input|query|history|param|request")
 _LARGE = 2_500  # characters that may fill a floor

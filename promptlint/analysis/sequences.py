@@ -7,8 +7,8 @@ from promptlint.analysis import holes, mappings, strings
 from promptlint.analysis.choices import bounded, choose, each_option, is_none, keep_options
 from promptlint.analysis.limits import MAX_OPTIONS, MAX_UNROLLED
 from promptlint.analysis.values import Choice, Const, Map, Opaque, Repeat, Seq, SeqPart, Splice, Str, Value
-from promptlint.layout import Kind, Rewrite
-from promptlint.spans import Span
+from promptlint.model.layout import Kind, Rewrite
+from promptlint.model.spans import Span
 
 
 def as_seq(value: Value) -> Seq:

@@ -14,8 +14,8 @@ from promptlint.analysis.lasting import lasting
 from promptlint.analysis.limits import MAX_TEST_STEPS
 from promptlint.analysis.modules import Scope, Use
 from promptlint.analysis.values import MISSING, Class, Const, Function, Map, Namespace, Opaque, Repeat, Seq, Str, Value
-from promptlint.layout import Kind, Rewrite
-from promptlint.spans import Span
+from promptlint.model.layout import Kind, Rewrite
+from promptlint.model.spans import Span
 
 _MAX_STORES = 3
 _COUNTS_TURNS = re.compile(r"(?<![a-z])(?:turn|step|iteration|round)s?(?![a-z])")

@@ -33,9 +33,9 @@ from promptlint.analysis.values import (
     Value,
     force,
 )
-from promptlint.frontends.text import Derived, Text
-from promptlint.layout import Kind, Volatility
-from promptlint.spans import Span
+from promptlint.model.layout import Kind, Volatility
+from promptlint.model.spans import Span
+from promptlint.model.text import Derived, Text
 
 _NAME_PARTS = re.compile(r"[A-Za-z0-9]{0,12}[-_./][A-Za-z0-9_./-]{0,20}")
 _WORD = re.compile(r"[^\W\d_]{4}|[^\x00-\x7f]|[A-Z][a-z]+[ :]")

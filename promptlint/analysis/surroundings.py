@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 
 from promptlint.analysis import holes, strings
 from promptlint.analysis.values import Choice, Opaque, Str
-from promptlint.frontends.text import Text
-from promptlint.layout import Kind
-from promptlint.spans import Span
+from promptlint.model.layout import Kind
+from promptlint.model.spans import Span
+from promptlint.model.text import Text
 
 _RECAP = re.compile(r"(?i)summari[sz]ed|compacted|(?:conversation|session|context) summary|summary of (?:earlier|pr)")
 _BOUNDARY = re.compile(r"(?:CACHE|DYNAMIC)[_ -](?:BOUNDARY|BREAK)")  # a wrapper puts the marker in its place

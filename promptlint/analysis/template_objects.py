@@ -12,7 +12,7 @@ from promptlint.analysis import access, files, formatting, holes, mappings, stri
 from promptlint.analysis.choices import each_option, options_of
 from promptlint.analysis.frames import Session
 from promptlint.analysis.values import NONE, ROOT, Arguments, FilePath, Instance, Map, Modelled, Opaque, Seq, Str, Value
-from promptlint.spans import Span
+from promptlint.model.spans import Span
 
 _RENDERS = ("render", "render_async", "async_render")
 

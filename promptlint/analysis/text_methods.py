@@ -9,8 +9,8 @@ from promptlint.analysis.choices import choose, each_option
 from promptlint.analysis.frames import Session
 from promptlint.analysis.limits import MAX_UNROLLED
 from promptlint.analysis.values import FALSE, TRUE, Arguments, Choice, Const, Map, Opaque, Seq, Slot, Str, Value
-from promptlint.frontends.text import Text
-from promptlint.spans import Span
+from promptlint.model.spans import Span
+from promptlint.model.text import Text
 
 _CASES = frozenset({"lower", "upper", "casefold", "title", "capitalize", "swapcase"})
 _UNCHANGED = frozenset({"encode", "decode", "getvalue", "read", "copy", "__str__", "get_secret_value"})

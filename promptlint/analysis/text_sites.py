@@ -16,8 +16,8 @@ from promptlint.analysis.modules import Module, Use, dotted_name
 from promptlint.analysis.questions import WORTH_PROTECTING
 from promptlint.analysis.requests import Part, Request, Site, Tier
 from promptlint.analysis.values import Str, Value
-from promptlint.frontends.text import Text
-from promptlint.layout import Kind
+from promptlint.model.layout import Kind
+from promptlint.model.text import Text
 
 PATTERNS = (
     re.compile(r"(?:prompt|PROMPT)\w*(?:[,)]|\.format\(|=[\w(])"),

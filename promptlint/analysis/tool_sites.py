@@ -12,7 +12,7 @@ from promptlint.analysis.knowledge import Knowledge
 from promptlint.analysis.modules import Module, Scope, Use, dotted_name
 from promptlint.analysis.requests import Part, Request, Site, Tier
 from promptlint.analysis.values import Map, Seq, Value
-from promptlint.spans import Span
+from promptlint.model.spans import Span
 
 PATTERNS = (
     re.compile(r"""description["']?\]?\s*[:=]\s*\(?\s*(?:f["']|[a-z_.]+\(|"[^"\n]*" \+)"""),

@@ -5,7 +5,7 @@ from dataclasses import replace
 from promptlint.analysis import holes
 from promptlint.analysis.frames import Session
 from promptlint.analysis.values import NONE, Arguments, Map, Opaque, Slot, Str, Value, force
-from promptlint.spans import Span
+from promptlint.model.spans import Span
 
 FILLS = ("format", "render", "compile", "substitute", "safe_substitute")
 _FEW_VALUES = 4

@@ -6,9 +6,9 @@ from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
-from promptlint.frontends.text import Text
-from promptlint.layout import Kind, Rewrite, Volatility
-from promptlint.spans import Span, Step
+from promptlint.model.layout import Kind, Rewrite, Volatility
+from promptlint.model.spans import Span, Step
+from promptlint.model.text import Text
 
 if TYPE_CHECKING:
     from promptlint.analysis.frames import Frame

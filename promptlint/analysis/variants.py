@@ -8,7 +8,7 @@ from promptlint.analysis.limits import MAX_OPTIONS, MAX_VARIANTS
 from promptlint.analysis.roles import role_of
 from promptlint.analysis.strings import texts_in
 from promptlint.analysis.values import Choice, Map, Opaque, Seq, Str, Value
-from promptlint.layout import Locale
+from promptlint.model.layout import Locale
 
 Branch = tuple[Hashable, int]  # the key of a choice, and how many options it has
 Pick = tuple[Hashable, int]

@@ -6,7 +6,7 @@ import re
 from promptlint.analysis import expressions, sequences
 from promptlint.analysis.frames import At
 from promptlint.analysis.values import Const, Value
-from promptlint.layout import Rewrite
+from promptlint.model.layout import Rewrite
 
 _MESSAGES_IN_TURN = 4
 _COMPACTS = re.compile(r"compact|compress|condens")

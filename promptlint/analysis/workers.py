@@ -11,8 +11,8 @@ from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from promptlint.analysis import packages
-from promptlint.cache.results import Entry, Input
-from promptlint.project import Project
+from promptlint.workspace.cache.results import Entry, Input
+from promptlint.workspace.project import Project
 
 if TYPE_CHECKING:
     from multiprocessing.connection import Connection

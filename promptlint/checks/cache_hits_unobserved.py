@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 
 from promptlint.checks.measure import Measure
 from promptlint.checks.verdicts import MARKER, report
-from promptlint.findings import Finding, Severity
-from promptlint.spans import Step
+from promptlint.model.findings import Finding, Severity
+from promptlint.model.spans import Step
 
 _FIELDS = {
     "bedrock-converse": 'response["usage"]["cacheReadInputTokens"]',

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from promptlint.checks.measure import Measure
 from promptlint.checks.prefix_values import report_fresh, values
-from promptlint.findings import Finding
-from promptlint.layout import Kind
+from promptlint.model.findings import Finding
+from promptlint.model.layout import Kind
 
 
 def check(measure: Measure) -> Iterator[Finding]:

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from promptlint.checks import wording
 from promptlint.checks.measure import NOTHING, Measure, documents, size
 from promptlint.checks.verdicts import Gain, report, size_doubts, text_step, unknown_doubts
-from promptlint.findings import Finding, Severity
-from promptlint.spans import Step
+from promptlint.model.findings import Finding, Severity
+from promptlint.model.spans import Step
 
 SMALL_POOL = 8
 

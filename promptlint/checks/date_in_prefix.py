@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from promptlint.checks import wording
 from promptlint.checks.measure import Measure
 from promptlint.checks.prefix_values import report_value, values
-from promptlint.findings import Finding, Severity
-from promptlint.layout import Kind
+from promptlint.model.findings import Finding, Severity
+from promptlint.model.layout import Kind
 
 
 def check(measure: Measure) -> Iterator[Finding]:

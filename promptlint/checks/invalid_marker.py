@@ -6,9 +6,9 @@ from typing import NamedTuple
 from promptlint.checks import wording
 from promptlint.checks.measure import Measure
 from promptlint.checks.verdicts import MARKER, merge_doubts, report
-from promptlint.findings import Finding, Severity
-from promptlint.layout import Block, Marker, MarkerDialect
-from promptlint.spans import Span, Step
+from promptlint.model.findings import Finding, Severity
+from promptlint.model.layout import Block, Marker, MarkerDialect
+from promptlint.model.spans import Span, Step
 
 _TYPES: dict[MarkerDialect, str] = {
     "cache_control": "ephemeral",

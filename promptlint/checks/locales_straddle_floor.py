@@ -8,11 +8,11 @@ from promptlint.checks import wording
 from promptlint.checks.measure import Measure, size
 from promptlint.checks.prefix_below_floor import known_prefix, padding_advice
 from promptlint.checks.verdicts import padding_gain, report, size_doubts, text_step, unseen_doubts
-from promptlint.findings import Finding, Severity
-from promptlint.pricing.formatting import dollar_range
-from promptlint.pricing.losses import prefix_cost
+from promptlint.model.findings import Finding, Severity
+from promptlint.model.spans import Span
 from promptlint.providers import Range
-from promptlint.spans import Span
+from promptlint.providers.losses import prefix_cost
+from promptlint.reports.figures import dollar_range
 
 
 def check(measures: Iterable[Measure]) -> Iterator[Finding]:

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from promptlint.checks import wording
 from promptlint.checks.measure import NOTHING, Measure, size
 from promptlint.checks.verdicts import MARKER, priced, report, size_doubts, unknown_doubts
-from promptlint.findings import Finding, Severity
-from promptlint.spans import Step
+from promptlint.model.findings import Finding, Severity
+from promptlint.model.layout import Confidence
+from promptlint.model.spans import Step
 
 
 def check(measure: Measure) -> Iterator[Finding]:
@@ -21,7 +22,11 @@ def check(measure: Measure) -> Iterator[Finding]:
     doubts = [*size_doubts(measure, tokens), *unknown_doubts(measure)]
     if layout.hidden_marker:
         doubts.append(f"Assumed: {layout.hidden_marker} adds no earlier marker.")
-    if any(map(measure.per_call, measure.parts[mark.end :])) and change.hole and change.hole.by_name:
+    if (
+        any(map(measure.per_call, measure.parts[mark.end :]))
+        and change.hole
+        and change.hole.confidence >= Confidence.BY_NAME
+    ):
         doubts.append(f"Assumed: {wording.named(change)} is not reused from one call to the next.")
     help = wording.marking_advice(measure)
     if mark.marker is None:

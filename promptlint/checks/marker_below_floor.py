@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from promptlint.checks import wording
 from promptlint.checks.measure import Measure, all_known, in_sight, minus, size
 from promptlint.checks.verdicts import MARKER, padding_gain, report, size_doubts, text_step, unseen_doubts
-from promptlint.findings import Finding, Severity
-from promptlint.layout import ANOTHER_BRANCH
+from promptlint.model.findings import Finding, Severity
+from promptlint.model.layout import ANOTHER_BRANCH
+from promptlint.model.spans import Step
 from promptlint.providers import Range
-from promptlint.spans import Step
 
 
 def check(measure: Measure) -> Iterator[Finding]:

@@ -6,10 +6,10 @@ from functools import cached_property
 from itertools import groupby
 from typing import NamedTuple
 
-from promptlint.layout import Block, Hole, Kind, Layout, Marker, Segment, Volatility
-from promptlint.pricing.arithmetic import cacheable
+from promptlint.config.settings import Settings
+from promptlint.model.layout import Block, Confidence, Hole, Kind, Layout, Marker, Segment, Volatility
 from promptlint.providers import Model, Range, count, model_for
-from promptlint.settings import Settings
+from promptlint.providers.arithmetic import cacheable
 
 NOTHING = Range(0, 0)
 LABEL_TOKENS = 20  # shorter text between values is taken to be their label, which moves with them
@@ -46,7 +46,7 @@ class Part(NamedTuple):
     @property
     def origin(self) -> Hashable:
         """The same for each place that prints one value."""
-        if self.hole and self.hole.by_name and self.kind is not Kind.HISTORY:
+        if self.hole and self.hole.confidence >= Confidence.BY_NAME and self.kind is not Kind.HISTORY:
             return self.hole.kind, self.hole.label
         return self.hole.trace[0].span if self.hole and self.hole.trace else self.segment.span
 

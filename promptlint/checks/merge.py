@@ -5,8 +5,8 @@ from collections.abc import Callable, Hashable, Iterable
 from dataclasses import replace
 
 from promptlint.checks.verdicts import CALLER, STABLE_TEXT
-from promptlint.findings import Finding, Severity
-from promptlint.spans import Span
+from promptlint.model.findings import Finding, Severity
+from promptlint.model.spans import Span
 
 # Of the rules that point at one value, the lowest number here speaks for it.
 _PRECEDENCE = {"PCH101": 0, "PCH102": 0, "PCH103": 0, "PCH105": 0, "PCH104": 1, "PCH201": 2, "PCH402": 3}

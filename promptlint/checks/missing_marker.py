@@ -6,8 +6,8 @@ from itertools import takewhile
 from promptlint.checks import wording
 from promptlint.checks.measure import NOTHING, Measure, Part, size
 from promptlint.checks.verdicts import priced, report, size_doubts, text_step, unknown_doubts
-from promptlint.findings import Finding, Severity
-from promptlint.layout import Kind
+from promptlint.model.findings import Finding, Severity
+from promptlint.model.layout import Kind
 
 _REPEATS = {"loop": "The call is in a loop", "handler": "The call is in a request handler"}
 

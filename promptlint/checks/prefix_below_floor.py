@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 from promptlint.checks import wording
 from promptlint.checks.measure import Measure, Part, documents, in_sight, minus, movable, size
 from promptlint.checks.verdicts import padding_gain, report, size_doubts, text_step, unseen_doubts
-from promptlint.findings import Finding, Severity
-from promptlint.layout import Volatility
-from promptlint.pricing.arithmetic import padded_size
-from promptlint.pricing.formatting import dollar_range
-from promptlint.pricing.losses import Padding, padding
+from promptlint.model.findings import Finding, Severity
+from promptlint.model.layout import Volatility
 from promptlint.providers import Range
+from promptlint.providers.arithmetic import padded_size
+from promptlint.providers.losses import Padding, padding
+from promptlint.reports.figures import dollar_range
 
 
 def check(measure: Measure) -> Iterator[Finding]:

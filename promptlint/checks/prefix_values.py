@@ -7,10 +7,10 @@ from typing import NamedTuple
 from promptlint.checks import wording
 from promptlint.checks.measure import LABEL_TOKENS, NOTHING, Measure, Part, documents, minus, size
 from promptlint.checks.verdicts import Gain, priced, report
-from promptlint.findings import Finding, Severity
-from promptlint.layout import Kind, Volatility
+from promptlint.model.findings import Finding, Severity
+from promptlint.model.layout import Kind, Volatility
+from promptlint.model.spans import Step
 from promptlint.providers import Range
-from promptlint.spans import Step
 
 
 class Value(NamedTuple):

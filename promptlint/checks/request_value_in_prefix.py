@@ -6,8 +6,8 @@ from promptlint.checks import wording
 from promptlint.checks.measure import Measure, Part, documents
 from promptlint.checks.prefix_values import Value, report_value, values
 from promptlint.checks.verdicts import size_doubts
-from promptlint.findings import Finding, Severity
-from promptlint.layout import Kind
+from promptlint.model.findings import Finding, Severity
+from promptlint.model.layout import Kind
 
 _WHAT: dict[Kind | None, str] = {
     Kind.IDENTIFIER: "A per-request ID",

@@ -21,9 +21,9 @@ from promptlint.checks import (
     volatile_cache_key,
 )
 from promptlint.checks.measure import Measure, measure
-from promptlint.findings import Finding
-from promptlint.layout import Analysis
-from promptlint.settings import Settings
+from promptlint.config.settings import Settings
+from promptlint.model.findings import Finding
+from promptlint.model.layout import Analysis
 
 _LAYOUT_CHECKS = (
     clock_in_prefix.check,

@@ -7,10 +7,10 @@ from promptlint.checks import wording
 from promptlint.checks.measure import LABEL_TOKENS, Measure, Part, all_known, documents, movable, size
 from promptlint.checks.prefix_values import is_marked_for_reuse
 from promptlint.checks.verdicts import STABLE_TEXT, Gain, priced, report, size_doubts, unseen_doubts
-from promptlint.findings import Finding, Severity
-from promptlint.layout import Kind, Segment, Volatility
+from promptlint.model.findings import Finding, Severity
+from promptlint.model.layout import Kind, Segment, Volatility
+from promptlint.model.spans import Span, Step
 from promptlint.providers import Range
-from promptlint.spans import Span, Step
 
 _MAX_LATER_VALUES = 3
 

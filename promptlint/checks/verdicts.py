@@ -4,14 +4,14 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from promptlint.checks import wording
-from promptlint.checks.catalog import RULES
 from promptlint.checks.measure import NOTHING, Measure, Part, in_sight, size
-from promptlint.findings import Finding, Severity, Subject
-from promptlint.layout import Kind
-from promptlint.pricing.arithmetic import cached_on, padded_size
-from promptlint.pricing.losses import Dollars, dollars_per_million, padding
+from promptlint.config.catalog import RULES
+from promptlint.model.findings import Finding, Severity, Subject
+from promptlint.model.layout import Confidence, Kind
+from promptlint.model.spans import Span, Step
 from promptlint.providers import Range
-from promptlint.spans import Span, Step
+from promptlint.providers.arithmetic import cached_on, padded_size
+from promptlint.providers.losses import Dollars, dollars_per_million, padding
 
 CALLER = "on the way to the request"
 MARKER = "the marker"
@@ -58,7 +58,7 @@ def report(
     layout, model = measure.layout, measure.model
     part = at if isinstance(at, Part) else None
     hole = part.hole if part else None
-    assumptions = [*doubts, *map(_assumed, filter(None, [hole.doubt if hole else "", *layout.doubts]))]
+    assumptions = [*doubts, *map(_assumed, filter(None, [hole.assumption if hole else "", *layout.doubts]))]
     if layout.reach == "template":
         assumptions.append("No code was seen to fill this template, so its values are judged by their names.")
     if assumptions and severity is Severity.ERROR:
@@ -67,7 +67,7 @@ def report(
         gain = Gain(NOTHING, NOTHING)
         assumptions.append(f"Nothing is cached on {model.name or model.title}; this matters on a model that caches.")
     is_sent_by_user = part is not None and part.block.section == "messages" and layout.reach != "template"
-    if hole and (hole.kind is Kind.STATE or (hole.faint and not is_sent_by_user)):
+    if hole and (hole.kind is Kind.STATE or (hole.confidence is Confidence.GUESS and not is_sent_by_user)):
         severity = Severity.NOTE
     gain = gain or Gain(measure.now, measure.now)
     return Finding(

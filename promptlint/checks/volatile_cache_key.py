@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from promptlint.checks import wording
 from promptlint.checks.measure import NOTHING, Measure, Part
 from promptlint.checks.verdicts import priced, report
-from promptlint.findings import Finding, Severity
-from promptlint.layout import Block, Hole, Kind, Volatility
+from promptlint.model.findings import Finding, Severity
+from promptlint.model.layout import Block, Hole, Kind, Volatility
 
 # Other IDs name a user, a tenant or a conversation, and those make good keys.
 _PER_REQUEST_ID = re.compile(r"(?<![a-z])(request|req|trace|span|correlation|call|message|msg)[_.-]?(uu)?id", re.I)
@@ -32,7 +32,7 @@ def check(measure: Measure) -> Iterator[Finding]:
 
 
 def _is_new_each_call(hole: Hole) -> bool:
-    if hole.volatility is not Volatility.CALL or hole.reused or hole.doubt:
+    if hole.volatility is not Volatility.CALL or hole.reused or hole.assumption:
         return False
     if hole.kind in (Kind.IDENTIFIER, Kind.INPUT):
         return any(map(_PER_REQUEST_ID.search, [hole.label, *(step.message for step in hole.trace[:1])]))

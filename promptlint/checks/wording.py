@@ -1,7 +1,7 @@
 """Phrases that several rules share."""
 
 from promptlint.checks.measure import Measure, Part, size
-from promptlint.layout import MarkerDialect
+from promptlint.model.layout import MarkerDialect
 from promptlint.providers import Range
 
 _LABEL_LENGTH = 40

@@ -9,7 +9,7 @@ from typing import Any, NoReturn
 import click
 
 from promptlint import __version__
-from promptlint.errors import ConfigError, SourceError, describe_failure
+from promptlint.model.errors import ConfigError, SourceError, describe_failure
 
 COMMANDS = ("check", "explain", "cost", "usage", "rule", "models", "server")
 
@@ -27,7 +27,7 @@ class _Commands(click.Group):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         if not ctx.resilient_parsing and (not args or args[0] not in (*COMMANDS, "-h", "--help", "-V", "--version")):
             if args and args[0].isalpha() and not os.path.lexists(args[0]):
-                from promptlint.readers import suggestion
+                from promptlint.config.readers import suggestion
 
                 ctx.fail(f"there is no command or path `{args[0]}`{suggestion(args[0], COMMANDS)}")
             args = ["check", *args]

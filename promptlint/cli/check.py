@@ -9,17 +9,17 @@ from typing import Any
 
 import click
 
-from promptlint.checks.catalog import RULES
 from promptlint.cli.progress import progress_bar
 from promptlint.cli.shared import PATH, emit, project_options, stdout_style, warn, warn_of_problems
-from promptlint.configuration import load_settings
-from promptlint.discovery import Scope, discover
-from promptlint.findings import Report, Severity
-from promptlint.frontends.source import decode
+from promptlint.config.catalog import RULES
+from promptlint.config.loading import load_settings
+from promptlint.config.settings import FORMATS, Settings
+from promptlint.formats.decoding import decode
+from promptlint.model.findings import Report, Severity
 from promptlint.reports import render
 from promptlint.reports.places import Places
 from promptlint.reports.terminal import Style, plural
-from promptlint.settings import FORMATS, Settings
+from promptlint.workspace.discovery import Scope, discover
 
 _LEVELS = click.Choice([severity.value for severity in reversed(Severity)])
 
@@ -102,7 +102,7 @@ def _standard_input(paths: Sequence[Path], name: Path | None) -> dict[Path, byte
         return {}
     if any(path != Path("-") for path in paths):
         raise click.UsageError("standard input cannot be checked together with other paths")
-    from promptlint.project import MAX_FILE_BYTES
+    from promptlint.workspace.project import MAX_FILE_BYTES
 
     name = name or Path("stdin.py")
     data = sys.stdin.buffer.read(MAX_FILE_BYTES + 1)
@@ -112,7 +112,7 @@ def _standard_input(paths: Sequence[Path], name: Path | None) -> dict[Path, byte
 
 
 def _lint(paths: Sequence[Path], settings: Settings, overlays: dict[Path, str]) -> tuple[Scope, Report]:
-    from promptlint import engine
+    from promptlint.run import engine
 
     with progress_bar() as progress:
         scope = discover(paths, settings, overlays)
@@ -120,7 +120,7 @@ def _lint(paths: Sequence[Path], settings: Settings, overlays: dict[Path, str]) 
 
 
 def _lint_again(settings: Settings) -> Callable[[Scope], Report]:
-    from promptlint import engine
+    from promptlint.run import engine
 
     return lambda scope: engine.lint(scope, settings)
 
@@ -154,7 +154,7 @@ def _fix(scope: Scope, report: Report, settings: Settings, piped: bytes | None) 
 
 
 def _update_baseline(paths: Sequence[Path], settings: Settings, overlays: dict[Path, str]) -> int:
-    from promptlint import baseline
+    from promptlint.run import baseline
 
     if settings.baseline is None:
         raise click.UsageError("--update-baseline needs --baseline FILE, or `baseline` in the configuration")

@@ -8,16 +8,16 @@ from typing import Any
 import click
 
 from promptlint.cli.shared import PATH, config_option, emit, open_project, stdout_style, warn, warn_of_problems
-from promptlint.errors import ConfigError
-from promptlint.pricing.cost import report
-from promptlint.pricing.cost.logged import read_labels
-from promptlint.pricing.cost.ranking import Inputs, idle_rows, rank
-from promptlint.pricing.model_report import unknown
-from promptlint.pricing.traffic import MAX_COUNT
-from promptlint.pricing.usage.logs import Logs
+from promptlint.cost import report
+from promptlint.cost.logged import read_labels
+from promptlint.cost.ranking import Inputs, idle_rows, rank
+from promptlint.cost.traffic import MAX_COUNT
+from promptlint.model.errors import ConfigError
 from promptlint.providers import resolve
 from promptlint.providers.lookup import model_ids
+from promptlint.reports.models import unknown
 from promptlint.reports.places import Places
+from promptlint.usage.logs import Logs
 
 
 class _Count(click.IntRange):
@@ -55,7 +55,7 @@ def command(
 
     Traffic comes from these flags, else from a usage log, else from `traffic` in the configuration.
     """
-    from promptlint import engine
+    from promptlint.run import engine
 
     scope, settings = open_project(paths, config, model=model, floor=floor)
     if model and not (named := resolve(model, settings=settings)).known:

@@ -8,9 +8,9 @@ from pathlib import Path
 import click
 
 from promptlint.cli.shared import PATH, emit, open_project, project_options, stdout_style, warn_of_problems
-from promptlint.discovery import relative_to_root
 from promptlint.reports.places import Places
 from promptlint.reports.terminal import safe, wrap
+from promptlint.workspace.discovery import relative_to_root
 
 _WITH_LINE = re.compile(r"(.+?):(\d{1,9})(?::\d+)?:?")
 _COLUMNS = 80  # when the output is not a terminal
@@ -28,9 +28,9 @@ def command(
 
     With a LINE, only the prompts that take their call, text or a value from that line.
     """
-    from promptlint import engine
     from promptlint.explain import json, text
     from promptlint.explain.prompts import explain, passes_through
+    from promptlint.run import engine
 
     path, line = _split(target)
     scope, settings = open_project([path], config, model=model, floor=floor)

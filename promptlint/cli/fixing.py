@@ -5,15 +5,15 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from promptlint.cli.shared import warn
-from promptlint.discovery import Scope
-from promptlint.findings import Report
 from promptlint.fixes import files
 from promptlint.fixes.change_sets import change_sets
 from promptlint.fixes.rounds import Lint, Outcome, fix_in_memory
+from promptlint.model.findings import Report
+from promptlint.model.spans import Problem
 from promptlint.reports import diff
 from promptlint.reports.places import Places
 from promptlint.reports.terminal import Style, plural
-from promptlint.spans import Problem
+from promptlint.workspace.discovery import Scope
 
 
 def fix_files(scope: Scope, report: Report, lint: Lint, unsafe: bool) -> tuple[Scope, Report]:

@@ -5,9 +5,9 @@ from pathlib import Path
 import click
 
 from promptlint.cli.shared import config_option, emit, stdout_style
-from promptlint.configuration import load_settings
-from promptlint.pricing import model_report
+from promptlint.config.loading import load_settings
 from promptlint.providers.lookup import model_ids, resolve
+from promptlint.reports import models as model_report
 
 
 def _complete(ctx: click.Context, param: click.Parameter, typed: str) -> list[str]:

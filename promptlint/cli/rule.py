@@ -2,10 +2,10 @@
 
 import click
 
-from promptlint.checks.catalog import RULES
 from promptlint.cli.shared import emit, stdout_style
+from promptlint.config.catalog import RULES
+from promptlint.config.selection import expand
 from promptlint.reports.terminal import Style
-from promptlint.selection import expand
 
 
 def _complete(ctx: click.Context, param: click.Parameter, typed: str) -> list[str]:

@@ -8,13 +8,13 @@ from typing import Any, TypeVar
 
 import click
 
-from promptlint.configuration import load_settings
-from promptlint.discovery import Scope, discover
-from promptlint.errors import ConfigError
+from promptlint.config.loading import load_settings
+from promptlint.config.settings import Settings
+from promptlint.model.errors import ConfigError
+from promptlint.model.spans import Problem
 from promptlint.reports.places import Places
 from promptlint.reports.terminal import Style, safe
-from promptlint.settings import Settings
-from promptlint.spans import Problem
+from promptlint.workspace.discovery import Scope, discover
 
 F = TypeVar("F", bound=Callable[..., Any])
 

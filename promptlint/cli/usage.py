@@ -7,10 +7,10 @@ from pathlib import Path
 import click
 
 from promptlint.cli.shared import PATH, config_option, emit, stdout_style, warn
-from promptlint.configuration import load_settings
-from promptlint.pricing.usage import report
-from promptlint.pricing.usage.logs import Logs
-from promptlint.pricing.usage.tally import tally
+from promptlint.config.loading import load_settings
+from promptlint.usage import report
+from promptlint.usage.logs import Logs
+from promptlint.usage.tally import tally
 
 
 def _share(ctx: click.Context, param: click.Parameter, written: str | None) -> float | None:

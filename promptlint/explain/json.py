@@ -7,11 +7,11 @@ from typing import Any
 from promptlint.checks.measure import Part
 from promptlint.explain.outcome import gaps, outcome
 from promptlint.explain.prompts import Explained
-from promptlint.findings import Finding
-from promptlint.layout import Marker
+from promptlint.model.findings import Finding
+from promptlint.model.layout import Marker
+from promptlint.model.spans import Problem, Span
 from promptlint.providers import Range
 from promptlint.reports.places import Places
-from promptlint.spans import Problem, Span
 
 
 def render(explained: Iterable[Explained], problems: Iterable[Problem], places: Places) -> str:

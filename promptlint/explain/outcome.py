@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from promptlint.checks import wording
 from promptlint.checks.measure import Measure, Part, size
-from promptlint.layout import Kind, Volatility
-from promptlint.spans import Span
+from promptlint.model.layout import Confidence, Kind, Volatility
+from promptlint.model.spans import Span
 
 _REACH = {
     "agent": "A framework builds the request from these parts, and may add text and turns of its own.",
@@ -47,9 +47,9 @@ def gaps(measure: Measure) -> Iterator[Gap]:
         if part.hole and part.kind is Kind.UNKNOWN:
             reason = part.hole.reason or "its value could not be worked out"
             yield Gap(part.segment.span, f"{wording.named(part)} is unknown: {reason}.")
-        elif part.hole and part.hole.doubt:
-            yield Gap(part.segment.span, f"For {wording.named(part)} it is assumed that {part.hole.doubt}.")
-        elif part.hole and part.hole.by_name:
+        elif part.hole and part.hole.assumption:
+            yield Gap(part.segment.span, f"For {wording.named(part)} it is assumed that {part.hole.assumption}.")
+        elif part.hole and part.hole.confidence >= Confidence.BY_NAME:
             yield Gap(part.segment.span, f"{wording.named(part)} is judged by its name alone.")
     if not model.floor_known:
         cause = f"The floor of {model.name} is not known" if model.name else "The model is not known"

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from promptlint.checks.measure import Measure, Part
-from promptlint.layout import Volatility
+from promptlint.model.layout import Volatility
 
 
 class Pace(NamedTuple):

@@ -8,13 +8,13 @@ from typing import NamedTuple
 from promptlint.checks.measure import Measure, measure, size
 from promptlint.checks.merge import merge
 from promptlint.checks.run import check_layout, check_project
-from promptlint.findings import Finding
-from promptlint.layout import Layout
-from promptlint.project import Project
+from promptlint.config.settings import Settings
+from promptlint.model.findings import Finding
+from promptlint.model.layout import Layout
+from promptlint.model.spans import Span
 from promptlint.reports.places import Places
-from promptlint.settings import Settings
-from promptlint.spans import Span
-from promptlint.suppressions import Suppressions
+from promptlint.run.suppressions import Suppressions
+from promptlint.workspace.project import Project
 
 
 class Explained(NamedTuple):

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 from promptlint.checks.measure import Mark, Measure, Part, size
 from promptlint.explain.paces import Pace, pace
-from promptlint.layout import Kind, Volatility
+from promptlint.model.layout import Kind, Volatility
+from promptlint.model.spans import Span
 from promptlint.reports.places import Places
 from promptlint.reports.terminal import Style, clip, pad, safe, width
-from promptlint.spans import Span
 
 _LEAST_CONTENT = 16
 

@@ -6,10 +6,10 @@ from promptlint.checks.measure import Measure
 from promptlint.explain import bar, table
 from promptlint.explain.outcome import gaps, outcome
 from promptlint.explain.prompts import Explained, variants
-from promptlint.findings import Finding
+from promptlint.model.findings import Finding
+from promptlint.model.spans import Span
 from promptlint.reports.places import Places
 from promptlint.reports.terminal import SEVERITY_COLOURS, Style, plural, safe, wrap
-from promptlint.spans import Span
 
 _INDENT = "  "
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable
 
-from promptlint.findings import Finding
-from promptlint.project import Project
-from promptlint.settings import Settings
+from promptlint.config.settings import Settings
+from promptlint.model.findings import Finding
+from promptlint.workspace.project import Project
 
 FIXABLE = ("PCH101", "PCH102", "PCH103", "PCH104", "PCH105", "PCH201", "PCH401", "PCH402")
 

@@ -1,11 +1,11 @@
 """Says exactly which lines to move, and where to, when no edit is offered."""
 
-from promptlint.findings import Finding
 from promptlint.fixes import cuts, prose
 from promptlint.fixes.code import Unfixable
 from promptlint.fixes.relocation import block_of
-from promptlint.layout import Layout, Segment
-from promptlint.spans import Span
+from promptlint.model.findings import Finding
+from promptlint.model.layout import Layout, Segment
+from promptlint.model.spans import Span
 
 
 def by_hand(finding: Finding, reason: str) -> str:

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from promptlint.findings import Finding
 from promptlint.fixes.rounds import Applied
+from promptlint.model.findings import Finding
 
 
 class ChangeSet(NamedTuple):

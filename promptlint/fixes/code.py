@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from promptlint.frontends.python import parse_python
-from promptlint.project import Project
-from promptlint.spans import Span
+from promptlint.languages.python.parsing import parse_python
+from promptlint.model.spans import Span
+from promptlint.workspace.project import Project
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 Comprehension = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp

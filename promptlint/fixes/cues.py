@@ -3,7 +3,7 @@
 import re
 
 from promptlint.fixes.prose import CHANGING, STEADY
-from promptlint.layout import Block
+from promptlint.model.layout import Block
 
 _LABEL = rf"[^\n.{CHANGING}{STEADY}]{{1,120}}[:：]\**"
 _HEADING = r"#+ (?:Answer|Response|Output|Result)"

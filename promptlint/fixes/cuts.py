@@ -12,8 +12,8 @@ from promptlint.fixes.patch import Patch
 from promptlint.fixes.prose import CHANGING, STEADY, Passage
 from promptlint.fixes.snippets import Value
 from promptlint.fixes.written import Atom, Written
-from promptlint.layout import Block, Kind, Segment
-from promptlint.spans import Span
+from promptlint.model.layout import Block, Kind, Segment
+from promptlint.model.spans import Span
 
 MAX_CHARACTERS = 500_000
 _DATA = (Kind.INPUT, Kind.ITEM, Kind.RETRIEVAL, Kind.HISTORY)

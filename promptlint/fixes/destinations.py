@@ -9,7 +9,7 @@ from promptlint.fixes.code import Site, Unfixable, entry, key_of, last_name
 from promptlint.fixes.routes import Route, Trail
 from promptlint.fixes.snippets import Value
 from promptlint.fixes.text_types import is_text, passes_for_text, surely_list, surely_text
-from promptlint.layout import Layout
+from promptlint.model.layout import Layout
 
 MARKER_KEYS = ("cache_control", "prompt_cache_breakpoint")
 _LANDS_ON_IT = "the top-level marker would land behind it, and the next turn would not find that entry"

@@ -11,8 +11,8 @@ from contextlib import ExitStack, suppress
 from difflib import SequenceMatcher
 from pathlib import Path
 
-from promptlint.errors import SourceError
-from promptlint.frontends.source import decode
+from promptlint.formats.decoding import decode
+from promptlint.model.errors import SourceError
 
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from promptlint.fixes.code import Unfixable
 from promptlint.fixes.snippets import Piece, Value
 from promptlint.fixes.written import Atom
-from promptlint.project import Project
+from promptlint.workspace.project import Project
 
 _BLOCKS = ("if", "for", "macro", "with", "block", "call", "filter", "raw")
 _OPENING = r"\{%[-+]?\s*"

@@ -8,11 +8,11 @@ from collections.abc import Iterator, Sequence
 from promptlint.fixes import names, references
 from promptlint.fixes.code import Codebase, Function, Site, Unfixable, last_name
 from promptlint.fixes.written import Atom, Written
-from promptlint.frontends.data import FORMATS, parse_data
-from promptlint.frontends.scalars import Data, Key
-from promptlint.frontends.source import SourceFile
-from promptlint.frontends.text import Text, Verbatim
-from promptlint.spans import Span
+from promptlint.formats.data import FORMATS, parse_data
+from promptlint.formats.scalars import Data, Key
+from promptlint.model.source import SourceFile
+from promptlint.model.spans import Span
+from promptlint.model.text import Text, Verbatim
 
 _LOADERS = ("Path", "str", "join", "joinpath", "open", "load", "loads", "safe_load")
 _PATH_METHODS = ("resolve", "open", "read", "read_text")

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 
 from promptlint.checks import wording
 from promptlint.checks.measure import Measure, Part, measure, size
-from promptlint.findings import Finding, Fix
+from promptlint.config.settings import Settings
 from promptlint.fixes import cuts, messages, names, nesting, prose, sharing, snippets, written
 from promptlint.fixes.code import Codebase, Site, Unfixable, entry, key_of, last_name
 from promptlint.fixes.patch import Patch
-from promptlint.layout import Block, Kind, Layout, MarkerDialect, Segment, Volatility
-from promptlint.settings import Settings
-from promptlint.spans import Span
+from promptlint.model.findings import Finding, Fix
+from promptlint.model.layout import Block, Kind, Layout, MarkerDialect, Segment, Volatility
+from promptlint.model.spans import Span
 
 _MAX_HOPS = 8
 _MARKERS: dict[MarkerDialect, str] = {

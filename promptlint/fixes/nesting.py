@@ -7,8 +7,8 @@ from typing import TypeVar
 from promptlint.fixes import cuts, joined, names, references
 from promptlint.fixes.code import Codebase, Function, Site, Unfixable, is_string, last_name
 from promptlint.fixes.cuts import PartOfMore
-from promptlint.layout import Segment
-from promptlint.spans import Span
+from promptlint.model.layout import Segment
+from promptlint.model.spans import Span
 
 T = TypeVar("T")
 _MAX_PLACES = 12

@@ -4,10 +4,10 @@ import ast
 from collections.abc import Iterator
 from itertools import product
 
-from promptlint.findings import Finding, Fix
 from promptlint.fixes import names, references
 from promptlint.fixes.code import Codebase, Site, Unfixable, last_name
 from promptlint.fixes.patch import Patch
+from promptlint.model.findings import Finding, Fix
 
 _LISTINGS = ("listdir", "glob", "iglob", "rglob", "iterdir", "scandir")
 _ITERATORS = ("join", "list", "tuple", "enumerate", "map", "zip", "extend")

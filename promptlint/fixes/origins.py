@@ -9,8 +9,8 @@ from promptlint.fixes import jinja, keyed, written
 from promptlint.fixes.code import Codebase, Site, Unfixable
 from promptlint.fixes.cuts import Reading
 from promptlint.fixes.written import Written
-from promptlint.frontends.data import FORMATS
-from promptlint.spans import Span
+from promptlint.formats.data import FORMATS
+from promptlint.model.spans import Span
 
 _JINJA_SUFFIXES = (".j2", ".jinja", ".jinja2")
 _DATA_SUFFIXES = tuple(FORMATS)

@@ -7,13 +7,13 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from promptlint.findings import Edit
 from promptlint.fixes import wrapping
 from promptlint.fixes.code import Site, Unfixable
-from promptlint.frontends.data import FORMATS, parse_data
-from promptlint.frontends.python import parse_python
-from promptlint.frontends.source import SourceFile
-from promptlint.frontends.text import Text, Verbatim
+from promptlint.formats.data import FORMATS, parse_data
+from promptlint.languages.python.parsing import parse_python
+from promptlint.model.findings import Edit
+from promptlint.model.source import SourceFile
+from promptlint.model.text import Text, Verbatim
 
 _GAP = r"(?:\s|\\\n|#.*)*+"
 

@@ -4,12 +4,12 @@ import os
 from collections.abc import Sequence
 from dataclasses import replace
 
-from promptlint.errors import SourceError, describe_failure
-from promptlint.findings import Finding, Fix, Severity
+from promptlint.config.settings import Settings
 from promptlint.fixes import advice, marking, ordering, relocation, swapping
 from promptlint.fixes.code import Codebase, Unfixable
-from promptlint.project import Project
-from promptlint.settings import Settings
+from promptlint.model.errors import SourceError, describe_failure
+from promptlint.model.findings import Finding, Fix, Severity
+from promptlint.workspace.project import Project
 
 
 def with_fix(finding: Finding, others: Sequence[Finding], project: Project, settings: Settings) -> Finding:

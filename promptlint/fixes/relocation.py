@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
-from promptlint.findings import Finding, Fix
 from promptlint.fixes import (
     additions,
     carrying,
@@ -31,9 +30,10 @@ from promptlint.fixes.patch import Patch
 from promptlint.fixes.routes import Route, Trail, routes
 from promptlint.fixes.snippets import Piece, Value
 from promptlint.fixes.written import Written
-from promptlint.layout import Block, Hole, Kind, Layout, Segment
-from promptlint.project import Project
-from promptlint.spans import Span
+from promptlint.model.findings import Finding, Fix
+from promptlint.model.layout import Block, Hole, Kind, Layout, Segment
+from promptlint.model.spans import Span
+from promptlint.workspace.project import Project
 
 _KIND_NAMES = {Kind.CLOCK: "time", Kind.DATE: "date", Kind.RANDOM: "request"}
 _PROMPT_TEMPLATES = ("from_messages", "ChatPromptTemplate")

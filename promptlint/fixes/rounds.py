@@ -5,9 +5,9 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from promptlint.discovery import Scope
-from promptlint.findings import Finding, Report, Severity
 from promptlint.fixes.patch import edited
+from promptlint.model.findings import Finding, Report, Severity
+from promptlint.workspace.discovery import Scope
 
 MAX_ROUNDS = 10
 # A changing value hides these: once it has gone, the prefix is seen to need a marker, or to be too short for one.

@@ -4,10 +4,10 @@ import ast
 from collections.abc import Iterable
 from dataclasses import replace
 
-from promptlint.findings import Finding, Severity
 from promptlint.fixes import cuts, names, references
 from promptlint.fixes.code import Codebase, Function, Site, Unfixable, last_name
-from promptlint.spans import Span
+from promptlint.model.findings import Finding, Severity
+from promptlint.model.spans import Span
 
 _MAX_DEPTH = 5
 _MOVED = ("PCH101", "PCH102", "PCH103", "PCH104")

@@ -5,7 +5,6 @@ import re
 from collections.abc import Sequence
 from functools import partial
 
-from promptlint.findings import Finding, Fix
 from promptlint.fixes import (
     additions,
     cues,
@@ -30,9 +29,10 @@ from promptlint.fixes.patch import Patch, lines_of
 from promptlint.fixes.relocation import block_of
 from promptlint.fixes.snippets import Piece, Value
 from promptlint.fixes.written import Written
-from promptlint.layout import Block, Layout, Segment
-from promptlint.project import PYTHON_SUFFIXES
-from promptlint.spans import Span
+from promptlint.model.findings import Finding, Fix
+from promptlint.model.layout import Block, Layout, Segment
+from promptlint.model.spans import Span
+from promptlint.workspace.project import PYTHON_SUFFIXES
 
 _LEAST_STABLE = 80  # characters; less than this between two values is their label
 _BEHIND_CUE = "it would land behind the cue that closes the message"

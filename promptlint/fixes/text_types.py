@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from promptlint.fixes import names
 from promptlint.fixes.code import Site, is_string, last_name
-from promptlint.layout import Layout
+from promptlint.model.layout import Layout
 
 _TEXT_CALLS = ("format", "join", "strip", "str", "dumps", "render", "dedent", "replace", "read_text", "input")
 _NOT_TEXT = re.compile(r"(?i)content|part|block|image|media|file|payload|body|item|attach|history|s$")

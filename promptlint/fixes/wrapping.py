@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from promptlint.fixes.snippets import LINE_LENGTH, step
-from promptlint.frontends.source import SourceFile
+from promptlint.model.source import SourceFile
 
 _LIMITS = (LINE_LENGTH, 120)
 

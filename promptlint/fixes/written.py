@@ -9,8 +9,8 @@ from promptlint.fixes.code import Site, is_string
 from promptlint.fixes.patch import Patch, next_token
 from promptlint.fixes.prose import STEADY
 from promptlint.fixes.snippets import Piece, Value, parse
-from promptlint.frontends import quoting
-from promptlint.frontends.source import SourceFile
+from promptlint.formats import quoting
+from promptlint.model.source import SourceFile
 
 
 class Atom(NamedTuple):

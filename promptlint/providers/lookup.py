@@ -6,11 +6,11 @@ from fnmatch import fnmatchcase
 from functools import cache
 from typing import Any
 
-from promptlint.layout import Layout
+from promptlint.config.settings import Settings
+from promptlint.config.tables import load_table
+from promptlint.model.layout import Layout
 from promptlint.providers.model import Model, Prices, Range, Ttl
 from promptlint.providers.spellings import Spelling, key, parse
-from promptlint.settings import Settings
-from promptlint.tables import load_table
 
 Row = Mapping[str, Any]
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from promptlint.layout import MarkerDialect
+from promptlint.model.layout import MarkerDialect
 
 
 class Range(NamedTuple):

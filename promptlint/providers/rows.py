@@ -5,10 +5,10 @@ from collections.abc import Callable
 from datetime import date
 from typing import Any
 
-from promptlint.errors import ConfigError
+from promptlint.config.readers import Reader, choice, count, expected, list_of, record, suggestion, table_of, text
+from promptlint.config.tables import load_table
+from promptlint.model.errors import ConfigError
 from promptlint.providers.lookup import built_in_row, model_ids, providers
-from promptlint.readers import Reader, choice, count, expected, list_of, record, suggestion, table_of, text
-from promptlint.tables import load_table
 
 _MAX_PRICE = 1e6
 

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from promptlint.tables import load_table
+from promptlint.config.tables import load_table
 
 _BEDROCK = re.compile(r"(?:(?P<geo>[a-z-]+)\.)?(?:anthropic|amazon|openai|meta|mistral|deepseek|cohere|qwen|xai)\.(.+)")
 # LangChain's and pydantic-ai's `anthropic:claude-...`. A fine-tuned model has its own prices, so `ft:` stays.

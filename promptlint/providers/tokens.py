@@ -4,9 +4,9 @@ import math
 import re
 from functools import cache, lru_cache
 
-from promptlint.cache.states import digest_of
+from promptlint.config.tables import load_table
 from promptlint.providers.model import Model, Range
-from promptlint.tables import load_table
+from promptlint.workspace.cache.states import digest_of
 
 COUNTS: dict[str, int] = {}  # by the digest of the text; the cache keeps them, since the tokenizer is slow to load
 

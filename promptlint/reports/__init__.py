@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from promptlint.findings import Report
+    from promptlint.model.findings import Report
     from promptlint.reports.places import Places
     from promptlint.reports.terminal import Style
 

@@ -1,6 +1,6 @@
 """One line for each finding."""
 
-from promptlint.findings import Finding, Report
+from promptlint.model.findings import Finding, Report
 from promptlint.reports.places import Places
 from promptlint.reports.summary import closing_lines
 from promptlint.reports.terminal import SEVERITY_COLOURS, Style, safe

@@ -3,7 +3,7 @@
 from collections import Counter
 from typing import NamedTuple
 
-from promptlint.findings import Report, Severity
+from promptlint.model.findings import Report, Severity
 from promptlint.reports.json import document
 from promptlint.reports.places import Places
 from promptlint.reports.summary import closing_lines

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from difflib import unified_diff
 
-from promptlint.findings import Finding
+from promptlint.model.findings import Finding
 from promptlint.reports.terminal import Style, safe
 
 _COLOURS = {"+": "green", "-": "red", "@": "cyan"}

@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from promptlint.model.spans import Span
 from promptlint.reports.places import Places
 from promptlint.reports.terminal import Style, clip, safe, width, wrap
-from promptlint.spans import Span
 
 
 class Label(NamedTuple):

@@ -1,6 +1,6 @@
 """Workflow commands, which GitHub Actions shows as annotations."""
 
-from promptlint.findings import Report, Severity
+from promptlint.model.findings import Report, Severity
 from promptlint.reports.places import Place, Places
 from promptlint.reports.summary import coverage, full_message
 from promptlint.reports.terminal import Style, safe

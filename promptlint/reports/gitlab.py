@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from promptlint.findings import Finding, Report, Severity
+from promptlint.model.findings import Finding, Report, Severity
 from promptlint.reports.places import Places
 from promptlint.reports.terminal import Style, safe
 

@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from promptlint.findings import Finding, Fix, Report
+from promptlint.model.findings import Finding, Fix, Report
 from promptlint.reports.places import Place, Places
 from promptlint.reports.terminal import Style
 

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
-from promptlint.findings import Fix
+from promptlint.model.findings import Fix
+from promptlint.model.spans import Span
 from promptlint.reports.excerpts import Gutter, window
 from promptlint.reports.places import Place, Places
 from promptlint.reports.terminal import plural
-from promptlint.spans import Span
 
 _MAX_LINES = 8  # of each side of a change; `--diff` shows the rest
 

@@ -4,11 +4,11 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
-from promptlint.errors import SourceError
-from promptlint.frontends.source import SourceFile
-from promptlint.gitignore import repository_of
-from promptlint.project import Project
-from promptlint.spans import Problem, Span
+from promptlint.model.errors import SourceError
+from promptlint.model.source import SourceFile
+from promptlint.model.spans import Problem, Span
+from promptlint.workspace.gitignore import repository_of
+from promptlint.workspace.project import Project
 
 
 class Place(NamedTuple):

@@ -7,12 +7,12 @@ from typing import Any
 from urllib.parse import quote
 
 from promptlint import __version__
-from promptlint.checks.catalog import RULES, Rule
-from promptlint.findings import Finding, Fix, Report
+from promptlint.config.catalog import RULES, Rule
+from promptlint.model.findings import Finding, Fix, Report
+from promptlint.model.spans import Problem
 from promptlint.reports.places import Place, Places
 from promptlint.reports.summary import full_message
 from promptlint.reports.terminal import Style, safe
-from promptlint.spans import Problem
 
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from promptlint.findings import Finding, Report, Severity
+from promptlint.model.findings import Finding, Report, Severity
 from promptlint.reports.places import Places
 from promptlint.reports.terminal import Style, plural, safe
 

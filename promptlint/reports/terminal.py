@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import click
 
-from promptlint.findings import Severity
+from promptlint.model.findings import Severity
 
 SEVERITY_COLOURS = {Severity.ERROR: "red", Severity.WARNING: "yellow", Severity.NOTE: "cyan"}
 

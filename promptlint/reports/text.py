@@ -1,13 +1,13 @@
 """Findings drawn for people: the code, where the value came from, what is lost and what to do."""
 
-from promptlint.findings import Finding, Report, Severity
+from promptlint.model.findings import Finding, Report, Severity
+from promptlint.model.spans import Span, Step
 from promptlint.reports import excerpts, patches
 from promptlint.reports.concise import one_line
 from promptlint.reports.excerpts import Label
 from promptlint.reports.places import Places
 from promptlint.reports.summary import closing_lines, remarks
 from promptlint.reports.terminal import SEVERITY_COLOURS, Style, safe, wrap
-from promptlint.spans import Span, Step
 
 _MAX_STEPS = 4  # between the source and the call; JSON has them all
 

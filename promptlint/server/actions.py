@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator
 
 from lsprotocol import types as lsp
 
-from promptlint.findings import Edit, Finding
+from promptlint.model.findings import Edit, Finding
 from promptlint.reports.terminal import safe
+from promptlint.run.suppressions import suppression_edit
 from promptlint.server.diagnostics import diagnostics_of
 from promptlint.server.view import View
-from promptlint.suppressions import suppression_edit
 
 
 def code_actions(view: View, path: str, selection: lsp.Range) -> Iterator[lsp.CodeAction]:

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 from lsprotocol import types as lsp
 
-from promptlint.findings import Finding, Severity
+from promptlint.model.findings import Finding, Severity
+from promptlint.model.spans import Span
 from promptlint.reports.summary import full_message
 from promptlint.reports.terminal import safe
 from promptlint.server.view import View
-from promptlint.spans import Span
 
 _SEVERITIES = {
     Severity.ERROR: lsp.DiagnosticSeverity.Error,

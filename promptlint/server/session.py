@@ -6,12 +6,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from promptlint import engine
-from promptlint.configuration import load_settings, marked_root
-from promptlint.discovery import discover, relative_to_root
-from promptlint.errors import ConfigError, describe_failure
-from promptlint.findings import Report
-from promptlint.project import Project
+from promptlint.config.loading import load_settings, marked_root
+from promptlint.model.errors import ConfigError, describe_failure
+from promptlint.model.findings import Report
+from promptlint.run import engine
+from promptlint.workspace.discovery import discover, relative_to_root
+from promptlint.workspace.project import Project
 
 
 class Buffer(NamedTuple):

@@ -5,11 +5,11 @@ from functools import cached_property
 from lsprotocol import types as lsp
 from pygls.workspace import PositionCodec
 
-from promptlint.errors import SourceError
-from promptlint.frontends.source import from_text
+from promptlint.formats.decoding import from_text
+from promptlint.model.errors import SourceError
+from promptlint.model.spans import Problem, Span
 from promptlint.reports.places import Places
 from promptlint.server.session import Checked
-from promptlint.spans import Problem, Span
 
 
 class View:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from promptlint.errors import ConfigError
+from promptlint.model.errors import ConfigError
 
 PAGE = (Path(__file__).parents[2] / "docs" / "extending.md").read_text(encoding="utf-8")
 EXAMPLES = re.findall(r"```toml\n(.*?)```\n\n```python\n(.*?)```", PAGE, re.DOTALL)

@@ -8,10 +8,10 @@ import sys
 
 import pytest
 
-from promptlint import engine
 from promptlint.analysis import run
-from promptlint.cache import codec
 from promptlint.cli.shared import open_project
+from promptlint.run import engine
+from promptlint.workspace.cache import codec
 
 APP = """
 import anthropic
@@ -112,7 +112,9 @@ def test_git_ignores_it(cli, expected):
     assert status.stdout.split() == ["??", "app.py", "??", "other.py"]
 
 
-@pytest.mark.parametrize("name", ["os:system", "promptlint.project:Path", "promptlint.cache.folder:write"])
+@pytest.mark.parametrize(
+    "name", ["os:system", "promptlint.workspace.project:Path", "promptlint.workspace.cache.folder:write"]
+)
 def test_stored_data_builds_only_plain_records(name):
     with pytest.raises((ValueError, TypeError), match=r"records|class"):
         codec.decode(json.dumps([[name], ["x"], [[0, -1]], 0]).encode())

@@ -4,9 +4,9 @@ import random
 
 import pytest
 
-from promptlint import engine
-from promptlint.cache import states
 from promptlint.cli.shared import open_project
+from promptlint.run import engine
+from promptlint.workspace.cache import states
 
 RULES = "Quote the policy before you answer, and name the section that it is from. " * 90
 SEND = (

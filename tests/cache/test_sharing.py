@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from promptlint import engine
 from promptlint.analysis import modules, run, workers
 from promptlint.cli.shared import open_project
+from promptlint.run import engine
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "support_bot"
 forks = pytest.mark.skipif(not hasattr(os, "fork"), reason="workers are forked")

@@ -7,9 +7,9 @@ import pytest
 
 from promptlint.checks.merge import merge
 from promptlint.checks.run import run_checks
-from promptlint.layout import Analysis, Block, Hole, Kind, Layout, Marker, Segment, Volatility
-from promptlint.settings import Settings
-from promptlint.spans import Span
+from promptlint.config.settings import Settings
+from promptlint.model.layout import Analysis, Block, Hole, Kind, Layout, Marker, Segment, Volatility
+from promptlint.model.spans import Span
 from tests.checks.programs import ENGLISH
 
 
@@ -36,7 +36,7 @@ def request(*system, user=(QUESTION,), marked=True, **more):
 
 CASES = {
     "no doubt": (request(value(Kind.CLOCK), RULES), "PCH101 error"),
-    "a doubt of the value": (request(value(Kind.CLOCK, doubt="it is a clock"), RULES), "PCH101 warning"),
+    "a doubt of the value": (request(value(Kind.CLOCK, assumption="it is a clock"), RULES), "PCH101 warning"),
     "a doubt of the layout": (request(value(Kind.CLOCK), RULES, doubts=("it is a prompt",)), "PCH101 warning"),
     "a template on its own": (request(value(Kind.CLOCK), RULES, reach="template"), "PCH101 warning"),
     "merged, a clock": (request(value(Kind.CLOCK), RULES, merged=True), "PCH101 error"),

@@ -1,4 +1,4 @@
-from promptlint.checks.catalog import RULES
+from promptlint.config.catalog import RULES
 
 
 def test_without_a_code_it_lists_every_rule(cli):

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from promptlint.checks.catalog import RULES
+from promptlint.config.catalog import RULES
 from tests.checks.programs import PROMPTS
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import promptlint
-from promptlint import engine
+from promptlint.run import engine
 from tests.cli.projects import BOT, CLEAN, CLOCK, DATE, STAMPED_BOT, STAMPED_TEMPLATE, installed_environment, notebook
 
 

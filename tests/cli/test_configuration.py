@@ -2,8 +2,8 @@ from pathlib import Path
 
 import pytest
 
-from promptlint.configuration import find_root, load_settings
-from promptlint.errors import ConfigError
+from promptlint.config.loading import find_root, load_settings
+from promptlint.model.errors import ConfigError
 
 
 @pytest.fixture

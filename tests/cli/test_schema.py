@@ -8,12 +8,12 @@ from dataclasses import fields
 import pytest
 from jsonschema import Draft7Validator
 
-from promptlint import configuration
 from promptlint.analysis.knowledge import Sink, Source
-from promptlint.checks.catalog import RULES
-from promptlint.pricing import traffic
+from promptlint.config import loading as configuration
+from promptlint.config.catalog import RULES
+from promptlint.config.selection import expand
+from promptlint.cost import traffic
 from promptlint.providers import rows
-from promptlint.selection import expand
 from tests.cli.projects import CHECKOUT
 
 SCHEMA = json.loads((CHECKOUT / "promptlint.schema.json").read_text())

@@ -1,7 +1,7 @@
 import pytest
 
-from promptlint.project import Project
-from promptlint.suppressions import suppression_edit
+from promptlint.run.suppressions import suppression_edit
+from promptlint.workspace.project import Project
 from tests.cli.projects import BOT, CLEAN, CLOCK, STAMPED_BOT, STAMPED_TEMPLATE, YAML_BOT, notebook
 
 IGNORE = "# promptlint: ignore[PCH101]"

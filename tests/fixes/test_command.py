@@ -7,8 +7,8 @@ import subprocess
 
 import pytest
 
-from promptlint.findings import Edit, Fix
 from promptlint.fixes import files, relocation
+from promptlint.model.findings import Edit, Fix
 from tests.cli.projects import CHECKOUT, CLOCK, STAMPED_BOT
 from tests.cli.test_reports import valid_sarif_run
 

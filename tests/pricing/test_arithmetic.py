@@ -1,8 +1,8 @@
 import pytest
 
-from promptlint.pricing.arithmetic import billed_tokens, break_even_hit_rate, cacheable, cached_part, padded_size
-from promptlint.pricing.losses import dollars_per_million, padding, prefix_cost
 from promptlint.providers import Range, resolve
+from promptlint.providers.arithmetic import billed_tokens, break_even_hit_rate, cacheable, cached_part, padded_size
+from promptlint.providers.losses import dollars_per_million, padding, prefix_cost
 
 
 def exactly(tokens):

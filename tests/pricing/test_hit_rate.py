@@ -5,8 +5,8 @@ import random
 
 import pytest
 
-from promptlint.pricing.traffic import MONTH_SECONDS, Traffic
-from promptlint.pricing.usage.arrivals import Arrivals
+from promptlint.cost.traffic import MONTH_SECONDS, Traffic
+from promptlint.usage.arrivals import Arrivals
 
 
 def simulate(per_month, burst, warm, ttl, bursts=25_000):

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from promptlint.pricing.usage import logs, tally
+from promptlint.usage import logs, tally
 
 READ = {"input_tokens": 100, "output_tokens": 50, "cache_read_input_tokens": 2000, "cache_creation_input_tokens": 0}
 WRITE = {**READ, "cache_read_input_tokens": 0, "cache_creation_input_tokens": 2000}

@@ -2,14 +2,14 @@ from pathlib import Path
 
 import pytest
 
-from promptlint.layout import Layout
+from promptlint.config.settings import Settings
+from promptlint.config.tables import load_table
+from promptlint.model.layout import Layout
+from promptlint.model.spans import Span
 from promptlint.providers import model_for, resolve
 from promptlint.providers.lookup import model_ids, providers
 from promptlint.providers.rows import KEYS
 from promptlint.providers.spellings import key
-from promptlint.settings import Settings
-from promptlint.spans import Span
-from promptlint.tables import load_table
 
 
 def settings(**options):

@@ -5,8 +5,8 @@ import re
 
 import pytest
 
-from promptlint import engine
 from promptlint.cli.shared import open_project
+from promptlint.run import engine
 
 WORDS = [
     "Be brief.",

@@ -8,10 +8,10 @@ from promptlint.analysis.knowledge import Knowledge
 from promptlint.analysis.modules import Modules
 from promptlint.analysis.templates import jinja, mustache
 from promptlint.analysis.values import Choice, Const, Map, Repeat, Seq, Slot, Str, Value
-from promptlint.frontends.text import Text, Verbatim
-from promptlint.project import Project
-from promptlint.settings import Settings
-from promptlint.spans import Span
+from promptlint.config.settings import Settings
+from promptlint.model.spans import Span
+from promptlint.model.text import Text, Verbatim
+from promptlint.workspace.project import Project
 
 CALL = Span("app.py", 1, 1, 1, 2)
 

@@ -7,8 +7,8 @@ import pytest
 
 from promptlint.analysis import holes, strings
 from promptlint.analysis.values import Choice
-from promptlint.frontends.text import Text
-from promptlint.spans import Span
+from promptlint.model.spans import Span
+from promptlint.model.text import Text
 
 VARIABLES = {
     "name": "Ada",

@@ -3,8 +3,8 @@ import pytest
 from promptlint.analysis import holes, sequences, strings
 from promptlint.analysis.choices import choose
 from promptlint.analysis.values import Seq, Slot
-from promptlint.layout import Kind
-from promptlint.spans import Span
+from promptlint.model.layout import Kind
+from promptlint.model.spans import Span
 
 HERE = Span("app.py", 1, 1, 1, 2)
 VARIABLES = {

@@ -1,8 +1,8 @@
 import pytest
 
 from promptlint.analysis import holes
-from promptlint.layout import Kind
-from promptlint.spans import Span
+from promptlint.model.layout import Kind
+from promptlint.model.spans import Span
 
 HERE = Span("app.py", 1, 1, 1, 2)
 VARIABLES = {

@@ -13,7 +13,7 @@ from promptlint.analysis.templates import sections
 from promptlint.analysis.templates.outline import Outline
 from promptlint.analysis.templates.variables import by_name, member, passed
 from promptlint.analysis.values import EMPTY, MISSING, Choice, Instance, Map, Opaque, Seq, Str, Value
-from promptlint.spans import Span
+from promptlint.model.spans import Span
 
 MAX_DEPTH = 40
 

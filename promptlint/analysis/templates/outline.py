@@ -6,8 +6,8 @@ from itertools import accumulate
 
 from promptlint.analysis import strings
 from promptlint.analysis.values import Choice, Repeat, Slot, Str, TextPart
-from promptlint.frontends.text import Text
-from promptlint.spans import Span
+from promptlint.model.spans import Span
+from promptlint.model.text import Text
 
 _STAND_IN = "\N{OBJECT REPLACEMENT CHARACTER}"
 

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from promptlint.analysis.knowledge import snake_case
-from promptlint.frontends.scalars import Data
-from promptlint.frontends.text import Text
+from promptlint.formats.scalars import Data
+from promptlint.model.text import Text
 
 JINJA_SUFFIXES = (".j2", ".jinja", ".jinja2")
 _TEMPLATE_SUFFIXES = (*JINJA_SUFFIXES, ".mustache", ".hbs", ".tmpl", ".prompt")

@@ -7,7 +7,7 @@ from promptlint.analysis import sequences, strings
 from promptlint.analysis.choices import choose
 from promptlint.analysis.limits import MAX_UNROLLED
 from promptlint.analysis.values import Choice, Opaque, Repeat, Seq, Splice, Str, Value
-from promptlint.spans import Span
+from promptlint.model.spans import Span
 
 # Runs passes that may not happen, given the order of their items.
 Uncertain = Callable[[Callable[[], Str], Opaque | None], Str]

@@ -12,11 +12,11 @@ from promptlint.analysis.layouts import template_layouts
 from promptlint.analysis.templates import jinja, recognition
 from promptlint.analysis.templates.variables import by_name
 from promptlint.analysis.values import Map, Str, TextPart
-from promptlint.errors import SourceError
-from promptlint.frontends.data import FORMATS, parse_data
-from promptlint.frontends.text import Text, Verbatim
-from promptlint.layout import Kind, Layout
-from promptlint.project import Project
+from promptlint.formats.data import FORMATS, parse_data
+from promptlint.model.errors import SourceError
+from promptlint.model.layout import Kind, Layout
+from promptlint.model.text import Text, Verbatim
+from promptlint.workspace.project import Project
 
 _NAME = r"(?P<name>[A-Za-z_][\w.]*)"
 # A single brace is also how prose shows a pattern, as in code blocks and in `logs/{timestamp}.txt`.

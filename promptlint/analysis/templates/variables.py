@@ -4,7 +4,7 @@ from promptlint.analysis import access, holes, mappings, strings
 from promptlint.analysis.choices import each_option
 from promptlint.analysis.frames import Session
 from promptlint.analysis.values import MISSING, Map, Opaque, Value
-from promptlint.spans import Span
+from promptlint.model.spans import Span
 
 
 def passed(variables: Map, name: str, span: Span, session: Session) -> Value:

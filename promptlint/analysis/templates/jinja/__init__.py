@@ -7,7 +7,7 @@ from promptlint.analysis import holes, strings
 from promptlint.analysis.choices import TooLarge
 from promptlint.analysis.frames import Session
 from promptlint.analysis.values import Choice, Map, Str
-from promptlint.spans import Span
+from promptlint.model.spans import Span
 
 
 def render(

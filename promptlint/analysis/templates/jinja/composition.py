@@ -12,8 +12,8 @@ from promptlint.analysis.templates.jinja import control, expressions, statements
 from promptlint.analysis.templates.jinja.state import Blocks, Context, Rendering, Routine, Scope, Template
 from promptlint.analysis.templates.outline import Outline
 from promptlint.analysis.values import EMPTY, MISSING, Choice, Opaque, Seq, Str, Value
-from promptlint.frontends.text import Text
-from promptlint.spans import Problem, Span
+from promptlint.model.spans import Problem, Span
+from promptlint.model.text import Text
 
 MAX_NESTED = 40  # templates, blocks and macros within each other
 MAX_REENTRIES = 3  # of one of them, within itself

@@ -11,7 +11,7 @@ from promptlint.analysis.choices import choose, is_none
 from promptlint.analysis.templates.jinja import expressions
 from promptlint.analysis.templates.jinja.state import Context
 from promptlint.analysis.values import FALSE, MISSING, TRUE, Choice, Const, Map, Opaque, Seq, Str, Value
-from promptlint.spans import Span
+from promptlint.model.spans import Span
 
 T = TypeVar("T")
 

@@ -13,7 +13,7 @@ from promptlint.analysis.templates import sections
 from promptlint.analysis.templates.jinja import conditions, expressions, statements
 from promptlint.analysis.templates.jinja.state import Context
 from promptlint.analysis.values import Choice, Const, Key, Locales, Map, Opaque, Repeat, Seq, Str, Value
-from promptlint.layout import Kind, Volatility
+from promptlint.model.layout import Kind, Volatility
 
 
 def conditional(branches: Sequence[nodes.If], otherwise: Sequence[nodes.Node], context: Context) -> Str:

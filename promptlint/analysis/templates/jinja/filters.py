@@ -27,8 +27,8 @@ from promptlint.analysis.values import (
     Value,
     force,
 )
-from promptlint.frontends.text import Derived, Text
-from promptlint.layout import Kind
+from promptlint.model.layout import Kind
+from promptlint.model.text import Derived, Text
 
 TAKE_UNDEFINED = frozenset({"default", "d", "length", "count", "list"})
 

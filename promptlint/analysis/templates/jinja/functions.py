@@ -8,7 +8,7 @@ from promptlint.analysis.templates.jinja import composition, expressions, statem
 from promptlint.analysis.templates.jinja.state import Context, Routine, Scope
 from promptlint.analysis.templates.jinja.syntax import NOW_TAG
 from promptlint.analysis.values import MISSING, NONE, Arguments, Map, Opaque, Seq, Str, Value, force
-from promptlint.layout import Kind
+from promptlint.model.layout import Kind
 
 # What a function gives, by its last name, when the code that provides it is out of sight.
 _SOURCES = {

@@ -14,7 +14,7 @@ from promptlint.analysis.templates import variables
 from promptlint.analysis.templates.jinja.syntax import Parsed, Tag
 from promptlint.analysis.templates.outline import Outline
 from promptlint.analysis.values import MISSING, Arguments, Map, Modelled, Str, Value
-from promptlint.spans import Span
+from promptlint.model.spans import Span
 
 
 @dataclass(eq=False, slots=True)

@@ -1,0 +1,119 @@
+"""Gives each prompt its traffic and model, and ranks the prompts by what a fix saves."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from promptlint.checks.measure import Measure, measure
+from promptlint.config.settings import Settings
+from promptlint.cost.logged import Logged
+from promptlint.cost.scenarios import Estimate, estimate
+from promptlint.cost.traffic import Traffic, applies
+from promptlint.model.layout import Layout
+from promptlint.model.spans import Span
+from promptlint.providers import resolve
+
+
+class Inputs(NamedTuple):
+    settings: Settings
+    flags: Mapping[str, Any]  # the fields of `Traffic` that flags set
+    model: str | None = None  # to compare with, and to use where a prompt's own has no price
+    logged: Sequence[Logged] = ()  # for each row of `settings.traffic`
+
+
+class Priced(NamedTuple):
+    estimate: Estimate
+    row: int | None  # of `settings.traffic`
+    variants: int  # ways in which the prompt is sent; the estimate is for the one with most to gain
+    sharing: int  # prompts that take their traffic from the same row
+
+
+def rank(layouts: Iterable[Layout], inputs: Inputs) -> list[Priced]:
+    """Prompts with known traffic come first, so that an assumed volume does not outrank a real one."""
+    variants: dict[tuple[Span, Span, str, int | None], list[Estimate]] = defaultdict(list)
+    for layout in layouts:
+        if not layout.warming:
+            row = _row(layout, inputs.settings)
+            found = _estimate(layout, row, inputs)
+            # With no model in the code, several calls are most often one wrapper's branches for several providers.
+            call = layout.sink if layout.model and not found.measure.model.assumed else layout.prompt
+            variants[layout.prompt, call, found.measure.model.name, row].append(found)
+    rows = [row for *_, row in variants]
+    prompts = [
+        Priced(max(found, key=_gain), row, len(found), 1 if row is None else rows.count(row))
+        for (*_, row), found in sorted(variants.items(), key=lambda item: item[0][:3])
+    ]
+    return sorted(prompts, key=lambda prompt: _standing(prompt.estimate), reverse=True)
+
+
+def idle_rows(layouts: Sequence[Layout], inputs: Inputs) -> Iterator[str]:
+    """A warning for each row of traffic that does nothing."""
+    for number, row in enumerate(inputs.settings.traffic):
+        if not any(applies(row, layout, inputs.settings) for layout in layouts):
+            yield f"warning: `traffic`: no prompt was found at {row['path']}"
+        elif inputs.logged and "label" in row and not inputs.logged[number].requests:
+            label = ", ".join(f"{name} = {value}" for name, value in row["label"].items())
+            yield f"warning: `traffic`: no line of the log has {label}"
+
+
+def _gain(found: Estimate) -> tuple[list[float], int]:
+    return found.savings[:1], found.now.plan.known.middle
+
+
+def _standing(found: Estimate) -> tuple[object, ...]:
+    return bool(found.savings), bool(found.traffic.origin), *_gain(found)
+
+
+def _row(layout: Layout, settings: Settings) -> int | None:
+    """The last row that fits decides."""
+    return max((number for number, row in enumerate(settings.traffic) if applies(row, layout, settings)), default=None)
+
+
+def _estimate(layout: Layout, row: int | None, inputs: Inputs) -> Estimate:
+    settings, traffic = inputs.settings, Traffic()
+    if row is not None:
+        given = {key.replace("-", "_"): value for key, value in settings.traffic[row].items()}
+        traffic = _overridden(traffic, given, "from the configuration")
+        if inputs.logged and (logged := inputs.logged[row]).requests:
+            traffic = logged.over(traffic)
+            settings = replace(settings, model=inputs.model or logged.model or settings.model)
+    traffic = _overridden(traffic, inputs.flags, "from --requests-per-month")
+    own = measure(layout, settings)
+    other = _on_model(own, inputs.model, settings) if inputs.model else None
+    if other and not own.model.prices:
+        return estimate(other, traffic)
+    found = estimate(own, traffic)
+    if other and other.model.name != own.model.name:
+        best = estimate(other, _rescaled(traffic, own, other)).best
+        name = f"{'padded' if best.plan.padded_to else 'fixed'}, on {other.model.name}"
+        return found._replace(options=(*found.options, best._replace(name=name)))
+    return found
+
+
+def _on_model(own: Measure, model: str, settings: Settings) -> Measure:
+    """The same text on another model. One of another provider is reached through that provider's own API."""
+    layout = replace(own.layout, model=model)
+    if own.model.provider not in ("unknown", resolve(model, settings=settings).provider):
+        layout = replace(layout, platform="", api="")
+    other = measure(layout, settings)
+    return replace(other, model=replace(other.model, assumed=True))
+
+
+def _rescaled(traffic: Traffic, own: Measure, other: Measure) -> Traffic:
+    """Keeps the changing part of a logged total the same on a model that counts the known text differently."""
+    if traffic.prompt_tokens is None:
+        return traffic
+    growth = sum(part.tokens.middle for part in other.parts) - sum(part.tokens.middle for part in own.parts)
+    return replace(traffic, prompt_tokens=traffic.prompt_tokens + growth)
+
+
+def _overridden(traffic: Traffic, given: Mapping[str, Any], origin: str) -> Traffic:
+    fields = {key: value for key, value in given.items() if value is not None and hasattr(traffic, key)}
+    if "requests_per_month" in fields:
+        fields |= {"origin": origin, "arrivals": None}
+    if "burst" in fields:
+        fields["arrivals"] = None
+    if "changing_tokens" in fields:
+        fields["prompt_tokens"] = None
+    return replace(traffic, **fields)

@@ -1,0 +1,1 @@
+"""Readers for files that are not code. They keep every position."""

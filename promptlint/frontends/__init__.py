@@ -1,1 +1,0 @@
-"""Readers that turn files into text and syntax trees, keeping every position."""

@@ -1,0 +1,1 @@
+"""Parsing, lowering, library models and edits, for each language."""

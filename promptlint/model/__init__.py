@@ -1,0 +1,1 @@
+"""Plain records: places, text, layouts and findings."""

@@ -1,0 +1,75 @@
+"""A file's text, and positions in it."""
+
+import ast
+import re
+from bisect import bisect_left, bisect_right
+from functools import cached_property
+
+from promptlint.model.spans import Span
+
+_CONTINUATION = re.compile(rb"[\x80-\xbf]")
+
+
+class SourceFile:
+    """Decoded text with `\\n` line ends and no BOM. For a notebook, the text is its code cells, one after another."""
+
+    def __init__(self, path: str, text: str, cells: tuple[tuple[int, int], ...] = ()) -> None:
+        self.path = path
+        self.text = text
+        self.cells = cells  # (first line, cell number) of each code cell
+        self._extra_bytes: dict[int, tuple[int, ...]] = {}  # by line: the UTF-8 bytes that start no character
+
+    @cached_property
+    def _line_starts(self) -> list[int]:
+        return [0, *(match.end() for match in re.finditer("\n", self.text))]
+
+    def line(self, number: int) -> str:
+        """A line without its line end; empty past the end of the file."""
+        starts = self._line_starts
+        if number > len(starts):
+            return ""
+        return self.text[starts[number - 1] : starts[number] - 1 if number < len(starts) else None]
+
+    def offset(self, line: int, column: int) -> int:
+        starts = self._line_starts
+        return starts[line - 1] + column - 1 if line <= len(starts) else len(self.text)
+
+    def position(self, offset: int) -> tuple[int, int]:
+        line = bisect_right(self._line_starts, offset)
+        return line, offset - self._line_starts[line - 1] + 1
+
+    def span(self, start: int, end: int) -> Span:
+        return Span(self.path, *self.position(start), *self.position(end))
+
+    def excerpt(self, span: Span) -> str:
+        return self.text[self.offset(span.line, span.column) : self.offset(span.end_line, span.end_column)]
+
+    def node_span(self, node: ast.expr | ast.stmt | ast.arg | ast.keyword) -> Span:
+        end_line = node.end_lineno or node.lineno
+        start, end = self._column(node.lineno, node.col_offset), self._column(end_line, node.end_col_offset or 0)
+        return Span(self.path, node.lineno, start, end_line, end)
+
+    def node_range(self, node: ast.expr) -> tuple[int, int]:
+        """Where a node starts and ends in `text`."""
+        span = self.node_span(node)
+        return self.offset(span.line, span.column), self.offset(span.end_line, span.end_column)
+
+    def in_cell(self, line: int) -> tuple[int | None, int]:
+        """The notebook cell (from 1) that holds a line, and the line within it. No cell in other files."""
+        index = bisect_right(self.cells, line, key=lambda cell: cell[0])
+        if not index:
+            return None, line
+        first_line, cell = self.cells[index - 1]
+        return cell, line - first_line + 1
+
+    def _column(self, line: int, utf8_offset: int) -> int:
+        if self.text.isascii():
+            return utf8_offset + 1
+        if line not in self._extra_bytes:
+            encoded = self.line(line).encode(errors="replace")
+            self._extra_bytes[line] = tuple(match.start() for match in _CONTINUATION.finditer(encoded))
+        return utf8_offset - bisect_left(self._extra_bytes[line], utf8_offset) + 1
+
+
+def with_newlines(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n")

@@ -1,0 +1,79 @@
+"""From layouts to a report: runs the checks, and keeps what concerns the given files."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import replace
+
+from promptlint import fixes
+from promptlint.checks.merge import merge
+from promptlint.checks.run import run_checks
+from promptlint.config.settings import Settings
+from promptlint.model.findings import Finding, Report
+from promptlint.model.layout import Analysis
+from promptlint.model.spans import Span
+from promptlint.run.engine import given_layouts
+from promptlint.run.fingerprints import with_fingerprints
+from promptlint.run.quiet import without_quiet
+from promptlint.run.sizes import prompt_sizes
+from promptlint.run.suppressions import Suppressions
+from promptlint.workspace.discovery import Scope
+from promptlint.workspace.project import PYTHON_SUFFIXES
+
+
+def review(analysis: Analysis, scope: Scope, settings: Settings, sizes: bool = False) -> Report:
+    suppressions = Suppressions(scope.project)
+    findings = _findings(analysis, scope, settings, suppressions)
+    layouts = given_layouts(analysis, scope)
+    involved = frozenset[str]().union(*(layout.files() for layout in layouts))
+    files = {path for path in scope.given if path.endswith(PYTHON_SUFFIXES) or path in involved}
+
+    problems = {*scope.problems, *analysis.unparsable}
+    problems.update(
+        problem if problem.path in scope.given else problem._replace(fatal=False)
+        for problem in analysis.problems
+        if problem.path in scope.given or problem.path in involved
+    )
+    commented = files & {*involved, *scope.project.mentioning("promptlint")}
+    # A file that could not be read may be all that keeps a suppression from being used.
+    if not any(problem.unparsed for problem in (*problems, *analysis.problems)):
+        problems.update(suppressions.unused(commented, settings))
+    problems.update(suppressions.malformed(commented))
+
+    known: dict[Span, bool] = {}
+    for layout in layouts:
+        known[layout.prompt] = known.get(layout.prompt, True) and layout.fully_known
+    report = Report(tuple(findings), tuple(sorted(problems)), len(files), len(known), sum(known.values()))
+    return replace(report, sizes=prompt_sizes(layouts, settings)) if sizes else report
+
+
+def _findings(analysis: Analysis, scope: Scope, settings: Settings, suppressions: Suppressions) -> list[Finding]:
+    wanted = [
+        finding
+        for finding in run_checks(without_quiet(analysis, scope.project, settings), settings)
+        if settings.enabled(finding.code, finding.span.path)
+        and not suppressions.hide(finding)
+        and (finding.span.path in scope.given or not settings.excludes(finding.span.path))
+    ]
+    merged = [
+        replace(found, severity=settings.severities.get(found.code, found.severity))
+        for found in _with_outranked(merge(wanted), wanted)
+    ]
+    merged.sort(key=lambda finding: (finding.span, finding.code, finding.trace, finding.message))
+
+    def reported(finding: Finding) -> bool:
+        concerns_given = finding.span.path in scope.given or not finding.files.isdisjoint(scope.given)
+        return concerns_given and finding.severity.rank >= settings.min_severity.rank
+
+    paths = {finding.span.path for finding in merged if reported(finding)}
+    in_paths = (finding for finding in merged if finding.span.path in paths)
+    findings = list(filter(reported, with_fingerprints(in_paths, scope.project, settings.root_prefix)))
+    return fixes.attach(findings, scope.project, settings)
+
+
+def _with_outranked(merged: list[Finding], unmerged: Iterable[Finding]) -> list[Finding]:
+    shown = {(finding.span, finding.code) for finding in merged}
+    outranked = defaultdict(set)
+    for finding in unmerged:
+        if (finding.span, finding.code) not in shown:
+            outranked[finding.span].add(finding.code)
+    return [replace(finding, outranks=tuple(sorted(outranked[finding.span]))) for finding in merged]

@@ -1,0 +1,127 @@
+"""Adds records up by label, and prices them."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache, partial
+from operator import add
+
+from promptlint.config.settings import Settings
+from promptlint.model.errors import ConfigError
+from promptlint.providers import Model, resolve
+from promptlint.usage.arrivals import Arrivals
+from promptlint.usage.records import Record
+from promptlint.usage.shapes import Tokens
+
+MAX_STREAMS = 20_000
+
+
+@dataclass(slots=True)
+class Stream:
+    """The requests of one group to one model: those that could share a cache entry."""
+
+    model: Model
+    arrivals: Arrivals
+    long_ttl: bool = False
+
+    def predicted_misses(self) -> int:
+        if self.model.activation == "none":
+            return self.arrivals.requests
+        return self.arrivals.misses(self.model.ttls[-1 if self.long_ttl else 0].seconds)
+
+
+@dataclass(slots=True)
+class Group:
+    key: str | None
+    requests: int = 0
+    hits: int = 0
+    cacheable: int = 0  # requests long enough for the cache, as far as is known
+    unpriced: int = 0
+    tokens: Tokens = field(default_factory=Tokens)
+    cost: float = 0  # of the priced requests, as is the next
+    cost_uncached: float = 0
+    streams: dict[str | None, Stream] = field(default_factory=dict)
+
+    @property
+    def total_tokens(self) -> int:
+        return self.tokens.prompt + self.tokens.output
+
+    @property
+    def hit_rate(self) -> float:
+        return self.hits / self.requests
+
+    @property
+    def timed(self) -> int:
+        return sum(stream.arrivals.requests for stream in self.streams.values())
+
+    @property
+    def predicted_hit_rate(self) -> float | None:
+        """What one stable prefix for each model would get from requests at these times."""
+        misses = sum(stream.predicted_misses() for stream in self.streams.values())
+        return 1 - misses / self.timed if self.timed else None
+
+    @property
+    def priced(self) -> bool:
+        return self.unpriced < self.requests
+
+    @property
+    def never_reads(self) -> bool:
+        return bool(self.tokens.cache_write and not self.tokens.cache_read)
+
+    def falls_short_of(self, hit_rate: float) -> bool:
+        return bool(self.cacheable) and self.hit_rate < hit_rate
+
+    def add(self, record: Record, model: Model) -> None:
+        tokens = record.tokens
+        self.requests += 1
+        self.hits += tokens.cache_read > 0
+        self.cacheable += tokens.input < tokens.prompt or _could_cache(tokens.prompt, model)
+        self.tokens = Tokens(*map(add, self.tokens, tokens))
+        if bill := _bill(record, model):
+            self.cost += bill[0]
+            self.cost_uncached += bill[1]
+        else:
+            self.unpriced += 1
+        stream = self.streams.get(record.model)
+        if stream is None:
+            stream = self.streams[record.model] = Stream(model, Arrivals(model.ttl().seconds))
+        stream.long_ttl |= tokens.long_write > 0
+        if record.time is not None:
+            stream.arrivals.add(record.time)
+
+
+def tally(records: Iterable[Record], by: Sequence[str], settings: Settings) -> list[Group]:
+    """The groups, with the most tokens first. Raises `ConfigError` if there are too many."""
+    model_of = lru_cache(MAX_STREAMS)(partial(resolve, settings=settings))
+    groups: dict[tuple[str | None, ...], Group] = {}
+    streams = 0
+    for record in records:
+        labels = tuple(map(record.label, by))
+        group = groups.get(labels)
+        if group is None:
+            named = any(label is not None for label in labels)
+            group = groups[labels] = Group(" / ".join(label or "" for label in labels) if named else None)
+        streams += record.model not in group.streams
+        if streams > MAX_STREAMS:
+            raise ConfigError(
+                f"--by {','.join(by)} gives more than the limit of {MAX_STREAMS:,} pairs of group and model; "
+                "use a label with fewer values"
+            )
+        group.add(record, model_of(record.model or settings.model))
+    return sorted(groups.values(), key=lambda group: (-group.total_tokens, group.key or ""))
+
+
+def _could_cache(prompt: int, model: Model) -> bool:
+    return model.activation != "none" and (prompt >= model.floor.low or not model.floor_known)
+
+
+def _bill(record: Record, model: Model) -> tuple[float, float] | None:
+    """What a request cost, and what it would have cost with no cache, in dollars."""
+    tokens, prices = record.tokens, model.prices
+    if prices is None or (prices.output is None and tokens.output):
+        return None
+    input_price, output_price = prices.at(tokens.prompt, record.batch)
+    long_write = min(tokens.long_write, tokens.cache_write)
+    written = (tokens.cache_write - long_write) * model.ttls[0].write + long_write * model.ttls[-1].write
+    billed = tokens.input + tokens.cache_read * prices.read + written
+    output = tokens.output * output_price
+    return (billed * input_price + output) / 1e6, (tokens.prompt * input_price + output) / 1e6
