@@ -1,0 +1,1 @@
+"""The intermediate representation that every language is lowered to, and the index over it."""
