@@ -4,7 +4,7 @@
   description: Find what breaks LLM prompt caching.
   entry: promptlint check --force-exclude
   language: python
-  files: &prompt_files '(?i)\.(py|ipynb|j2|jinja2?|tmpl|tpl|template|mustache|hbs|handlebars|prompty?|txt|mdx?|markdown|xml|ya?ml|toml|json)$'
+  files: &prompt_files '(?i)\.(py|ipynb|[cm]?[jt]s|[jt]sx|java|kts?|j2|jinja2?|tmpl|tpl|template|mustache|hbs|handlebars|ejs|njk|liquid|eta|st|stg|ftlh?|vm|peb|prompty?|txt|md[xc]?|markdown|xml|ya?ml|toml|json|properties)$'
   require_serial: true
   verbose: true
 

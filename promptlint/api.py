@@ -1,12 +1,16 @@
 """The Python interface, exported by the package."""
 
-from collections.abc import Iterable
+import os
+from collections.abc import Callable, Iterable
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 from promptlint.config.loading import load_settings
 from promptlint.model.errors import ConfigError
 from promptlint.model.findings import Finding, Report, Severity
+from promptlint.model.spans import Problem, Span
 from promptlint.run import engine
 from promptlint.workspace.discovery import discover
 
@@ -28,4 +32,27 @@ def check(
     given = [Path(path) for path in paths or ["."]]
     options = {"select": list(select), "ignore": list(ignore), "model": model, "floor": floor}
     settings = load_settings(given, Path(config) if config else None, options)
-    return engine.lint(discover(given, settings), settings)
+    report = engine.lint(discover(given, settings), settings)
+    if settings.project_root in (None, settings.root):
+        return report
+    moved: Report = _with_paths(
+        report, lambda path: os.path.relpath(settings.root / path, settings.project_root).replace(os.sep, "/")
+    )
+    return moved
+
+
+def _with_paths(part: Any, rename: Callable[[str], str]) -> Any:
+    """A report, or a part of one, with each path renamed."""
+    match part:
+        case Span() | Problem():
+            return part._replace(path=rename(part.path))
+        case Report():
+            return replace(
+                part, findings=_with_paths(part.findings, rename), problems=_with_paths(part.problems, rename)
+            )
+        case Finding():
+            places = {name: _with_paths(getattr(part, name), rename) for name in ("span", "trace", "fix")}
+            return replace(part, files=frozenset(map(rename, part.files)), **places)
+        case tuple():
+            return getattr(part, "_make", tuple)(_with_paths(item, rename) for item in part)
+    return part

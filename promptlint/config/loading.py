@@ -6,15 +6,14 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from promptlint.config.gitignore import repository_of
 from promptlint.config.patterns import rebased
 from promptlint.config.readers import Reader, choice, count, list_of, pattern, record, row, switch, table_of, text
+from promptlint.config.roots import CONFIG_FILES, find_root, workspace_root
 from promptlint.config.selection import expand, selected
 from promptlint.config.settings import FORMATS, Settings
 from promptlint.model.errors import ConfigError
 from promptlint.model.findings import Severity
-from promptlint.workspace.gitignore import repository_of
-
-CONFIG_FILES = ("promptlint.toml", "pyproject.toml")
 
 
 def load_settings(
@@ -46,27 +45,13 @@ def load_settings(
         flags[key] = values.get(key, ()) + flags.get(key, ())
     values |= flags
     return Settings(
-        root=root,
-        root_prefix="" if start == root else root.relative_to(start).as_posix() + "/",
+        root=root if values.pop("standalone", False) else workspace_root(root),
+        project_root=root,
+        config_root=start,
         codes=selected(values.pop("select", ["ALL"]), values.pop("ignore")),
         path_models=values.pop("per-path-models", {}),
         **{key.replace("-", "_"): value for key, value in values.items()},
     )
-
-
-def find_root(paths: Sequence[Path]) -> Path:
-    """The nearest folder above the paths that marks a project, else their common folder."""
-    folders = [path if os.path.isdir(path) else path.parent for path in paths]
-    existing = [os.path.realpath(folder) for folder in folders if os.path.isdir(folder)]
-    common = Path(os.path.commonpath(existing or [os.getcwd()]))
-    return marked_root(common) or common
-
-
-def marked_root(start: Path) -> Path | None:
-    for folder in (start, *start.parents):
-        if any(os.path.exists(folder / name) for name in (*CONFIG_FILES, ".git")):
-            return folder
-    return None
 
 
 def _nearest_config(root: Path) -> tuple[Path | None, dict[str, Any]]:
@@ -147,6 +132,7 @@ KEYS: dict[str, Reader] = {
     "min-severity": _severity,
     "exclude": list_of(pattern),
     "force-exclude": switch,
+    "standalone": switch,
     "baseline": _path,
     "model": text,
     "floor": count,

@@ -1,5 +1,6 @@
 """The options of one run, after configuration and flags are combined."""
 
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -14,9 +15,9 @@ FORMATS = ("text", "concise", "json", "sarif", "github", "gitlab")
 
 @dataclass(frozen=True, slots=True)
 class Settings:
-    root: Path
-    # The root as seen from a configuration file above it, such as "services/bot/". Patterns and baselines start there.
-    root_prefix: str = ""
+    root: Path  # flows are followed through all of it, and the paths of a run start here
+    project_root: Path | None = None  # the member of a workspace that was asked for; the Python API's paths start here
+    config_root: Path | None = None  # patterns, baselines and fingerprints start here
     model: str | None = None  # assumed where the code does not name one
     floor: int | None = None
     path_models: Mapping[str, str] = field(default_factory=dict)
@@ -44,19 +45,26 @@ class Settings:
     fix: bool = False
     unsafe_fixes: bool = False
 
+    def configured_path(self, path: str) -> str:
+        """A path of the run, as patterns and baselines name it. A folder's ends in `/`, and `config_root` is empty."""
+        if self.config_root is None or self.config_root == self.root:
+            return path
+        name = os.path.relpath(f"{self.root}/{path}", self.config_root).replace(os.sep, "/")
+        return "" if name == "." else name + "/" * path.endswith("/")
+
     def model_for(self, path: str) -> str | None:
         """The model to assume for a prompt in this file. The last pattern that matches decides."""
         for pattern, model in reversed(list(self.path_models.items())):
-            if matches((pattern,), self.root_prefix + path):
+            if matches((pattern,), self.configured_path(path)):
                 return model
         return self.model
 
     def excludes(self, path: str) -> bool:
-        return matches(self.exclude, self.root_prefix + path)
+        return bool(self.exclude) and matches(self.exclude, self.configured_path(path))
 
     def enabled(self, code: str, path: str) -> bool:
         """Whether a rule is on in a file."""
         return code in self.codes and not any(
-            code in codes and matches((pattern,), self.root_prefix + path)
+            code in codes and matches((pattern,), self.configured_path(path))
             for pattern, codes in self.per_file_ignores.items()
         )

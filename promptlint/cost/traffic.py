@@ -54,7 +54,7 @@ def applies(row: Mapping[str, Any], layout: Layout, settings: Settings) -> bool:
     """Whether a row's path names the prompt's text, its call, or a call that leads there."""
     path, line = _place(row["path"])
     return any(
-        matches((path,), settings.root_prefix + span.path) and (line is None or span.line <= line <= span.end_line)
+        matches((path,), settings.configured_path(span.path)) and (line is None or span.line <= line <= span.end_line)
         for span in (layout.prompt, layout.sink, *layout.calls)
     )
 

@@ -4,10 +4,10 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
+from promptlint.config.gitignore import repository_of
 from promptlint.model.errors import SourceError
 from promptlint.model.source import SourceFile
 from promptlint.model.spans import Problem, Span
-from promptlint.workspace.gitignore import repository_of
 from promptlint.workspace.project import Project
 
 

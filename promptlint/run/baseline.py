@@ -40,17 +40,19 @@ def read(file: Path) -> list[Entry]:
 
 def update(file: Path, report: Report, given: Iterable[str], settings: Settings) -> int:
     """Accept a report's findings. Entries that this run could not have seen again are kept. Returns the total."""
-    prefix = settings.root_prefix
-    checked = {prefix + path for path in given}
+    checked = set(map(settings.configured_path, given))
     partial = any(problem.unparsed for problem in report.problems)
 
     def settled(entry: Entry) -> bool:
-        deleted = entry.path.startswith(prefix) and not os.path.exists(settings.root / entry.path.removeprefix(prefix))
+        path = Path(os.path.normpath((settings.config_root or settings.root) / entry.path))
+        deleted = path.is_relative_to(settings.project_root or settings.root) and not os.path.exists(path)
         return deleted or (entry.path in checked and entry.code in settings.codes and not partial)
 
     old = read(file) if file.exists() and file.stat().st_size else []
     entries = {entry for entry in old if not settled(entry)}
-    entries.update(Entry(prefix + found.span.path, found.code, found.fingerprint) for found in report.findings)
+    entries.update(
+        Entry(settings.configured_path(found.span.path), found.code, found.fingerprint) for found in report.findings
+    )
     rows = ",".join("\n    " + json.dumps(entry._asdict()) for entry in sorted(entries))
     _replace(file, f'{{\n  "version": {VERSION},\n  "findings": [{rows}\n  ]\n}}\n')
     return len(entries)

@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from promptlint.analysis.stack import on_deep_stack
+from promptlint.config.settings import Settings
 from promptlint.languages.python.parsing import parse_python
 from promptlint.model.errors import SourceError
 from promptlint.model.findings import Finding
@@ -18,7 +19,7 @@ from promptlint.workspace.project import PYTHON_SUFFIXES, Project
 _Definition = tuple[str, int, int]  # its name, and its first and last lines
 
 
-def with_fingerprints(findings: Iterable[Finding], project: Project, root_prefix: str) -> Iterator[Finding]:
+def with_fingerprints(findings: Iterable[Finding], project: Project, settings: Settings) -> Iterator[Finding]:
     """Findings that are alike in everything else are told apart by their order, so pass whole files, sorted."""
 
     def read(key: Input) -> list[_Definition]:
@@ -35,7 +36,7 @@ def with_fingerprints(findings: Iterable[Finding], project: Project, root_prefix
         definitions: list[_Definition] = project.results.get(("definitions", span.path), read)
         identity = (
             finding.code,
-            root_prefix + span.path,
+            settings.configured_path(span.path),
             ".".join(name for name, first, last in definitions if first <= span.line <= last),
             _first_line(span._replace(column=1, end_line=span.line + 1), project),
             _first_line(span, project),

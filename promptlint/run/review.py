@@ -66,7 +66,7 @@ def _findings(analysis: Analysis, scope: Scope, settings: Settings, suppressions
 
     paths = {finding.span.path for finding in merged if reported(finding)}
     in_paths = (finding for finding in merged if finding.span.path in paths)
-    findings = list(filter(reported, with_fingerprints(in_paths, scope.project, settings.root_prefix)))
+    findings = list(filter(reported, with_fingerprints(in_paths, scope.project, settings)))
     return fixes.attach(findings, scope.project, settings)
 
 

@@ -2,10 +2,10 @@
 
 from lsprotocol import types as lsp
 
+from promptlint.config.skipping import is_tool_folder
 from promptlint.server.actions import code_actions
 from promptlint.server.publisher import Publisher
 from promptlint.server.sizes import code_lenses, hover
-from promptlint.workspace.discovery import is_tool_folder
 
 _TYPING_PAUSE = 0.1  # seconds
 

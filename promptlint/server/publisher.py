@@ -77,7 +77,8 @@ class Publisher(LanguageServer):
         found: dict[str, list[lsp.Diagnostic]] = defaultdict(list, {uri: [] for uri in versions})
         for view in self._views:
             for path, diagnostic in all_diagnostics(view):
-                found[view.uri(path)].append(diagnostic)
+                if diagnostic not in found[view.uri(path)]:  # two members of a workspace may share a finding
+                    found[view.uri(path)].append(diagnostic)
         earlier, self._published = self._published, {uri: (versions.get(uri), found[uri]) for uri in found}
         for uri in sorted({*earlier, *found}):
             version, diagnostics = publication = self._published.get(uri, (None, []))

@@ -6,7 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from promptlint.config.loading import load_settings, marked_root
+from promptlint.config.loading import load_settings
+from promptlint.config.roots import marked_root
 from promptlint.model.errors import ConfigError, describe_failure
 from promptlint.model.findings import Report
 from promptlint.run import engine
@@ -35,27 +36,30 @@ class Session:
 
     def check(self, buffers: Mapping[Path, Buffer], folders: Sequence[Path]) -> tuple[list[Checked], set[str]]:
         """The results, and why any project could not be checked. Such a project keeps its last result."""
-        by_root: dict[Path, dict[str, Buffer]] = defaultdict(dict)
+        by_root: dict[Path, dict[Path, Buffer]] = defaultdict(dict)
         for path, buffer in buffers.items():
-            root = _root(path, folders)
-            by_root[root][relative_to_root(path, root)] = buffer
+            by_root[_root(path, folders)][path] = buffer
         open_uris = {buffer.uri for buffer in buffers.values()}
         self._last_good = {uri: text for uri, text in self._last_good.items() if uri in open_uris}
         earlier, self._results, failures = self._results, {}, set()
         for root, group in by_root.items():
             try:
-                self._results[root] = self._check(root, group, earlier.get(root))
+                self._results[root] = self._check(root, group, buffers, earlier)
             except Exception as error:  # the server outlives whatever one run meets
                 failures.add(str(error) if isinstance(error, ConfigError) else describe_failure(error))
                 if root in earlier:
-                    self._results[root] = earlier[root]._replace(buffers=group)
+                    self._results[root] = earlier[root]._replace(buffers=_by_name(group, earlier[root].project.root))
         return list(self._results.values()), failures
 
-    def _check(self, root: Path, buffers: Mapping[str, Buffer], earlier: Checked | None) -> Checked:
+    def _check(
+        self, root: Path, own: Mapping[Path, Buffer], every: Mapping[Path, Buffer], earlier: Mapping[Path, Checked]
+    ) -> Checked:
         settings = load_settings([root], options={"force-exclude": True})
-        overlays = {root / path: buffer.text for path, buffer in buffers.items()}
-        scope = discover(list(overlays), settings, overlays)
-        scope.project.earlier = earlier.project.memory() if earlier else None
+        buffers = _by_name(own, settings.root)
+        # What is typed in another member of the workspace may flow into this one, and what was learnt there holds here.
+        scope = discover(list(own), settings, {path: buffer.text for path, buffer in every.items()})
+        known = (checked.project for checked in reversed([*earlier.values(), *self._results.values()]))
+        scope.project.earlier = next((project.memory() for project in known if project.root == settings.root), None)
         report = engine.lint(scope, settings, sizes=True)
         broken = {problem.path: problem for problem in report.problems if problem.unparsed and problem.path in buffers}
         self._last_good.update({buffer.uri: buffer.text for path, buffer in buffers.items() if path not in broken})
@@ -67,6 +71,10 @@ class Session:
             saved_broken = [broken[path] for path in held if buffers[path].saved]
             report = replace(report, problems=(*report.problems, *saved_broken))
         return Checked(scope.project, report, buffers)
+
+
+def _by_name(buffers: Mapping[Path, Buffer], root: Path) -> dict[str, Buffer]:
+    return {relative_to_root(path, root): buffer for path, buffer in buffers.items()}
 
 
 def _root(path: Path, folders: Sequence[Path]) -> Path:

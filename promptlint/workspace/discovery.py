@@ -6,18 +6,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from promptlint.config.gitignore import Ignores, as_folder, inherited
 from promptlint.config.settings import Settings
+from promptlint.config.skipping import Skips, is_environment
 from promptlint.model.spans import Problem
-from promptlint.workspace.gitignore import Ignores, as_folder, inherited
 from promptlint.workspace.project import Project
-
-_NEVER_ENTERED = re.compile(
-    r"\.(git|hg|svn|tox|nox|eggs|direnv|ipynb_checkpoints|(mypy|ruff|pytest|promptlint)_cache)"
-    r"|\.?venv|site-packages|node_modules|__pycache__|__pypackages__"
-)
-_ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
-_TEST_FOLDERS = ("tests", "test")
-_TEST_FILE = re.compile(r"(test_.*|.*_test|tests|conftest)\.py")
 
 
 class Scope(NamedTuple):
@@ -44,15 +37,17 @@ def discover(paths: Sequence[Path], settings: Settings, overlays: Mapping[Path, 
             problems.append(Problem(name, 1, "there is no such file or folder"))
         elif os.path.isdir(path):
             prefix = "" if name == "." else name + "/"
-            excluded = bool(prefix) and settings.excludes(prefix)
-            skipped = walker.skips(prefix)
+            excluded = bool(settings.configured_path(prefix)) and settings.excludes(prefix)
+            skipped = walker.skips.passes_over(prefix)
             if settings.force_exclude and (excluded or skipped):
                 continue
             inside = walker.walk_named(prefix) if skipped else [file for file in walked if file.startswith(prefix)]
             files.update(inside)
             given.update(inside if excluded else (file for file in inside if not settings.excludes(file)))
             problems += [p for p in walker.problems if p.path.startswith(prefix) and not settings.excludes(p.path)]
-        elif settings.force_exclude and (settings.excludes(name) or (name not in walked and walker.skips(name))):
+        elif settings.force_exclude and (
+            settings.excludes(name) or (name not in walked and walker.skips.passes_over(name))
+        ):
             continue
         elif name in buffers or os.path.isfile(path):
             files.add(name)
@@ -69,22 +64,17 @@ def relative_to_root(path: Path, root: Path) -> str:
     return Path(os.path.relpath(real, root)).as_posix()
 
 
-def is_tool_folder(name: str) -> bool:
-    return bool(_NEVER_ENTERED.fullmatch(name))
-
-
 class _Walker:
     """Names are relative to the root, and a folder's ends in `/`."""
 
     def __init__(self, root: Path) -> None:
         self._root = root
         self._base = as_folder(root)
-        self._inherited = inherited(root)
-        self._ignores: dict[str, Ignores] = {}
+        self.skips = Skips(root)
         self.problems: list[Problem] = []
 
     def walk_root(self) -> Iterator[str]:
-        return self.walk("", self._inherited, skip_tests=True)
+        return self.walk("", inherited(self._root), skip_tests=True)
 
     def walk(self, start: str, ignores: Ignores, skip_tests: bool) -> Iterator[str]:
         pending = [(start, ignores)]
@@ -96,14 +86,17 @@ class _Walker:
             except OSError as error:
                 self.problems.append(Problem(folder or ".", 1, f"cannot list the folder: {error.strerror}"))
                 continue
-            if folder != start and any(mark in entries for mark in _ENVIRONMENT_MARKS):
+            if folder != start and is_environment(entries):
                 continue
             if ".gitignore" in entries:
                 ignores = ignores.adding(self._base + folder)
             for entry in entries.values():
                 is_folder = entry.is_dir(follow_symlinks=False)
-                name = folder + entry.name + "/" * is_folder
-                if _skipped_name(entry.name, is_folder, skip_tests) or ignores.match(self._base + name):
+                own_name = entry.name + "/" * is_folder
+                name = folder + own_name
+                if ignores.match(self._base + name) or self.skips.is_foreign(folder, own_name):
+                    continue
+                if skip_tests and self.skips.is_test(folder, own_name):
                     continue
                 if is_folder:
                     pending.append((name, ignores))
@@ -115,27 +108,9 @@ class _Walker:
         ignores = inherited(self._root / folder)
         if ignores.match(self._base + folder):
             ignores = Ignores()
-        return list(self.walk(folder, ignores, skip_tests=not any(part in _TEST_FOLDERS for part in folder.split("/"))))
-
-    def skips(self, name: str) -> bool:
-        """Whether the walk of the root passes over a path, or would if it existed."""
-        ignores, reached = self._inherited, self._base
-        for part in re.findall(r"[^/]+/?", name):
-            if reached not in self._ignores:  # a hook may name thousands of files
-                self._ignores[reached] = ignores.adding(reached)
-            ignores = self._ignores[reached]
-            reached += part
-            if _skipped_name(part.rstrip("/"), part.endswith("/"), skip_tests=True) or ignores.match(reached):
-                return True
-            if part.endswith("/") and any(os.path.exists(reached + mark) for mark in _ENVIRONMENT_MARKS):
-                return True
-        return False
+        steps = re.finditer(r"[^/]+/", folder)
+        among_tests = any(self.skips.is_test(folder[: step.start()], step[0]) for step in steps)
+        return list(self.walk(folder, ignores, skip_tests=not among_tests))
 
     def _links_to_own_file(self, path: str) -> bool:
         return os.path.isfile(path) and Path(os.path.realpath(path)).is_relative_to(self._root)
-
-
-def _skipped_name(name: str, is_folder: bool, skip_tests: bool) -> bool:
-    if is_folder:
-        return is_tool_folder(name) or (skip_tests and name in _TEST_FOLDERS)
-    return skip_tests and bool(_TEST_FILE.fullmatch(name))

@@ -2,7 +2,8 @@ from pathlib import Path
 
 import pytest
 
-from promptlint.config.loading import find_root, load_settings
+from promptlint.config.loading import load_settings
+from promptlint.config.roots import find_root
 from promptlint.model.errors import ConfigError
 
 
@@ -80,9 +81,9 @@ def test_promptlint_toml_beats_pyproject(write):
 def test_a_package_inherits_the_repositorys_configuration(write):
     root = write({"promptlint.toml": 'exclude = ["/bot/old.py"]', "bot/pyproject.toml": "[project]"})
     found = load_settings([Path("bot")])
-    assert found.root == root / "bot"
-    assert found.excludes("old.py")
-    assert not found.excludes("new.py")
+    assert (found.root, found.project_root) == (root, root / "bot")
+    assert found.excludes("bot/old.py")
+    assert not found.excludes("bot/new.py")
 
 
 def test_an_exclude_flag_starts_at_the_working_directory(write, monkeypatch):
