@@ -7,16 +7,16 @@ from typing import NamedTuple
 
 from promptlint.config.selection import expand
 from promptlint.config.settings import Settings
+from promptlint.languages.outlines import Outline, outline
 from promptlint.model.errors import ConfigError, SourceError
 from promptlint.model.findings import Edit, Finding
 from promptlint.model.source import SourceFile
 from promptlint.model.spans import Problem, Span
-from promptlint.run.statements import YAML_SUFFIXES, Outline, outline, yaml_entry_line
-from promptlint.workspace.project import PYTHON_SUFFIXES, Project
+from promptlint.workspace.project import Project
 
 _JINJA_SUFFIXES = (".j2", ".jinja", ".jinja2")
 _COMMENT = re.compile(
-    r"(?P<opener>\{#|#|<!--|\{\{!-*)[-+]?[ \t]*promptlint:[ \t]*"
+    r"(?:(?P<in_template>\{#|<!--|\{\{!-*)|(?P<opener>#|//|/\*|\*))[-+]?[ \t]*promptlint:[ \t]*"
     r"(?P<verb>[\w-]+)[ \t]*(?:\[(?P<selectors>[^\]]{0,500})\])?"
 )
 
@@ -81,12 +81,10 @@ def suppression_edit(finding: Finding, project: Project) -> Edit | None:
             line, column = source.position(start)
             if start >= 0 and span.line in outline(source).statement(line):
                 return Edit(Span(span.path, line, column, line, column), f"{{# {directive} #}}")
-        elif span.path.endswith((*PYTHON_SUFFIXES, *YAML_SUFFIXES, ".toml")):
-            is_yaml = span.path.endswith(YAML_SUFFIXES)
-            line = yaml_entry_line(source, span.line) if is_yaml else outline(source).statement(span.line).start
-            text = source.line(line)
+        elif above := (shape := outline(source)).comment_line(span.line):
+            text = source.line(above)
             indent = text[: len(text) - len(text.lstrip())]
-            return Edit(Span(span.path, line, 1, line, 1), f"{indent}# {directive}\n")
+            return Edit(Span(span.path, above, 1, above, 1), f"{indent}{shape.comment_openers[0]} {directive}\n")
     return None
 
 
@@ -100,8 +98,10 @@ def _read(source: SourceFile) -> Iterator[Suppression | Problem]:
     shape = outline(source)
     for match in _COMMENT.finditer(source.text):
         line, column = source.position(match.start())
-        # Within a string, `#` is text. A template's own comment is still a comment.
-        if match["opener"] == "#" and not shape.in_comment(line, column):
+        # Within a string, `#` and `//` are text. A template's own comment is still a comment.
+        if not match["in_template"] and not (
+            match["opener"] in shape.comment_openers and shape.in_comment(line, column)
+        ):
             continue
         selectors = (match["selectors"] or "").replace(",", " ").split()
         if match["verb"] not in ("ignore", "ignore-file") or not selectors:

@@ -68,6 +68,25 @@ def messages():
 """,
 }
 
+# A library and two applications, each a project of its own.
+STAMP = "libs/kit/src/kit/stamp.py"
+SHOP = """\
+from kit.stamp import stamp
+
+
+def messages(question):
+    return [{"role": "system", "content": f"You sell shoes. It is {stamp()}."}, {"role": "user", "content": question}]
+"""
+MEMBERS = {
+    "libs/kit/pyproject.toml": "",
+    "libs/kit/src/kit/__init__.py": "",
+    STAMP: "from datetime import datetime\n\n\ndef stamp():\n    return datetime.now()\n",
+    "apps/shop/pyproject.toml": "",
+    "apps/shop/app.py": SHOP,
+    "apps/desk/pyproject.toml": "",
+    "apps/desk/app.py": CLOCK,
+}
+
 
 def notebook(*code):
     """A Markdown cell, then a code cell for each text."""

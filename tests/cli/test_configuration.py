@@ -97,3 +97,11 @@ def test_without_a_mark_the_root_is_the_common_folder(tmp_path):
     for name in ("a", "b"):
         (tmp_path / "code" / name).mkdir(parents=True)
     assert find_root([tmp_path / "code/a/x.py", tmp_path / "code/b"]) == tmp_path / "code"
+
+
+@pytest.mark.parametrize("manifest", ["package.json", "pom.xml", "build.gradle", "build.gradle.kts"])
+def test_another_languages_manifest_marks_a_root_unless_it_holds_python(write, manifest):
+    root = write({f"bot/{manifest}": "", "bot/src/bot.ts": "", "bot/node_modules/gyp/gyp.py": ""})
+    assert find_root([root / "bot/src/bot.ts"]) == root / "bot"
+    write({"bot/api/bot.py": ""})
+    assert find_root([root / "bot/api/bot.py"]) == root

@@ -86,3 +86,43 @@ def test_gitignore_is_read_as_git_reads_it(write):
         write(ignores)
         listing = ["git", "-c", "core.excludesFile=", "ls-files", "--others", "--exclude-standard", "*.py"]
         assert given() == sorted(subprocess.check_output(listing, text=True).splitlines()), ignores
+
+
+MINIFIED = "function(a,b){return a(b)};" * 100
+KEPT = {
+    "package.json": "{}",
+    "build/__init__.py": "",
+    "src/build/plan.ts": "",
+    "src/abTest/split.ts": "",
+    "src/latest.ts": "",
+    "src/rules.js": f'export const RULES = "{"Answer briefly, and name the order. " * 100}";',
+    "tools/pyproject.toml": "",
+    "tools/build/release.py": "",
+    "api/pom.xml": "",
+    "api/src/main/java/com/test/AbTest.java": "",
+    "api/src/main/java/com/acme/target/Aim.java": "",
+}
+SKIPPED = {
+    "dist/index.js": "",
+    "dist/index.d.ts": "",
+    ".next/server/page.js": "",
+    "src/types.d.ts": "",
+    "src/vendor.min.js": "",
+    "static/chunk-4f2a.js": MINIFIED,
+    "src/plan.spec.ts": "",
+    "src/view.test.tsx": "",
+    "src/__tests__/plan.ts": "",
+    "tools/dist/lib/tool/__init__.py": "",
+    "api/target/classes/system.txt": "",
+    "api/src/test/java/Helper.java": "",
+    "api/src/jvmTest/kotlin/Helper.kt": "",
+    "api/AimTest.kt": "",
+}
+
+
+def test_output_generated_files_and_tests_are_told_from_sources(write):
+    write(KEPT | SKIPPED)
+    assert open_project([])[0].project.files == sorted(KEPT)
+    named = list(map(Path, KEPT | SKIPPED))
+    assert open_project(named, force_exclude=True)[0].given == set(KEPT)
+    assert open_project(named)[0].given == {*KEPT, *SKIPPED}

@@ -14,7 +14,9 @@ from tests.cli.projects import (
     CLEAN,
     CLOCK,
     CONSTANT_HELPER,
+    MEMBERS,
     RULES,
+    STAMP,
     STAMPED_BOT,
     STAMPED_TEMPLATE,
     YAML_BOT,
@@ -257,3 +259,11 @@ async def test_a_finding_in_a_notebook_names_its_cell(editor, write):
     [diagnostic] = await editor.diagnostics("app.ipynb")
     assert diagnostic.message.startswith("cell 2, line 5: ")
     assert await editor.actions("app.ipynb", 0) == []
+
+
+async def test_typing_in_a_library_updates_the_application_beside_it(editor, write):
+    write(MEMBERS)
+    editor.open(STAMP, "apps/shop/app.py")
+    assert await editor.findings("apps/shop/app.py") == [("PCH101", 4)]
+    editor.change(STAMP, 'def stamp():\n    return "late"\n')
+    assert await editor.findings("apps/shop/app.py") == []
