@@ -7,7 +7,7 @@ them. A temporary's name starts with `$`, and a second variable of one name in a
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal as OneOf
 
 from promptlint.model.spans import Problem, Span
@@ -25,14 +25,17 @@ DEFAULT_EXPORT = "default"
 @dataclass(eq=False, slots=True)
 class Node:
     span: Span
+    parent: Node = field(init=False, repr=False)  # set when the file is linked; a module is its own
 
 
 class Expression(Node):
     __slots__ = ()
 
 
+@dataclass(eq=False, slots=True)
 class Statement(Node):
-    __slots__ = ()
+    block: Body = field(init=False, repr=False)  # the one that holds it, set with `parent`
+    position: int = field(init=False, repr=False)
 
 
 Body = tuple[Statement, ...]
@@ -260,7 +263,7 @@ class Parameter(Node):
 
 @dataclass(eq=False, slots=True)
 class Function(Statement):
-    """As a statement it binds its name; functions of one name in a class are overloads. A closure's name is empty.
+    """As a statement it binds its name; functions of one name in a class are overloads. A closure's name is a label.
 
     `receiver` is `self` or `this`, and is not among the parameters. A closure has none: it sees the one around it.
     """

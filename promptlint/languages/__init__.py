@@ -1,1 +1,21 @@
-"""Parsing, lowering, library models and edits, for each language."""
+"""Parsing, lowering, library models and edits, for each language. Each is imported when it is first met."""
+
+import posixpath
+from functools import cache
+from importlib import import_module
+
+from promptlint.ir.language import Syntax
+
+# The folder of each suffix. Its `syntax.py` has `SYNTAX`, and its `library.py` has `LIBRARY`.
+FOLDERS = dict.fromkeys((".py", ".ipynb"), "python")
+
+
+def syntax_of(path: str) -> Syntax | None:
+    folder = FOLDERS.get(posixpath.splitext(path)[1])
+    return _syntax(folder) if folder else None
+
+
+@cache
+def _syntax(folder: str) -> Syntax:
+    syntax: Syntax = import_module(f"promptlint.languages.{folder}.syntax").SYNTAX
+    return syntax

@@ -119,9 +119,18 @@ class Project:
         self.results.inputs.add(("word", word))
         return self._index.files_with(word)
 
-    def memo(self, key: Hashable, compute: Callable[[], T]) -> T:
+    def record(self, question: Input) -> None:
+        self.results.inputs.add(question)
+
+    def folders_named(self, name: str) -> list[str]:
+        self.record(("listing", ""))
+        return sorted(path for path in self._python_folders if posixpath.basename(path) == name)
+
+    def memo(self, key: Hashable, compute: Callable[[], T], when_recursive: Callable[[], T] | None = None) -> T:
         """Compute something once in this run. Each later use still records its inputs."""
         if key not in self._memo:
+            if when_recursive:
+                self._memo[key] = when_recursive(), frozenset()
             with self.results.recording() as inputs:
                 self._memo[key] = compute(), frozenset(inputs)
         value: T = self._memo[key][0]

@@ -1,0 +1,122 @@
+"""The lowered files of a project, and which of them mention which name."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
+
+from promptlint.ir import nodes, shapes
+from promptlint.ir.language import Package, Syntax
+from promptlint.ir.nodes import Node
+from promptlint.ir.scopes import File, Scope
+from promptlint.model.errors import SourceError
+from promptlint.workspace.project import Project
+
+SyntaxOf = Callable[[str], Syntax | None]
+
+
+def terms_of(file: File) -> set[str]:
+    """What a file is listed under.
+
+    `name`: it imports that member, or uses it unbound. `.name`: it uses such a field. `=name`: it changes one, on an
+    object other than a method's own. `+name`: it defines that at its top, or as a method. `:name`: it has such a key.
+    `@name`: it imports from that package.
+    """
+    terms = {f".{name}" for name in file.fields} | {f":{key}" for key in file.keys if key.isidentifier()}
+    terms.update(f":{word}" for word in file.words if word.isidentifier())
+    terms.update(f"+{name}" for name in file.scope.bindings)
+    terms.update(f"+{scope.name}" for scope in file.scopes.values() if scope.owner)
+    terms.update(one.member for one in file.imports if one.member)
+    terms.update(f"@{file.syntax.outside_name(one.module, None).partition('.')[0]}" for one in file.imports)
+    if file.wildcards or file.syntax.has_implicit_members:
+        terms.update(file.names)
+    mutators = file.syntax.mutators
+    terms.update(
+        f"={name}"
+        for name, fields in file.fields.items()
+        if any(is_changed(field, mutators) and not is_own(field, file) for field in fields)
+    )
+    return terms
+
+
+def is_changed(node: Node, mutators: Mapping[str, str]) -> bool:
+    """Whether a variable or a field is assigned to, or changed in place, where this node names it."""
+    parent = node.parent
+    while (type(parent) is nodes.Index or type(parent) is nodes.Slice) and parent.owner is node:
+        node, parent = parent, parent.parent
+    if type(parent) is nodes.Field:
+        if parent.name == "setdefault" and (call := shapes.call_of(parent)):
+            return is_changed(call, mutators) or type(call.parent) is nodes.Do
+        return parent.name in mutators and shapes.call_of(parent) is not None
+    if type(parent) is nodes.Operator:
+        parent = parent.parent
+    return (type(parent) is nodes.Assign or type(parent) is nodes.Delete) and parent.target is node
+
+
+def is_own(field: nodes.Field, file: File) -> bool:
+    """Whether it is a field of the object that the method around it runs on."""
+    if type(field.owner) is not nodes.Name:
+        return False
+    holder = file.scope_of(field).holder(field.owner.name)
+    return holder is not None and holder.receiver == field.owner.name and holder.owner is not None
+
+
+class Index:
+    """Lowers a file when it is first wanted. Every question is recorded as an input of whatever asked it."""
+
+    def __init__(self, project: Project, syntax_of: SyntaxOf) -> None:
+        self.project = project
+        self.syntax_of = syntax_of
+        self.paths = [path for path in project.files if syntax_of(path)]
+        self.loaded: dict[str, File | SourceError] = {}
+        self._by_term: dict[str, list[str]] | None = None
+
+    def load(self, path: str) -> File | SourceError:
+        if path not in self.loaded:
+            syntax = self.syntax_of(path)
+            try:
+                if syntax is None:
+                    raise SourceError(path, 1, "it is not code")
+                self.loaded[path] = File(self.project.source(path), syntax)
+            except SourceError as error:
+                self.loaded[path] = error.with_traceback(None)
+        self.project.record(("file", path))
+        return self.loaded[path]
+
+    def file(self, path: str) -> File | None:
+        """None for a file that cannot be read; whoever is asked to check that file says why."""
+        found = self.load(path)
+        return found if isinstance(found, File) else None
+
+    def file_of(self, node: Node) -> File:
+        found = self.load(node.span.path)
+        assert isinstance(found, File)
+        return found
+
+    def scope_of(self, node: Node) -> Scope:
+        return self.file_of(node).scope_of(node)
+
+    def scope_for(self, node: nodes.Function | nodes.Class) -> Scope:
+        """The scope that a definition opens."""
+        return self.file_of(node).scopes[node]
+
+    def use_terms(self, terms: Mapping[str, Iterable[str]]) -> None:
+        """Take each file's terms as given, so that no file is lowered for them."""
+        self._by_term = defaultdict(list)
+        for path in sorted(terms):
+            for term in terms[path]:
+                self._by_term[term].append(path)
+
+    def paths_with(self, term: str) -> list[str]:
+        if self._by_term is None:
+            self.use_terms({path: terms_of(file) for path in self.paths if (file := self.file(path))})
+        assert self._by_term is not None
+        self.project.record(("term", term))
+        return self._by_term.get(term, [])
+
+    def files_with(self, *terms: str) -> Iterator[File]:
+        paths = sorted({path for term in terms for path in self.paths_with(term)})
+        return (file for path in paths if (file := self.file(path)))
+
+    def find(self, module: str, file: File) -> Package | None:
+        """What an import in a file names."""
+        key = ("import", module, file.path)
+        return self.project.memo(key, lambda: file.syntax.find(module, file.path, self.project))

@@ -1,0 +1,243 @@
+"""A lowered file, linked: its scopes, what each binds, and where each name is mentioned."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from functools import cached_property
+from typing import Any
+
+from promptlint.ir import nodes, shapes
+from promptlint.ir.language import Syntax
+from promptlint.ir.nodes import Class, Function, Module, Node, Parameter
+from promptlint.model.source import SourceFile
+from promptlint.model.spans import Span
+from promptlint.model.text import Text
+
+# What gives a variable a value. An `Assign` or a `Loop` does so through its `Name`.
+Binding = nodes.Assign | nodes.Loop | nodes.Import | Function | Class | Parameter
+
+_LABEL_LENGTH = 48
+_SHORTEST_SENTENCE = 24  # characters; shorter strings are keys, labels and separators
+
+
+class Scope:
+    """A module, a class or a function."""
+
+    def __init__(self, file: File, node: Module | Class | Function, parent: Scope | None) -> None:
+        self.file = file
+        self.node = node
+        self.parent = parent
+        self.name = "" if isinstance(node, Module) else node.name
+        self.is_class = isinstance(node, Class)
+        self.is_function = isinstance(node, Function)
+        self.is_closure = parent is not None and isinstance(node.parent, nodes.Closure)
+        self.bindings: dict[str, list[Binding]] = {}
+        self.returns: list[nodes.Return | nodes.Yield] = []
+        self.children: list[Scope] = []
+        self.facts: dict[Any, Any] = {}  # what others work out from this scope's own code
+
+    def __repr__(self) -> str:
+        return self.qualified
+
+    @property
+    def function(self) -> Function:
+        assert isinstance(self.node, Function)
+        return self.node
+
+    @property
+    def span(self) -> Span:
+        """Its first line."""
+        return Span(self.file.path, self.node.span.line, 1, self.node.span.line, 1)
+
+    @property
+    def owner(self) -> Scope | None:
+        """The class, if this is a method."""
+        is_method = self.is_function and not self.is_closure and self.parent and self.parent.is_class
+        return self.parent if is_method else None
+
+    @property
+    def named(self) -> Scope:
+        """This scope, or for a closure the nearest one around it that is none."""
+        return self.parent.named if self.is_closure and self.parent else self
+
+    @cached_property
+    def title(self) -> str:
+        """What people call it: a constructor by its class, and a closure by what it is stored in."""
+        if self.is_closure and not self.name:
+            holder = self.node.parent.parent
+            return shapes.last_name(holder.target) if isinstance(holder, nodes.Assign) else self.named.title
+        return self.parent.name if self.parent and self.name.startswith("<") else shapes.plain(self.name)
+
+    @cached_property
+    def qualified(self) -> str:
+        if self.parent:
+            return f"{self.parent.qualified}.{self.name}"
+        return self.file.path.rpartition(".")[0].removesuffix("/__init__").replace("/", ".")
+
+    @cached_property
+    def decorators(self) -> tuple[str, ...]:
+        return tuple(map(shapes.dotted, getattr(self.node, "decorators", ())))
+
+    def is_decorated(self, *names: str) -> bool:
+        return any(decorator.rpartition(".")[2] in names for decorator in self.decorators)
+
+    @cached_property
+    def parameters(self) -> dict[str, Parameter]:
+        """Without the receiver."""
+        return {one.name: one for one in self.node.parameters} if isinstance(self.node, Function) else {}
+
+    @cached_property
+    def positional(self) -> list[str]:
+        return [name for name, parameter in self.parameters.items() if parameter.kind == "positional"]
+
+    @cached_property
+    def receiver(self) -> str | None:
+        return self.node.receiver.name if isinstance(self.node, Function) and self.node.receiver else None
+
+    @cached_property
+    def fields(self) -> dict[str, Parameter]:
+        return {field.name: field for field in self.node.fields} if isinstance(self.node, Class) else {}
+
+    @cached_property
+    def members(self) -> dict[str, list[Scope]]:
+        """The functions and classes defined in it, without setters. Several of one name are overloads."""
+        found = defaultdict(list)
+        for child in self.children:
+            if not child.is_closure and not (child.is_function and child.function.kind == "setter"):
+                found[child.name].append(child)
+        return dict(found)
+
+    @cached_property
+    def is_stub(self) -> bool:
+        """Whether a function only stands for those that override it."""
+        return all(isinstance(statement, nodes.Raise) for statement in self.node.body)
+
+    def is_within(self, other: Scope) -> bool:
+        return self is other or (self.parent is not None and self.parent.is_within(other))
+
+    def holder(self, name: str) -> Scope | None:
+        """The scope of this file that a name used here belongs to."""
+        scope: Scope | None = self
+        while scope:
+            if name in scope.bindings and (
+                not scope.is_class or scope is self or self.file.syntax.has_implicit_members
+            ):
+                return scope
+            scope = scope.parent
+        return None
+
+
+class File:
+    def __init__(self, source: SourceFile, syntax: Syntax) -> None:
+        """Raises `SourceError`."""
+        self.path = source.path
+        self.source = source
+        self.syntax = syntax
+        self.module = syntax.lower(source)
+        self.scope = Scope(self, self.module, None)
+        self.scopes: dict[Node, Scope] = {self.module: self.scope}
+        self.names: dict[str, list[nodes.Name]] = defaultdict(list)
+        self.fields: dict[str, list[nodes.Field]] = defaultdict(list)
+        self.keys: dict[str, list[nodes.Record | nodes.Call | nodes.Index]] = defaultdict(list)  # and keywords
+        self.words: dict[str, list[nodes.Literal]] = defaultdict(list)  # the short strings
+        self.sentences: list[nodes.Literal | nodes.Interpolation] = []
+        self.imports: list[nodes.Import] = []
+        self._labels: dict[Node, str] = {}
+        self.module.parent = self.module
+        self._link_block(self.module.body, self.module, self.scope)
+
+    def scope_of(self, node: Node) -> Scope:
+        """The scope in which a node is evaluated. For a decorator, a base or a default, that is the outer one."""
+        while True:
+            parent = node.parent
+            if parent in self.scopes and (parent is self.module or isinstance(node, nodes.Statement)):
+                return self.scopes[parent]
+            node = parent
+
+    @cached_property
+    def wildcards(self) -> list[nodes.Import]:
+        return [one for one in self.imports if one.name == nodes.WILDCARD]
+
+    def label(self, node: Node) -> str:
+        """A short spelling of an expression, for people to read. Nothing is decided by it."""
+        if type(node) is nodes.Name and node.name[0] != "$":
+            return shapes.plain(node.name)
+        if node not in self._labels:
+            text = self.source.excerpt(node.span)
+            if len(text) > _LABEL_LENGTH or "\n" in text:
+                if isinstance(node, nodes.Call):
+                    text = f"{shapes.dotted(node.callee)[-_LABEL_LENGTH:]}(...)"
+                else:
+                    text = " ".join(text[: _LABEL_LENGTH * 4].split())[: _LABEL_LENGTH - 3] + "..."
+            self._labels[node] = text
+        return self._labels[node]
+
+    def _link_block(self, block: nodes.Body, holder: Node, scope: Scope) -> None:
+        for position, statement in enumerate(block):
+            statement.block, statement.position = block, position
+            self._link(statement, holder, scope)
+
+    def _link(self, node: Any, parent: Node, scope: Scope) -> None:
+        # This runs for every node of every file, so the commonest kinds come first.
+        node.parent = parent
+        kind = type(node)
+        if kind is nodes.Name:
+            self.names[node.name].append(node)
+        elif kind is nodes.Field:
+            self.fields[node.name].append(node)
+            self._link(node.owner, node, scope)
+        elif kind is nodes.Literal:
+            text = node.text.text
+            (self.words[text] if len(text) < _SHORTEST_SENTENCE else self.sentences).append(node)
+        elif kind is nodes.Call:
+            self._link(node.callee, node, scope)
+            for value in node.positional:
+                self._link(value, node, scope)
+            for name, value in node.keywords:
+                if name:
+                    self.keys[name].append(node)
+                self._link(value, node, scope)
+        elif kind is not nodes.Constant:
+            if children := shapes.CHILDREN.get(kind):
+                for child in children(node):
+                    if child is not None:
+                        self._link(child, node, scope)
+            if kind is not nodes.Operator and kind is not nodes.Do and kind is not Parameter:
+                self._note(node, scope)
+
+    def _note(self, node: Node, scope: Scope) -> None:
+        match node:
+            case nodes.Assign(target=nodes.Name(name=name)):
+                _bind(name, node, scope)
+            case nodes.If() | nodes.Try() | nodes.Loop():
+                if isinstance(node, nodes.Loop) and node.item:
+                    _bind(node.item.name, node, scope)
+                for block in shapes.blocks_of(node):
+                    self._link_block(block, node, scope)
+            case nodes.Return() | nodes.Yield():
+                scope.returns.append(node)
+            case nodes.Index(key=nodes.Literal(text=key)):
+                self.keys[key.text].append(node)
+            case nodes.Record():
+                for name in shapes.entries_of(node):
+                    self.keys[name].append(node)
+            case nodes.Interpolation() if sum(len(p.text) for p in node.parts if type(p) is Text) >= _SHORTEST_SENTENCE:
+                self.sentences.append(node)
+            case nodes.Import():
+                self.imports.append(node)
+                _bind(node.name, node, scope)
+            case Function() | Class():
+                inner = self.scopes[node] = Scope(self, node, scope)
+                scope.children.append(inner)
+                if not inner.is_closure:
+                    _bind(node.name, node, scope)
+                for parameter in (node.receiver, *node.parameters) if isinstance(node, Function) else ():
+                    if parameter:
+                        inner.bindings[parameter.name] = [parameter]
+                self._link_block(node.body, node, inner)
+
+
+def _bind(name: str, binding: Binding, scope: Scope) -> None:
+    """A name that belongs to an outer scope is bound there, or is about to be."""
+    if not (isinstance(scope.node, Function) and name in scope.node.outer):
+        scope.bindings.setdefault(name, []).append(binding)

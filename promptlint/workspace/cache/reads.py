@@ -1,0 +1,112 @@
+"""Notes what a computation reads, so that work which many results share is done once and still counts for each.
+
+A set of facts is an integer with one bit for each, since such sets are joined at nearly every step of the analysis.
+"""
+
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
+from typing import Any, Generic, TypeVar
+
+T = TypeVar("T")
+
+_CYCLE = 1  # the bit of whatever met itself, and so depends on where it was entered
+_PENDING: Any = object()
+_RUNNING: Any = object()
+
+
+class _State:
+    __slots__ = ("bits", "facts", "provisional", "reads")
+
+    def __init__(self) -> None:
+        self.reads = 0
+        self.bits: dict[Hashable, int] = {}
+        self.facts: list[Any] = [None]
+        self.provisional: list[Memo[Any]] = []
+
+
+_state = _State()
+
+
+class Memo(Generic[T]):
+    """A value that is worked out when it is first wanted. Each use counts as reading all that went into it."""
+
+    __slots__ = ("_compute", "_reads", "_value")
+
+    def __init__(self, compute: Callable[[], T]) -> None:
+        self._compute = compute
+        self._value: T = _PENDING
+
+    def get(self) -> T:
+        state, value = _state, self._value
+        if value is _RUNNING:
+            state.reads |= _CYCLE
+            return self.when_recursive()
+        if value is not _PENDING:
+            if self._reads:
+                state.reads |= self._reads
+            return value
+        outer, state.reads, self._value = state.reads, 0, _RUNNING
+        try:
+            value = self._compute()
+        finally:
+            self._value = value
+            self._reads: int = state.reads
+            if outer:
+                state.reads |= outer
+        if self._reads & _CYCLE:
+            state.provisional.append(self)
+        return value
+
+    def when_recursive(self) -> T:
+        raise RecursionError("a result depends on itself")
+
+
+class MemoWithFallback(Memo[T]):
+    __slots__ = ("_fallback",)
+
+    def __init__(self, compute: Callable[[], T], fallback: Callable[[], T]) -> None:
+        super().__init__(compute)
+        self._fallback = fallback
+
+    def when_recursive(self) -> T:
+        return self._fallback()
+
+
+def note(fact: Hashable) -> None:
+    """A fact is plain data."""
+    state = _state
+    bit = state.bits.get(fact)
+    if bit is None:
+        bit = state.bits[fact] = 1 << len(state.facts)
+        state.facts.append(fact)
+    state.reads |= bit
+
+
+def note_cycle() -> None:
+    _state.reads |= _CYCLE
+
+
+def so_far() -> list[Any]:
+    """The facts that the innermost computation has read, in no fixed order."""
+    digits = bin(_state.reads)[:1:-1]
+    facts, found, position = _state.facts, [], 0
+    while (position := digits.find("1", position + 1)) > 0:
+        found.append(facts[position])
+    return found
+
+
+@contextmanager
+def apart(is_passed_on: bool = True) -> Iterator[None]:
+    """Within the block, `so_far` starts from nothing."""
+    outer, _state.reads = _state.reads, 0
+    try:
+        yield
+    finally:
+        _state.reads = outer | _state.reads if is_passed_on else outer
+
+
+def forget_provisional() -> None:
+    """Between results, so that none depends on which of them met a cycle first."""
+    for memo in _state.provisional:
+        memo._value = _PENDING
+    _state.provisional.clear()
