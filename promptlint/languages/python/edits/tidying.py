@@ -1,0 +1,104 @@
+"""Leaves an edited file as its author would: with the imports that it needs, and no line grown too long."""
+
+import ast
+import re
+from collections.abc import Iterator, Sequence
+
+from promptlint.fixes.editor import Change, Unfixable, changed
+from promptlint.fixes.punctuation import Punctuation
+from promptlint.ir.nodes import Import
+from promptlint.languages.python.edits.tokens import tokens_of
+from promptlint.languages.python.parsing import parse_python
+from promptlint.model.errors import SourceError
+from promptlint.model.source import SourceFile
+
+_WIDTH = 100
+
+
+def finished(before: SourceFile, text: str, imports: Sequence[Import]) -> str:
+    after = SourceFile(before.path, text)
+    try:
+        tree = parse_python(after)
+    except SourceError:
+        raise Unfixable("the edited file would not parse") from None
+    text = changed(text, [*_added(after, tree, imports), *_unused(before, after, tree)])
+    old_lines = set(before.text.split("\n"))
+    while change := next(_breaks(text, old_lines), None):
+        text = changed(text, [change])
+    return text
+
+
+def _added(source: SourceFile, tree: ast.Module, imports: Sequence[Import]) -> Iterator[Change]:
+    lines = sorted({_import_line(one) for one in imports}, key=lambda line: (line.startswith("from"), line))
+    if lines:
+        body = tree.body[ast.get_docstring(tree) is not None :]
+        first = next(one for one in body if not (isinstance(one, ast.ImportFrom) and one.module == "__future__"))
+        at = source.offset(min(one.lineno for one in (first, *getattr(first, "decorator_list", ()))), 1)
+        gap = "" if isinstance(first, ast.Import | ast.ImportFrom) else "\n\n"
+        yield Change(at, at, "".join(f"{line}\n" for line in lines) + gap)
+
+
+def _import_line(one: Import) -> str:
+    alias = "" if one.name == (one.member or one.module) else f" as {one.name}"
+    return f"from {one.module} import {one.member}{alias}" if one.member else f"import {one.module}{alias}"
+
+
+def _unused(before: SourceFile, after: SourceFile, tree: ast.Module) -> Iterator[Change]:
+    """The imports whose last use the edit took away. Those of the project may be imported from here, and stay."""
+    gone = set(re.findall(r"\w+", "\n".join(set(before.text.split("\n")) - set(after.text.split("\n")))))
+    for owner in (tree, *(one for one in ast.walk(tree) if isinstance(one, ast.FunctionDef | ast.AsyncFunctionDef))):
+        for statement in owner.body:
+            if isinstance(statement, ast.Import | ast.ImportFrom) and not getattr(statement, "level", 0):
+                names = [alias.asname or alias.name for alias in statement.names]
+                unused = {at for at, name in enumerate(names) if name in gone and not _is_used(name, owner)}
+                yield from _without(after, statement, unused) if unused else ()
+
+
+def _is_used(name: str, owner: ast.AST) -> bool:
+    """A string counts, since it may be an annotation or an entry of `__all__`."""
+    return any(name in (getattr(node, "id", None), getattr(node, "value", None)) for node in ast.walk(owner))
+
+
+def _without(source: SourceFile, statement: ast.Import | ast.ImportFrom, unused: set[int]) -> list[Change]:
+    marks = Punctuation(source.text, tokens_of(source.text))
+
+    def place(node: ast.stmt | ast.alias) -> tuple[int, int]:
+        end = source.offset(node.end_lineno or 0, (node.end_col_offset or 0) + 1)
+        return source.offset(node.lineno, node.col_offset + 1), end
+
+    if len(unused) < len(statement.names):
+        return marks.remove([place(alias) for alias in statement.names], unused)
+    start, end = place(statement)
+    if not marks.starts_line(start) or not marks.ends_line(end):
+        return []
+    start, end = marks.line_start(start), marks.line_end(end) + 1
+    opens_block = source.text[:start].endswith(("\n\n", ":\n")) or not start
+    while opens_block and source.text.startswith("\n", end):
+        end += 1
+    return [Change(start, end)]
+
+
+def _breaks(text: str, old_lines: set[str]) -> Iterator[Change]:
+    """Gives each item of a new, long line's widest brackets a line. Strings are not split."""
+    long = [line for line in re.finditer(rf"(?m)^.{{{_WIDTH + 1},}}", text) if line[0] not in old_lines]
+    marks = Punctuation(text, tokens_of(text) if long else [])
+    for line in long:
+        tokens = [token for token in marks.code if line.start() <= token.start and token.end <= line.end()]
+        opened, pairs = [], []
+        for token in tokens:
+            if (word := text[token.start : token.end]) in ("(", "[", "{"):
+                opened.append(token.start)
+            elif word in (")", "]", "}") and opened:
+                pairs.append((opened.pop(), token.end))
+        start, end = max(pairs, key=lambda pair: pair[1] - pair[0], default=(0, 0))
+        items = marks.items(end) if end and tokens[-1].end - line.start() > _WIDTH else []
+        is_grouping = any(text[token.start : token.end] in ("for", "lambda") for token in tokens)
+        if items and end - start > _WIDTH // 3 and not is_grouping and marks.starts_line(tokens[0].start):
+            margin = marks.margin(start)
+            inner = margin + ("\t" if "\t" in margin else "    ")
+            # A comma would make a tuple of one item in round brackets, or of an index.
+            follows_value = re.search(r"[\w)\]]\Z", text[line.start() : start])
+            comma = "," if len(items) > 1 or text[start] == "{" or (text[start] == "(") == bool(follows_value) else ""
+            body = "".join(f"\n{inner}{text[slice(*item)]}{comma}" for item in items)
+            if len(items) > 1 or text[items[0][1] : end - 1].strip() != ",":
+                yield Change(start + 1, end - 1, f"{body}\n{margin}")
