@@ -60,7 +60,10 @@ class Finding:
     fix: Fix | None = None
     fingerprint: str = ""
     outranks: tuple[str, ...] = ()  # rules that would report the same place if this one were suppressed
-    subjects: tuple[Subject, ...] = field(default=(), compare=False, repr=False)  # the worst first
+    # The worst layout first. Within a layout, the finding's own value comes first, then each other that must move.
+    subjects: tuple[Subject, ...] = field(default=(), compare=False, repr=False)
+    # Each finding that this one stands for, itself too: those of the same cause, and those that it outranks or shadows.
+    merged: tuple["Finding", ...] = field(default=(), compare=False, repr=False)
 
 
 class PromptSize(NamedTuple):

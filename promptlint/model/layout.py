@@ -96,6 +96,7 @@ class Marker(NamedTuple):
     ttl: str | None = None  # as written; None for the default, "?" if it is not known
     type: str | None = None  # its `type` or `mode` as written, if known
     written: Span | None = None  # where its dict is, which may be a constant in another file
+    on_message: bool = False  # it is a key of the message, beside `role`, and not of a content block
 
 
 class Rewrite(NamedTuple):

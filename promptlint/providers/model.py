@@ -23,6 +23,9 @@ class Range(NamedTuple):
         return f"{self.low:,}" if self.low == self.high else f"{self.low:,}-{self.high:,}"
 
 
+NOTHING = Range(0, 0)
+
+
 class Prices(NamedTuple):
     input: float  # dollars per million tokens
     output: float | None
@@ -67,14 +70,17 @@ class Model:
     marker_sections: tuple[str, ...]  # where a marker may stand
     max_markers: int | None
     request_marker: bool | None  # whether it takes a top-level `cache_control`; None if that is not known
+    message_marker: bool  # whether a marker may stand on a message, as opposed to one of its blocks
     default_breakpoint: bool  # with no marker, it writes up to the end of the last message
     caches_instructions: bool  # whether the Responses API's `instructions` are part of the prefix
+    caches_schema: bool  # whether the response schema is
+    tool_prompt: int  # the most tokens that it adds to a request with tools, which may count toward the floor
     max_cached: int | None
     batch_caches: bool  # whether requests to the batch API can hit the cache
     ttls: tuple[Ttl, ...]  # the default first
     tokenizer: str
     prices: Prices | None
-    disputed: tuple[str, ...]  # the facts on which sources disagree: "activation", "floor", "price", "step"
+    disputed: tuple[str, ...]  # the facts on which sources disagree: "activation", "default-breakpoint", "floor"...
     notes: tuple[str, ...]
     source: str
     date: str

@@ -1,0 +1,177 @@
+"""What must move for a prompt to be cached, and the request once it has."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import groupby, takewhile
+from typing import NamedTuple
+
+from promptlint.model.layout import Kind, Segment, Volatility
+from promptlint.providers.arithmetic import padded_size
+from promptlint.providers.measure import Mark, Measure, Part, documents, size
+from promptlint.providers.model import Range
+from promptlint.providers.simulator import simulate, with_markers
+
+LABEL_TOKENS = 20  # shorter text between values is taken to be their label, which moves with them
+
+
+class Plan(NamedTuple):
+    """The cure for one changing value. Moving it alone gains nothing while another stands in the same way."""
+
+    values: tuple[Part, ...]  # every place of a value that must go behind the text, in order
+    text: tuple[Part, ...]  # the stable parts that come out from behind them
+    before: Measure  # with whatever other findings ask for already done
+    after: Measure
+
+
+def plan(measure: Measure, cause: Part) -> Plan:
+    """The plan for a value, as the first of those that change as often as it does."""
+    in_prefix = [part for part in measure.prefix if must_move(measure, part)]
+    if not measure.per_call(cause):  # moving it saves a miss now and then, of text that calls share today
+        stranded = () if cause in measure.prefix else stranded_text(measure, cause)
+        text = [part for part in measure.prefix[cause.position :] if not part.is_value]
+        after = rearranged(measure, [cause, *in_prefix], stranded)
+        return Plan((cause,), (*text, *stranded), with_markers(measure, split=False), with_markers(after))
+    stranded = stranded_text(measure, cause)
+    if measure.history and cause.position > measure.history.position:
+        before, in_way = with_markers(rearranged(measure, in_prefix, ())), []
+    else:
+        marked = any(mark.marker and not mark.on_request for mark in measure.marks)
+        before, in_way = measure if marked else with_markers(measure, split=False), in_prefix
+    ahead_of_text = measure.parts[cause.position : stranded[-1].position] if stranded else ()
+    values = {part.position: part for part in (cause, *in_way, *(p for p in ahead_of_text if p.is_value))}
+    kept = [part for part in measure.prefix[cause.position :] if not must_move(measure, part)]
+    after = with_markers(rearranged(measure, in_prefix, stranded))
+    return Plan(tuple(values[at] for at in sorted(values)), (*kept, *stranded), before, after)
+
+
+def fixed(measure: Measure) -> Measure:
+    """The request with every plan carried out, marked, and with nothing else that keeps calls from sharing a cache."""
+    layout = replace(measure.layout, cache_key=(), cache_created=None, tool_selection=None, hidden_marker="")
+    parts = tuple(p._replace(block=replace(p.block, rewrite=None)) if p.block.rewrite else p for p in measure.parts)
+    measure = replace(measure, layout=layout, parts=parts)
+    text = {part.position: part for cause in _first_values(measure) for part in stranded_text(measure, cause)}
+    in_prefix = [part for part in measure.prefix if must_move(measure, part)]
+    return with_markers(rearranged(measure, in_prefix, tuple(text.values())))
+
+
+def padded(measure: Measure) -> Measure:
+    """A fixed request, with its shared text filled to the floor."""
+    target, shared = padded_size(measure.model.floor.high, measure.model.step), simulate(measure).matched
+    # Whichever end of the estimate is true, the filling makes up the rest.
+    filling = Range(max(0, target - shared.low), max(0, target - shared.high))
+    first = measure.parts[0]
+    part = Part(0, first.block, (Segment(first.segment.span),), filling)
+    marks = tuple(mark._replace(end=mark.end + 1) for mark in measure.marks)
+    parts = _numbered([part, *measure.parts])
+    return replace(measure, parts=parts, marks=marks, cacheable_end=measure.cacheable_end + 1)
+
+
+def rearranged(measure: Measure, values: Sequence[Part], text: Sequence[Part]) -> Measure:
+    """Some values go to the end of the last message, and some text joins what calls share."""
+    if not values and not text:
+        return measure
+    moved = {part.position for part in (*values, *text)}
+    kept = [part for part in measure.parts[: measure.cacheable_end] if part.position not in moved]
+    head = list(takewhile(lambda part: not _ends_shared_text(measure, part), kept))
+    last = replace(measure.layout.blocks[-1], section="messages", role="user", kind="text", marker=None, rewrite=None)
+    behind = {part.position: part._replace(block=last) for part in values}.values()
+    order = [*head, *text, *kept[len(head) :], *behind]
+    trailing = [part for part in measure.parts[measure.cacheable_end :] if part.position not in moved]
+
+    def new_end(mark: Mark) -> int:
+        """A marker stays behind the parts that have not moved from ahead of it."""
+        stay = (at + 1 for at, part in enumerate(order) if part.position < mark.end and part.position not in moved)
+        return len(order) if mark.on_request else max(stay, default=0)
+
+    marks = tuple(mark._replace(end=new_end(mark)) for mark in measure.marks)
+    return replace(measure, parts=_numbered([*order, *trailing]), marks=marks, cacheable_end=len(order))
+
+
+def must_move(measure: Measure, part: Part) -> bool:
+    """Whether a part of the prefix is a per-call value that is not cached on purpose."""
+    is_opening_turn = part.block.section == "messages" and measure.history and not measure.per_turn(part)
+    return part.is_value and measure.per_call(part) and not is_opening_turn and not is_marked_for_reuse(measure, part)
+
+
+def is_marked_for_reuse(measure: Measure, part: Part) -> bool:
+    """Whether it is a document that is cached on purpose, for the calls of a loop or the turns of a conversation."""
+    if not part.hole or not part.hole.reused or part.kind in (Kind.CLOCK, Kind.RANDOM, Kind.DATE, Kind.ORDER):
+        return False
+    end = next((mark.end for mark in measure.marks if mark.end > part.position and not mark.on_request), None)
+    if end is None:
+        return False
+    own_block = size(other for other in measure.parts[:end] if other.block is part.block).middle < measure.tenth
+    return measure.shared_by_batch(part) or (bool(measure.history) and own_block and part.kind is not Kind.IDENTIFIER)
+
+
+def stretches(measure: Measure) -> Iterator[list[Part]]:
+    """The runs of parts within which text can be reordered. It cannot cross a history, nor the model's own reply."""
+    for is_history, group in groupby(measure.parts, lambda part: part.block.kind == "history"):
+        if not is_history:
+            yield list(takewhile(lambda part: not _is_reply(part), group))
+
+
+def text_behind(measure: Measure, cause: Part) -> list[Part]:
+    """The stable parts behind a value that could go ahead of it."""
+    stretch = next((parts for parts in stretches(measure) if parts and parts[-1].position > cause.position), [])
+    if not stretch or stretch[0].position > cause.position:
+        return []
+    behind = [part for part in stretch if part.position > cause.position and not _is_sequel(cause, part)]
+    return [part for part in movable(measure, behind, cause) if part.segment.sent_whenever(cause.segment)]
+
+
+def stranded_text(measure: Measure, cause: Part) -> tuple[Part, ...]:
+    """The text behind a value that lies past the prefix, if there is enough to be worth moving."""
+    text = text_behind(measure, cause)
+    past_prefix = tuple(part for part in text if part.position >= len(measure.prefix))
+    return past_prefix if is_worth_moving(measure, past_prefix) else ()
+
+
+def is_worth_moving(measure: Measure, text: Sequence[Part]) -> bool:
+    large = documents(text) or any(measure.shared_by_batch(part) for part in text)
+    return size(text).middle >= max(measure.tenth, LABEL_TOKENS) or bool(large)
+
+
+def movable(measure: Measure, parts: Iterable[Part], cause: Part | None = None) -> list[Part]:
+    """The stable parts that are more than the labels of the values between them.
+
+    To a value that a loop changes, the paragraphs that the loop's calls share are stable too.
+    """
+    in_loop = cause is not None and measure.per_call(cause)
+
+    def is_shared(part: Part) -> bool:
+        return in_loop and measure.shared_by_batch(part) and measure.may_be_long(part)
+
+    found = []
+    for stable, group in groupby(parts, lambda part: part.volatility is Volatility.STABLE or is_shared(part)):
+        run = list(group)
+        if stable and (size(run).middle >= LABEL_TOKENS or documents(run) or any(map(is_shared, run))):
+            found += run
+    return found
+
+
+def _first_values(measure: Measure) -> Iterator[Part]:
+    for stretch in stretches(measure):
+        values = (p for p in stretch if p.is_value and measure.per_call(p) and not is_marked_for_reuse(measure, p))
+        if first := next(values, None):
+            yield first
+
+
+def _ends_shared_text(measure: Measure, part: Part) -> bool:
+    may_be_input = part.kind is Kind.UNKNOWN and part.block.section == "messages" and not measure.shared_by_batch(part)
+    return may_be_input or measure.per_call(part)
+
+
+def _is_reply(part: Part) -> bool:
+    """What follows the model's own answer is a later turn, and cannot move ahead of it."""
+    return part.block.role == "assistant" and part.volatility is not Volatility.STABLE
+
+
+def _is_sequel(cause: Part, later: Part) -> bool:
+    """Whether other code adds a message to a conversation that was already sent, such as a request to sum it up."""
+    first, second = cause.block.message_span, later.block.message_span
+    return cause.block.section == "messages" and first is not None and second is not None and first.path != second.path
+
+
+def _numbered(parts: Iterable[Part]) -> tuple[Part, ...]:
+    return tuple(part._replace(position=position) for position, part in enumerate(parts))
