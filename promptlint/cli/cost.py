@@ -9,7 +9,7 @@ import click
 
 from promptlint.cli.shared import PATH, config_option, emit, open_project, stdout_style, warn, warn_of_problems
 from promptlint.cost import report
-from promptlint.cost.logged import read_labels
+from promptlint.cost.logged import label_names, read_labels
 from promptlint.cost.ranking import Inputs, idle_rows, rank
 from promptlint.cost.traffic import MAX_COUNT
 from promptlint.model.errors import ConfigError
@@ -66,7 +66,7 @@ def command(
             "--usage needs a row under `traffic` in the configuration that ties a prompt to a label, "
             'such as { path = "app/classify.py", label = { endpoint = "classify" } }'
         )
-    logs = Logs()
+    logs = Logs(settings, label_names(labels))
     inputs = Inputs(settings, flags, model, read_labels(logs.records(usage), labels) if usage else ())
     with engine.analysed(scope, settings) as analysis:
         prompts = rank(engine.given_layouts(analysis, scope), inputs)

@@ -150,4 +150,5 @@ KEYS: dict[str, Reader] = {
     "sources": list_of(row),
     "stable-names": list_of(text),
     "traffic": list_of(_traffic_row),
+    "usage-shapes": list_of(row),
 }

@@ -27,6 +27,7 @@ class Settings:
     sources: tuple[Mapping[str, Any], ...] = ()
     stable_names: tuple[str, ...] = ()
     traffic: tuple[Mapping[str, Any], ...] = ()
+    usage_shapes: tuple[Mapping[str, Any], ...] = ()
     # What is reported.
     codes: tuple[str, ...] = tuple(RULES)
     per_file_ignores: Mapping[str, tuple[str, ...]] = field(default_factory=dict)

@@ -62,8 +62,14 @@ class Logged:
         return replace(traffic, requests_per_month=self.requests, origin=f"{seen} with no times, as one month; {hits}")
 
 
+def label_names(labels: Sequence[Mapping[str, str] | None]) -> list[str]:
+    """What to ask `Logs` for."""
+    return list(dict.fromkeys(name for label in labels for name in label or ()))
+
+
 def read_labels(records: Iterable[Record], labels: Sequence[Mapping[str, str] | None]) -> list[Logged]:
     """What the log holds for each label, in one pass."""
+    places = {name: place for place, name in enumerate(label_names(labels))}
     found = [Logged() for _ in labels]
     wanted = [(label.items(), logged) for label, logged in zip(labels, found, strict=True) if label is not None]
     first, last = inf, -inf
@@ -71,6 +77,6 @@ def read_labels(records: Iterable[Record], labels: Sequence[Mapping[str, str] | 
         if record.time is not None:
             first, last = min(first, record.time), max(last, record.time)
         for label, logged in wanted:
-            if all(record.label(name) == value for name, value in label):
+            if all(record.labels[places[name]] == value for name, value in label):
                 logged.add(record)
     return [replace(logged, seconds=max(0, last - first)) for logged in found]

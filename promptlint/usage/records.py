@@ -1,16 +1,18 @@
 """Reads one line of a log: its model, tokens, time and labels."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
+from fnmatch import fnmatchcase
+from functools import reduce
 from typing import Any, NamedTuple
 
-from promptlint.usage.shapes import BadLine, Tokens, read_usage
+from promptlint.usage.fields import Fields
+from promptlint.usage.files import BadLine
+from promptlint.usage.plans import Plan
+from promptlint.usage.shapes import Tokens, count_in
 
-_USAGE_KEYS = ("usage", "usage_metadata", "usageMetadata")
-_MODEL_KEYS = ("model", "modelId", "model_id", "model_version", "modelVersion")
-_TIME_KEYS = ("timestamp", "@timestamp", "time", "ts", "created_at", "created", "create_time", "createTime")
-_LABEL_TABLES = ("labels", "metadata", "requestMetadata")
+PERIODS = {"day": "%Y-%m-%d", "hour": "%Y-%m-%d %H:00"}
 _MAX_LABEL = 500
 # Seconds since 1970 pass this in the year 5138; milliseconds did in 1973.
 _MAX_SECONDS = 1e11
@@ -21,72 +23,101 @@ class Record(NamedTuple):
     tokens: Tokens
     time: float | None  # seconds since 1970
     batch: bool
-    fields: Mapping[str, Any]
+    price: float  # a multiple of the list price
+    labels: tuple[str | None, ...]  # those that were asked for
+    line: int
+    response_id: str | None = None
+    starts_stream: bool = False
+    ends_stream: bool = False
 
-    def label(self, name: str) -> str | None:
-        """A field of the line or of one of its label tables, or a path with dots, such as `identity.arn`."""
-        if name == "model":
-            return self.model
-        value: Any = self.fields.get(name)
-        if value is None:
-            tables = (self.fields.get(key) for key in _LABEL_TABLES)
-            value = next((table[name] for table in tables if isinstance(table, dict) and name in table), None)
-        if value is None:
-            value = self.fields
-            for key in name.split("."):
-                value = value.get(key) if isinstance(value, dict) else None
-        if value is None:
+
+def read_record(fields: Fields, plan: Plan, labels: Sequence[str], line: int, model: str | None) -> Record | None:
+    """None for a line that is no request of its own. `model` is for a line that names none. Raises `BadLine`."""
+    kind = _kind(fields, plan) if plan.kinds else {}
+    if kind.get("repeat"):
+        return None
+    if not plan.shapes or not (plan.shapes[0].has_input or kind.get("end")):
+        if kind.get("quiet") and not plan.unread:
             return None
+        cause = "its usage object has no" if plan.has_usage_object else "it has no `usage` object, nor any"
+        raise BadLine(f"{cause} count of input tokens that promptlint knows")
+    for name in plan.unopened:
+        if not isinstance(fields[name], list) and fields[name] != "{}":  # Gemini lists modalities under such a name
+            raise BadLine(f"`{name}` is not an object in JSON")
+    named = next((fields[name][:_MAX_LABEL] for name in plan.model if isinstance(fields[name], str)), None)
+    tokens = reduce(Tokens.with_later, [shape.read(fields, named or model) for shape in plan.shapes])
+    if kind.get("quiet") and not any(tokens):
+        return None
+    time = seconds(fields[plan.time[0]]) if plan.time else None
+    found = zip(labels, plan.labels, strict=True)
+    return Record(
+        named,
+        tokens,
+        time,
+        kind.get("batch", False),
+        kind.get("price", 1),
+        tuple([_label(label, _value(fields, name) if name else None, named, time) for label, name in found]),
+        line,
+        kind.get("response") or (str(fields[plan.response_id[0]])[:_MAX_LABEL] if plan.response_id else None),
+        kind.get("start", False),
+        kind.get("end", False),
+    )
+
+
+def unread_counts(fields: Fields, plan: Plan, tokens: Tokens) -> list[str]:
+    """The fields that speak of the cache, with a number that is none of those read, nor follows from them."""
+    short_write = tokens.cache_write - tokens.long_write
+    explained = {None, 0, *tokens, short_write, tokens.input + tokens.cache_write}
+    return [name for name in plan.unread if count_in(fields[name]) not in explained]
+
+
+def _kind(fields: Fields, plan: Plan) -> Mapping[str, Any]:
+    """What the rows of `lines` that hold say together."""
+    said: dict[str, Any] = {}
+    for when, row, id_name in plan.kinds:
+        if all(any(fnmatchcase(str(fields[name]).lower(), p.lower()) for p in patterns) for name, patterns in when):
+            said |= row
+            if id_name:
+                said["response"] = str(fields[id_name])[:_MAX_LABEL]
+    return said
+
+
+def _value(fields: Fields, name: str) -> object:
+    if name in fields:
+        return fields[name]
+    return {key.removeprefix(f"{name}."): value for key, value in fields.items() if key.startswith(f"{name}.")}
+
+
+def _label(label: str, value: object, model: str | None, time: float | None) -> str | None:
+    if label == "model":
+        return model
+    if value is not None:
         return (value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))[:_MAX_LABEL]
-
-
-def parse_line(line: bytes) -> Record:
-    """Raises `BadLine`."""
-    try:
-        fields = json.loads(line.decode().removeprefix("\ufeff"))
-    except UnicodeError:
-        raise BadLine("it is not UTF-8") from None
-    except (ValueError, RecursionError) as error:
-        raise BadLine(f"it is not JSON: {getattr(error, 'msg', 'too large or too deep')}") from None
-    if not isinstance(fields, dict):
-        raise BadLine("it is not a JSON object; a log has one object on each line")
-    usage = _first(fields, _USAGE_KEYS)
-    if isinstance(usage, dict):
-        tokens, batch = read_usage(usage), usage.get("service_tier") == "batch"
-    else:
-        tokens, batch = _invocation(fields), False
-    model = _first(fields, _MODEL_KEYS)
-    name = model[:_MAX_LABEL] if isinstance(model, str) else None
-    return Record(name, tokens, _seconds(_first(fields, _TIME_KEYS)), batch, fields)
-
-
-def _invocation(fields: Mapping[str, Any]) -> Tokens:
-    """A Bedrock invocation log. Only the response's body has lifetimes, and in older logs, cache counts."""
-    request, response = fields.get("input"), fields.get("output") or {}
-    if not (isinstance(request, dict) and isinstance(response, dict) and "inputTokenCount" in request):
-        raise BadLine("it has no `usage` object")
-    counted = read_usage(request | response)
-    match response.get("outputBodyJson"):
-        case {"usage": dict(usage)} | [*_, {"amazon-bedrock-invocationMetrics": dict(usage)}]:
-            return max(read_usage(usage), counted, key=lambda tokens: tokens.cache_read + tokens.cache_write)
-    return counted
-
-
-def _first(fields: Mapping[str, Any], keys: tuple[str, ...]) -> Any:
-    for key in keys:
-        if (value := fields.get(key)) is not None:
-            return value
+    if label in PERIODS and time is not None:
+        return datetime.fromtimestamp(time, UTC).strftime(PERIODS[label])
     return None
 
 
-def _seconds(written: object) -> float | None:
+def seconds(written: object) -> float | None:
     """ISO 8601, in UTC if it names no zone, or a Unix time in seconds or finer."""
     if isinstance(written, str):
         try:
-            moment = datetime.fromisoformat(written)
+            written = _iso_seconds(written) if _is_date(written) else float(written)
         except ValueError:
             return None
-        return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
     if isinstance(written, int | float) and not isinstance(written, bool):
-        return next((written / unit for unit in (1, 1e3, 1e6, 1e9) if 0 <= written < _MAX_SECONDS * unit), None)
+        for unit in (1, 1e3, 1e6, 1e9):
+            if 0 <= written < _MAX_SECONDS * unit:
+                return written / unit
     return None
+
+
+def _iso_seconds(written: str) -> float:
+    moment = datetime.fromisoformat(written.removesuffix(" UTC"))
+    return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
+
+
+def _is_date(written: str) -> bool:
+    """Eight digits are a date, such as 20260301, and fewer a spreadsheet's count of days; more are a Unix time."""
+    whole = written.partition(".")[0]
+    return len(whole) <= len("YYYYMMDD") or not whole.isdigit()

@@ -2,28 +2,35 @@
 
 import json
 from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
 from operator import add
 
 from promptlint.reports.figures import dollars, paragraph, percent, short_count, some_of, table
-from promptlint.reports.terminal import Style, clip, plural, safe
+from promptlint.reports.terminal import Style, plural
+from promptlint.usage.chart import chart, moment, name_of
 from promptlint.usage.logs import Logs
+from promptlint.usage.records import PERIODS
 from promptlint.usage.shapes import Tokens
-from promptlint.usage.tally import Group
+from promptlint.usage.tally import Group, Tally
+from promptlint.usage.timeline import FEW_REQUESTS, Loss, loss_in
 
 _KINDS = ("input", "output", "cache_read", "cache_write")
 # A measured hit rate this far under the predicted one is not explained by expiry or chance.
 _SHORTFALL = 0.2
-_FEW_REQUESTS = 20
+# A hit that reads less than this share of the prompt makes the hit rate misleading.
+_SMALL_HIT = 0.25
+_MAX_WARNINGS = 20
 
 
-def as_json(groups: Sequence[Group], logs: Logs) -> str:
-    total = sum(group.total_tokens for group in groups) or 1
+def as_json(tally: Tally, logs: Logs) -> str:
+    total = sum(group.total_tokens for group in tally.groups) or 1
     rows = [
         {
             "key": group.key,
             "requests": group.requests,
             "tokens": {kind: getattr(group.tokens, kind) for kind in _KINDS},
             "share": group.total_tokens / total,
+            "cached_share": group.cached_share,
             "hit_rate": group.hit_rate,
             "predicted_hit_rate": group.predicted_hit_rate,
             "cost": round(group.cost, 9) if group.priced else None,
@@ -31,37 +38,70 @@ def as_json(groups: Sequence[Group], logs: Logs) -> str:
             "unpriced_requests": group.unpriced,
             "writes_never_read": group.never_reads,
         }
-        for group in groups
+        for group in tally.groups
     ]
-    problems = [problem._replace(line=problem.line or 1)._asdict() for problem in logs.problems]
-    return json.dumps({"version": 1, "groups": rows, "problems": problems, "skipped": logs.skipped}, indent=2) + "\n"
+    lost = [
+        {
+            "key": key,
+            "since": datetime.fromtimestamp(after.start, UTC).isoformat(timespec="seconds"),
+            "requests_since": after.requests,
+            "cached_share_before": before.cached_share,
+            "cached_share_since": after.cached_share,
+        }
+        for key, (before, after) in _losses(tally).items()
+    ]
+    report = {"version": 1, "groups": rows, "lost": lost, "unread_fields": list(logs.unread_counts)}
+    return json.dumps(report | logs.files.as_json(), indent=2) + "\n"
 
 
-def as_text(groups: Sequence[Group], by: Sequence[str], logs: Logs, style: Style) -> str:
+def as_text(tally: Tally, logs: Logs, style: Style) -> str:
+    groups = tally.groups
     if not groups:
         return "No requests.\n"
     total = _total(groups)
-    predicts = any(group.timed for group in groups)
-    heading = [" / ".join(by), "requests", "share", "input", "output", "read", "write", "hits", "predicted"]
-    rows = [[*heading, "cost", "uncached"], *(_row(group, total) for group in groups)]
+    heading = [" / ".join(tally.by), "requests", "share", "input", "output", "read", "write", "cached", "hits"]
+    rows = [[*heading, "predicted", "cost", "uncached"], *(_row(group, total) for group in groups)]
     if len(groups) > 1:
         rows.append(_row(total, total))
-    rows = [row if predicts else row[:8] + row[9:] for row in rows]
-    lines = [*table(rows, "<" + ">" * (len(rows[0]) - 1), style), ""]
-    for warning in filter(None, map(_warning, groups)):
+    if not any(group.timed for group in groups):
+        rows = [row[: len(heading)] + row[len(heading) + 1 :] for row in rows]
+    lines = [*table(rows, "<" + ">" * (len(rows[0]) - 1), style), "", *chart(tally.timeline, style)]
+    for warning in _warnings(tally):
         first, *rest = paragraph(warning, style, "warning: ")
         lines += [style.paint("warning", "yellow", bold=True) + first.removeprefix("warning"), *rest]
-    for note in _notes(groups, total, by, logs):
+    for note in _notes(groups, total, tally.by, logs):
         lines += paragraph(note, style)
     return "\n".join([*lines, ""])
 
 
-def shortfalls(groups: Sequence[Group], minimum: float) -> list[str]:
+def shortfalls(groups: Sequence[Group], figure: str, minimum: float) -> list[str]:
+    """`figure` is `hit_rate` or `cached_share`. A group with no request that is long enough to cache is exempt."""
+    words = figure.replace("_", " ")
+    if minimum and not groups:
+        return [f"error: the logs hold no request, so there is no {words}"]
     return [
-        f"error: {_name(group)} has a hit rate of {percent(group.hit_rate)}, under the minimum of {percent(minimum)}"
+        f"error: {name_of(group.key)} has a {words} of {percent(share)}, under the minimum of {percent(minimum)}"
         for group in groups
-        if group.falls_short_of(minimum)
+        if group.cacheable and (share := getattr(group, figure)) < minimum
     ]
+
+
+def _losses(tally: Tally) -> dict[str | None, Loss]:
+    return {key: loss for key, periods in tally.timeline.series().items() if (loss := loss_in(periods))}
+
+
+def _warnings(tally: Tally) -> Iterator[str]:
+    losses = _losses(tally)
+    for key, (before, after) in losses.items():
+        yield (
+            f"{name_of(key)}: the cache has been lost since {moment(after.start)} UTC. It served "
+            f"{percent(before.cached_share)} of the input before, and {percent(after.cached_share)} in the "
+            f"{after.requests:,} requests since."
+        )
+    others = [warning for group in tally.groups if group.series not in losses and (warning := _warning(group))]
+    yield from others[:_MAX_WARNINGS]
+    if others[_MAX_WARNINGS:]:
+        yield f"{plural(len(others) - _MAX_WARNINGS, 'more group')} fall short too."
 
 
 def _total(groups: Sequence[Group]) -> Group:
@@ -76,18 +116,15 @@ def _total(groups: Sequence[Group]) -> Group:
     return total
 
 
-def _name(group: Group) -> str:
-    return "(none)" if group.key is None else clip(safe(group.key), 60)
-
-
 def _row(group: Group, total: Group) -> list[str]:
     predicted = group.predicted_hit_rate
     partly = "+" if group.unpriced else ""
     return [
-        _name(group),
+        name_of(group.key),
         f"{group.requests:,}",
         percent(group.total_tokens / (total.total_tokens or 1)),
         *(short_count(getattr(group.tokens, kind)) for kind in _KINDS),
+        percent(group.cached_share),
         percent(group.hit_rate),
         "" if predicted is None or not group.cacheable else percent(predicted),
         *(dollars(amount) + partly if group.priced else "?" for amount in (group.cost, group.cost_uncached)),
@@ -98,21 +135,32 @@ def _warning(group: Group) -> str | None:
     premium = group.cost - group.cost_uncached
     excess = f" That cost {dollars(premium)} more than no caching." if premium > 1e-9 else ""
     if group.never_reads:
-        return f"{_name(group)} writes the cache and never reads it.{excess}"
+        return f"{name_of(group.key)} writes the cache and never reads it.{excess}"
     if excess:
-        return f"{_name(group)} reads the cache too seldom to pay for its writes.{excess}"
-    predicted = group.predicted_hit_rate or 0
-    if group.cacheable >= max(_FEW_REQUESTS, group.requests / 2) and predicted - group.hit_rate >= _SHORTFALL:
+        return f"{name_of(group.key)} reads the cache too seldom to pay for its writes.{excess}"
+    if group.hits and _hits_little(group):
+        read, sent = group.tokens.cache_read // group.hits, group.tokens.prompt // group.requests
         return (
-            f"{_name(group)} hits on {percent(group.hit_rate)} of its requests, where one stable, cached prefix "
+            f"{name_of(group.key)} hits on {percent(group.hit_rate)} of its requests, but a hit reads only "
+            f"{read:,} of about {sent:,} input tokens. If more of them repeat, something early in the prompt changes."
+        )
+    predicted = group.predicted_hit_rate or 0
+    if group.cacheable >= max(FEW_REQUESTS, group.requests / 2) and predicted - group.hit_rate >= _SHORTFALL:
+        return (
+            f"{name_of(group.key)} hits on {percent(group.hit_rate)} of its requests, where one stable, cached prefix "
             f"would hit on {percent(predicted)}."
         )
     return None
 
 
+def _hits_little(group: Group) -> bool:
+    return group.hit_rate >= 0.5 and group.cached_share < group.hit_rate * _SMALL_HIT
+
+
 def _notes(groups: Sequence[Group], total: Group, by: Sequence[str], logs: Logs) -> Iterator[str]:
     if all(group.key is None for group in groups):
-        yield f"No line has the label `{'` or `'.join(by)}`."
+        labels = [label for label in by if label not in PERIODS]
+        yield f"No line has the label `{'` or `'.join(labels)}`." if labels else "No line has a time to group by."
     if total.unpriced:
         models = (stream.model for group in groups for stream in group.streams.values())
         names = sorted(
@@ -129,5 +177,9 @@ def _notes(groups: Sequence[Group], total: Group, by: Sequence[str], logs: Logs)
         )
     else:
         yield "No line has a `timestamp` in ISO 8601 or Unix time, so no hit rate is predicted."
-    if logs.skipped:
-        yield f"Skipped {plural(logs.skipped, 'bad line')}."
+    if logs.unread_counts:
+        yield f"The cached share may be too low: {some_of(f'`{name}`' for name in logs.unread_counts)} was not read."
+    if logs.passed_over:
+        yield f"Passed over {plural(logs.passed_over, 'line')} with no request of their own, such as chunks and spans."
+    if logs.files.skipped:
+        yield f"Skipped {plural(logs.files.skipped, 'bad line')}."

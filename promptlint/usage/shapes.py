@@ -1,13 +1,23 @@
-"""Reads each provider's usage object into the same four kinds of token."""
+"""The ways in which libraries count tokens, as rows, and how a row reads the same four kinds from each."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from promptlint.config.readers import Reader, choice, list_of, record, text
+from promptlint.config.tables import load_table
+from promptlint.model.errors import ConfigError
+from promptlint.usage.fields import Fields, plain
+from promptlint.usage.files import BadLine
+
 _MAX_TOKENS = 10**12
+_COUNTS = ("input", "output", "read", "write", "long-write", "reasoning", "total")
+# `1.000` is left out: it is one or a thousand, by the country.
+_WRITTEN_COUNT = re.compile(r"(\d{1,15}|[1-9]\d{0,2}(?:[,'’_\s]\d{3}){1,4})(?:[.,](?!000$)0+)?")
 
-
-class BadLine(Exception):
-    """The message says why a line of a log cannot be used."""
+Sum = tuple[str, ...]  # names whose values are added
+Spellings = tuple[Sum, ...]  # the first that is not zero counts
 
 
 class Tokens(NamedTuple):
@@ -23,118 +33,111 @@ class Tokens(NamedTuple):
     def prompt(self) -> int:
         return self.input + self.cache_read + self.cache_write
 
+    @property
+    def cached(self) -> int:
+        return self.cache_read + self.cache_write
 
-def read_usage(usage: Mapping[str, Any]) -> Tokens:
-    """Raises `BadLine`."""
-    for key, reader in _SHAPES:
-        if usage.get(key) is not None:
-            return reader(usage)
-    raise BadLine("its usage object has no count of input tokens that promptlint knows")
-
-
-def _claude(usage: Mapping[str, Any]) -> Tokens:
-    return Tokens(
-        _count(usage, "input_tokens"),
-        _count(usage, "output_tokens"),
-        _count(usage, "cache_read_input_tokens"),
-        _count(usage, "cache_creation_input_tokens"),
-        _count(_part(usage, "cache_creation"), "ephemeral_1h_input_tokens"),
-    )
+    def with_later(self, later: "Tokens") -> "Tokens":
+        """Two reports of one response. Either may leave out the cache, or be from before its output ended."""
+        fuller = later if later.prompt and later.cached >= self.cached else self
+        return fuller._replace(output=max(self.output, later.output), long_write=max(self.long_write, later.long_write))
 
 
-def _bedrock(usage: Mapping[str, Any]) -> Tokens:
-    """Converse, and the counts of an invocation log."""
-    details = usage.get("cacheDetails")
-    writes = [write for write in details if isinstance(write, dict)] if isinstance(details, list) else []
-    return Tokens(
-        _count(usage, "inputTokens", "inputTokenCount"),
-        _count(usage, "outputTokens", "outputTokenCount"),
-        _count(usage, "cacheReadInputTokens", "cacheReadInputTokenCount"),
-        _count(usage, "cacheWriteInputTokens", "cacheWriteInputTokenCount"),
-        sum(_count(write, "inputTokens") for write in writes if write.get("ttl") == "1h"),
-    )
+def _names(value: object) -> tuple[str, ...]:
+    return (text(value),) if isinstance(value, str) else list_of(text)(value)
 
 
-def _chat(usage: Mapping[str, Any]) -> Tokens:
-    """Chat Completions, with the fields that DeepSeek and LiteLLM add to it."""
-    details = _part(usage, "prompt_tokens_details")
-    prompt, output = _count(usage, "prompt_tokens"), _count(usage, "completion_tokens")
-    reasoning = _count(_part(usage, "completion_tokens_details"), "reasoning_tokens")
-    if usage.get("total_tokens") == prompt + output + reasoning:  # xAI leaves reasoning out of the completion
-        output += reasoning
-    return _inside(
-        prompt,
-        output,
-        _count(details, "cached_tokens") or _count(usage, "prompt_cache_hit_tokens", "cache_read_input_tokens"),
-        _count(details, "cache_write_tokens", "cache_creation_tokens") or _count(usage, "cache_creation_input_tokens"),
-        _count(_part(details, "cache_creation_token_details"), "ephemeral_1h_input_tokens"),
-    )
+KEYS: dict[str, Reader] = {
+    "name": text,
+    "source": text,
+    "cached": lambda value: choice(value, ("inside", "beside")),
+    **dict.fromkeys((*_COUNTS, "beside-for", "model", "time", "ignore"), _names),
+}
 
 
-def _responses(usage: Mapping[str, Any]) -> Tokens:
-    """The Responses API, and LangChain's `usage_metadata`."""
-    details = _part(usage, "input_tokens_details") or _part(usage, "input_token_details")
-    return _inside(
-        _count(usage, "input_tokens"),
-        _count(usage, "output_tokens"),
-        _count(details, "cached_tokens", "cache_read"),
-        _count(details, "cache_write_tokens", "cache_creation")
-        or _count(details, "ephemeral_5m_input_tokens") + _count(details, "ephemeral_1h_input_tokens"),
-        _count(_part(details, "cache_write_tokens_details"), "ttl_12h_tokens")
-        or _count(details, "ephemeral_1h_input_tokens"),
-    )
+@dataclass(frozen=True, slots=True)
+class Shape:
+    counts: tuple[Spellings, ...]  # in the order of `_COUNTS`
+    beside: bool  # cached tokens are no part of the input count
+    beside_for: tuple[str, ...]  # nor are they for a model with one of these in its name
+    model: tuple[str, ...]
+    time: tuple[str, ...]
+    ignore: tuple[str, ...]
+    own: bool  # from the user's configuration
+
+    @property
+    def has_input(self) -> bool:
+        return bool(self.counts[0])
+
+    @property
+    def has_cache(self) -> bool:
+        return bool(self.counts[2] or self.counts[3])
+
+    @property
+    def names(self) -> set[str]:
+        return {name for spellings in self.counts for names in spellings for name in names}
+
+    def bound(self, names: Mapping[str, str]) -> "Shape | None":
+        """The shape in a line's own names, given by their plain forms. None if what it starts with is not there."""
+        if not any(terms[0] in names for terms in self.counts[0] or self.counts[1]):
+            return None
+        counts = tuple(
+            tuple(filter(None, (tuple(names[term] for term in terms if term in names) for terms in spellings)))
+            for spellings in self.counts
+        )
+        return Shape(counts, self.beside, self.beside_for, self.model, self.time, self.ignore, self.own)
+
+    def read(self, fields: Fields, model: str | None) -> Tokens:
+        """For a bound shape. Raises `BadLine`."""
+        values = []
+        for spellings in self.counts:
+            value = 0
+            for names in spellings:
+                for name in names:
+                    term = fields[name]
+                    value += term if type(term) is int and 0 <= term <= _MAX_TOKENS else _count(name, term)
+                if value:
+                    break
+            values.append(value)
+        prompt, output, read, write, long_write, reasoning, total = values
+        if reasoning and total == prompt + output + reasoning:  # xAI leaves reasoning out of the completion
+            output += reasoning
+        if self.beside or (self.beside_for and any(part in (model or "").lower() for part in self.beside_for)):
+            if total == prompt + read + output and write <= prompt:  # LiteLLM sends Langfuse writes inside the input
+                prompt -= write
+            return Tokens(prompt, output, read, write, long_write)
+        if read + write > prompt:
+            raise BadLine(
+                f"its {read + write:,} cached tokens are more than its input total of {prompt:,}; if they are counted "
+                'apart, add a row under `usage-shapes` with cached = "beside"'
+            )
+        return Tokens(prompt - read - write, output, read, write, long_write)
 
 
-def _pydantic_ai(usage: Mapping[str, Any]) -> Tokens:
-    keys = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens")
-    return _inside(*(_count(usage, key) for key in keys))
+def shapes(own_rows: Sequence[Mapping[str, Any]]) -> list[Shape]:
+    """The user's shapes, then the built-in ones. Raises `ConfigError`."""
+    own = [record(row, KEYS, "`usage-shapes`: ") for row in own_rows]
+    if not all(row.get("input") and "cached" in row for row in own):
+        raise ConfigError('`usage-shapes`: a row needs `input`, and `cached` = "inside" or "beside"')
+    return [*(_shape(row, own=True) for row in own), *(_shape(row, own=False) for row in load_table("usage")["shapes"])]
 
 
-def _gemini(usage: Mapping[str, Any]) -> Tokens:
-    """As the Python SDK, the REST API and the Interactions API spell it. Thoughts are billed as output."""
-    return _inside(
-        _count(usage, "prompt_token_count", "promptTokenCount", "total_input_tokens")
-        + _count(usage, "tool_use_prompt_token_count", "toolUsePromptTokenCount", "total_tool_use_tokens"),
-        _count(usage, "candidates_token_count", "candidatesTokenCount", "total_output_tokens")
-        + _count(usage, "thoughts_token_count", "thoughtsTokenCount", "total_thought_tokens"),
-        _count(usage, "cached_content_token_count", "cachedContentTokenCount", "total_cached_tokens"),
-    )
+def _shape(row: Mapping[str, Any], own: bool) -> Shape:
+    counts = tuple(tuple(tuple(map(plain, terms.split("+"))) for terms in row.get(key, ())) for key in _COUNTS)
+    model, time, ignore = (tuple(map(plain, row.get(key, ()))) for key in ("model", "time", "ignore"))
+    return Shape(counts, row["cached"] == "beside", tuple(row.get("beside-for", ())), model, time, ignore, own)
 
 
-# The first key that is present decides. Several shapes have `input_tokens`, so it comes last.
-_SHAPES = (
-    ("prompt_tokens", _chat),
-    ("inputTokens", _bedrock),
-    ("inputTokenCount", _bedrock),
-    ("prompt_token_count", _gemini),
-    ("promptTokenCount", _gemini),
-    ("total_input_tokens", _gemini),
-    ("input_tokens_details", _responses),
-    ("input_token_details", _responses),
-    ("cache_read_tokens", _pydantic_ai),
-    ("input_tokens", _claude),
-)
+def count_in(value: object) -> int | None:
+    """Data frames write a column that has gaps as floats; CSV and OTLP write numbers as text."""
+    if isinstance(value, str) and (written := _WRITTEN_COUNT.fullmatch(value.strip())):
+        value = int(re.sub(r"\D", "", written[1]))
+    if isinstance(value, int | float) and not isinstance(value, bool) and 0 <= value <= _MAX_TOKENS and not value % 1:
+        return int(value)
+    return None
 
 
-def _inside(total: int, output: int, read: int, write: int = 0, long_write: int = 0) -> Tokens:
-    """For providers whose input total includes what was read and written."""
-    if read + write > total:
-        raise BadLine(f"its {read + write:,} cached tokens are more than its input total of {total:,}")
-    return Tokens(total - read - write, output, read, write, long_write)
-
-
-def _part(usage: Mapping[str, Any], key: str) -> Mapping[str, Any]:
-    value = usage.get(key)
-    if value is not None and not isinstance(value, dict):
-        raise BadLine(f"`{key}` is not an object")
-    return value or {}
-
-
-def _count(usage: Mapping[str, Any], *spellings: str) -> int:
-    for key in spellings:
-        if (value := usage.get(key)) is not None:
-            # Data frames write a column that has gaps as floats.
-            if type(value) not in (int, float) or not 0 <= value <= _MAX_TOKENS or value % 1:
-                raise BadLine(f"`{key}` is {value!r:.40}, not a count of tokens")
-            return int(value)
-    return 0
+def _count(name: str, value: object) -> int:
+    if (count := count_in(value)) is None:
+        raise BadLine(f"`{name.rpartition('.')[2]}` is {value!r:.40}, not a count of tokens")
+    return count

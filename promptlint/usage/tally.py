@@ -3,14 +3,17 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache, partial
+from itertools import compress
 from operator import add
+from typing import NamedTuple
 
 from promptlint.config.settings import Settings
 from promptlint.model.errors import ConfigError
 from promptlint.providers import Model, resolve
 from promptlint.usage.arrivals import Arrivals
-from promptlint.usage.records import Record
+from promptlint.usage.records import PERIODS, Record
 from promptlint.usage.shapes import Tokens
+from promptlint.usage.timeline import Timeline
 
 MAX_STREAMS = 20_000
 
@@ -32,6 +35,7 @@ class Stream:
 @dataclass(slots=True)
 class Group:
     key: str | None
+    series: str | None = None  # its key in the timeline
     requests: int = 0
     hits: int = 0
     cacheable: int = 0  # requests long enough for the cache, as far as is known
@@ -48,6 +52,10 @@ class Group:
     @property
     def hit_rate(self) -> float:
         return self.hits / self.requests
+
+    @property
+    def cached_share(self) -> float:
+        return self.tokens.cache_read / (self.tokens.prompt or 1)
 
     @property
     def timed(self) -> int:
@@ -67,9 +75,6 @@ class Group:
     def never_reads(self) -> bool:
         return bool(self.tokens.cache_write and not self.tokens.cache_read)
 
-    def falls_short_of(self, hit_rate: float) -> bool:
-        return bool(self.cacheable) and self.hit_rate < hit_rate
-
     def add(self, record: Record, model: Model) -> None:
         tokens = record.tokens
         self.requests += 1
@@ -77,8 +82,8 @@ class Group:
         self.cacheable += tokens.input < tokens.prompt or _could_cache(tokens.prompt, model)
         self.tokens = Tokens(*map(add, self.tokens, tokens))
         if bill := _bill(record, model):
-            self.cost += bill[0]
-            self.cost_uncached += bill[1]
+            self.cost += bill[0] * record.price
+            self.cost_uncached += bill[1] * record.price
         else:
             self.unpriced += 1
         stream = self.streams.get(record.model)
@@ -89,17 +94,24 @@ class Group:
             stream.arrivals.add(record.time)
 
 
-def tally(records: Iterable[Record], by: Sequence[str], settings: Settings) -> list[Group]:
-    """The groups, with the most tokens first. Raises `ConfigError` if there are too many."""
+class Tally(NamedTuple):
+    by: Sequence[str]
+    groups: list[Group]  # in order of time if they are periods, and else with the most tokens first
+    timeline: Timeline  # by the labels that are not periods
+
+
+def tally(records: Iterable[Record], by: Sequence[str], settings: Settings) -> Tally:
+    """The records' labels are those of `by`. Raises `ConfigError` if there are too many groups."""
     model_of = lru_cache(MAX_STREAMS)(partial(resolve, settings=settings))
+    periods = [label in PERIODS for label in by]
     groups: dict[tuple[str | None, ...], Group] = {}
+    timeline = Timeline()
     streams = 0
     for record in records:
-        labels = tuple(map(record.label, by))
-        group = groups.get(labels)
+        group = groups.get(record.labels)
         if group is None:
-            named = any(label is not None for label in labels)
-            group = groups[labels] = Group(" / ".join(label or "" for label in labels) if named else None)
+            lasting = [label for label, period in zip(record.labels, periods, strict=True) if not period]
+            group = groups[record.labels] = Group(_key(record.labels), _key(lasting) if lasting else "all")
         streams += record.model not in group.streams
         if streams > MAX_STREAMS:
             raise ConfigError(
@@ -107,7 +119,18 @@ def tally(records: Iterable[Record], by: Sequence[str], settings: Settings) -> l
                 "use a label with fewer values"
             )
         group.add(record, model_of(record.model or settings.model))
-    return sorted(groups.values(), key=lambda group: (-group.total_tokens, group.key or ""))
+        if record.time is not None:
+            timeline.add(group.series, record.time, record.tokens)
+
+    def order(labels: tuple[str | None, ...]) -> tuple[object, ...]:
+        when = [label or "" for label in compress(labels, periods)]
+        return when, -groups[labels].total_tokens, groups[labels].key or ""
+
+    return Tally(by, [groups[labels] for labels in sorted(groups, key=order)], timeline)
+
+
+def _key(labels: Sequence[str | None]) -> str | None:
+    return " / ".join(label or "" for label in labels) if any(label is not None for label in labels) else None
 
 
 def _could_cache(prompt: int, model: Model) -> bool:

@@ -14,6 +14,7 @@ from promptlint.config.catalog import RULES
 from promptlint.config.selection import expand
 from promptlint.cost import traffic
 from promptlint.providers import rows
+from promptlint.usage import shapes
 from tests.cli.projects import CHECKOUT
 
 SCHEMA = json.loads((CHECKOUT / "promptlint.schema.json").read_text())
@@ -31,6 +32,7 @@ def test_every_key_is_in_the_schema_and_on_the_page():
     [
         ("model", rows.KEYS),
         ("traffic", traffic.KEYS),
+        ("usage-shape", shapes.KEYS),
         ("sink", [field.name.replace("_", "-") for field in fields(Sink)]),
         ("source", [field.name.replace("_", "-") for field in fields(Source)]),
     ],

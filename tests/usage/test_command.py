@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from promptlint.usage import logs, tally
+from promptlint.usage import files, tally
 
 READ = {"input_tokens": 100, "output_tokens": 50, "cache_read_input_tokens": 2000, "cache_creation_input_tokens": 0}
 WRITE = {**READ, "cache_read_input_tokens": 0, "cache_creation_input_tokens": 2000}
@@ -180,7 +180,7 @@ def test_a_hit_rate_far_under_the_predicted_one_is_called_out(run):
     ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_a_bad_line_is_named_and_skipped(run, monkeypatch, bad, cause):
-    monkeypatch.setattr(logs, "MAX_LINE_BYTES", 200_000)
+    monkeypatch.setattr(files, "MAX_ENTRY", 200_000)
     result = run(line().encode() + b"\n" + bad + b"\n" + line().encode(), "--format", "json")
     report = json.loads(result.stdout)
     assert (result.exit_code, report["groups"][0]["requests"], report["skipped"]) == (0, 2, 1)
@@ -196,15 +196,15 @@ def test_a_bom_crlf_and_standard_input_change_nothing(cli, run):
 
 @pytest.mark.parametrize(
     ("name", "content"),
-    [("missing", None), ("cut.gz", gzip.compress(b"\n" * 99)[:-9]), ("wide", (line() * 200).encode("utf-16"))],
-    ids=["missing", "cut short", "UTF-16"],
+    [("missing", None), ("cut.gz", gzip.compress(b"\n" * 99)[:-9]), ("junk", b"\x89\xfe\n" * 200)],
+    ids=["missing", "cut short", "not text"],
 )
 def test_an_unreadable_file_is_named_and_the_rest_is_read(cli, name, content):
     result = cli("usage", name, "good", files={"good": line(), **({name: content} if content else {})})
     assert result.exit_code == 2
     assert f"{name}: error: " in result.stderr
     assert "claude-sonnet-4-5" in result.stdout
-    assert len(result.stderr.splitlines()) <= logs.MAX_NAMED_LINES + 2
+    assert len(result.stderr.splitlines()) <= files.MAX_NAMED_LINES + 2
 
 
 def test_labels_stay_text(run):
