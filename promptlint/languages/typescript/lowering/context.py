@@ -1,0 +1,102 @@
+"""The state of lowering one file, through which the handlers of each kind of node reach one another."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+
+from tree_sitter import Node
+
+from promptlint.ir import nodes as ir
+from promptlint.languages.typescript.literals import decoded
+from promptlint.languages.typescript.lowering.scopes import Scope
+from promptlint.languages.typescript.parsing import Tree, children
+from promptlint.model.spans import Problem, Span
+from promptlint.model.text import Derived, Text
+
+ExpressionHandlers = Mapping[str, Callable[["Lowering", Node], ir.Expression]]
+StatementHandlers = Mapping[str, Callable[["Lowering", Node], None]]
+
+
+class Lowering:
+    def __init__(self, tree: Tree, expressions: ExpressionHandlers, statements: StatementHandlers) -> None:
+        self.tree = tree
+        self.span = tree.span
+        self.text = tree.text
+        self.scope = Scope()
+        self.out: list[ir.Statement] = []
+        self.broken: set[int] = set()  # the ids of functions and statements to leave out, for their syntax
+        self.problems: list[Problem] = []
+        self.has_default_export = False
+        self.return_continues = False  # in a callback that has become the body of a loop
+        self._expressions = expressions
+        self._statements = statements
+
+    def expression(self, node: Node) -> ir.Expression:
+        """Any statements that it needs are put out first."""
+        if handler := self._expressions.get(node.type):
+            return handler(self, node)
+        return ir.Unknown(self.span(node), tuple(self.expression(child) for child in children(node)))
+
+    def statement(self, node: Node) -> None:
+        if (handler := self._statements.get(node.type)) and node.id not in self.broken:
+            handler(self, node)
+
+    @contextmanager
+    def capturing(self) -> Iterator[list[ir.Statement]]:
+        around, self.out = self.out, []
+        try:
+            yield self.out
+        finally:
+            self.out = around
+
+    @contextmanager
+    def scoped(self, is_function: bool = False) -> Iterator[Scope]:
+        around, self.scope = self.scope, Scope(self.scope, is_function)
+        try:
+            yield self.scope
+        finally:
+            self.scope = around
+
+    @contextmanager
+    def returning(self, continues: bool) -> Iterator[None]:
+        around, self.return_continues = self.return_continues, continues
+        try:
+            yield
+        finally:
+            self.return_continues = around
+
+    def body(self, node: Node) -> ir.Body:
+        with self.capturing() as statements:
+            self.statement(node)
+        return tuple(statements)
+
+    def assign(self, name: str, span: Span, value: ir.Expression) -> None:
+        self.out.append(ir.Assign(span, ir.Name(span, name), value))
+
+    def held(self, value: ir.Expression) -> Callable[[], ir.Name]:
+        """For a value that is read several times: each call gives a new read of it."""
+        if isinstance(value, ir.Name):
+            name = value.name
+        else:
+            self.assign(name := self.scope.temporary(), value.span, value)
+        return lambda: ir.Name(value.span, name)
+
+    def string(self, node: Node) -> Text:
+        return decoded(self.tree.source, node.start_byte + 1, node.end_byte - 1)
+
+    def word(self, node: Node) -> str:
+        """A name, which in some places may stand in quotes."""
+        return self.string(node).text if node.type == "string" else self.text(node)
+
+
+def literal(span: Span, text: str) -> ir.Literal:
+    return ir.Literal(span, Text(text, Derived(span)))
+
+
+def builtin_call(span: Span, name: str, *arguments: ir.Expression) -> ir.Call:
+    return ir.Call(span, ir.Name(span, name), arguments)
+
+
+def member_name(written: str) -> str:
+    return ir.TO_TEXT if written == "toString" else written
