@@ -9,7 +9,9 @@ from promptlint.languages.python.outline import PythonOutline
 from promptlint.model.source import SourceFile
 
 # Languages with `//` and `/* */`, and the module whose `statements_and_comments(source)` gives `CodeOutline` its spans.
-_CODE: dict[tuple[str, ...], str] = {}
+_CODE: dict[tuple[str, ...], str] = {
+    (".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs"): "promptlint.languages.typescript.outline",
+}
 
 
 class Outline(Protocol):

@@ -61,6 +61,9 @@ class TypeScriptSyntax:
         return name if name in (GLOBAL, "process") else f"{GLOBAL}.{name}"
 
 
+SYNTAX = TypeScriptSyntax()
+
+
 def _first_file(places: Iterable[str], project: Project) -> Package | None:
     for place in places:
         stem = next((place.removesuffix(end) for end in (*_DECLARATIONS, *SUFFIXES) if place.endswith(end)), place)

@@ -23,6 +23,7 @@ class Lowering:
         self.tree = tree
         self.span = tree.span
         self.text = tree.text
+        self.itself = "./" + tree.path.rpartition("/")[2]  # what the file would import itself as
         self.scope = Scope()
         self.out: list[ir.Statement] = []
         self.broken: set[int] = set()  # the ids of functions and statements to leave out, for their syntax

@@ -39,16 +39,24 @@ def _export_entries(lowering: Lowering, node: Node) -> None:
 def _export(lowering: Lowering, name: Node, value: Node, whole: Node) -> None:
     word = lowering.word(name)
     if lowering.scope.owner(word) is None:
-        lowering.has_default_export |= word == ir.DEFAULT_EXPORT
-        variables.define(lowering, name, word, value, whole)
+        _bind(lowering, name, word, value, whole)
     elif value.type != "identifier":  # the module's own variable of that name is kept
         lowered = lowering.expression(value)
         lowering.out.append(ir.Do(lowering.span(whole), lowered))
 
 
 def _export_default(lowering: Lowering, value: Node, whole: Node) -> None:
-    lowering.has_default_export = True
-    variables.define(lowering, None, ir.DEFAULT_EXPORT, value, whole)
+    _bind(lowering, None, ir.DEFAULT_EXPORT, value, whole)
+
+
+def _bind(lowering: Lowering, name: Node | None, word: str, value: Node, whole: Node) -> None:
+    """A second name for a variable is an import from the file itself, so that both lead to one definition."""
+    lowering.has_default_export |= word == ir.DEFAULT_EXPORT
+    if value.type in ("identifier", "type_identifier"):
+        if (member := lowering.scope.reading(lowering.text(value))) != word:
+            lowering.out.append(ir.Import(lowering.span(name or value), word, lowering.itself, member))
+    else:
+        variables.define(lowering, name, word, value, whole)
 
 
 def _statement(lowering: Lowering, node: Node) -> None:

@@ -66,7 +66,7 @@ def lower(source: SourceFile) -> ir.Module:
         raise SourceError(source.path, 1, "its code is nested too deeply") from None
     span = tree.span(tree.root)
     if not lowering.has_default_export:  # then `require` and a default import give the module itself
-        lowering.out.append(ir.Import(span, ir.DEFAULT_EXPORT, "./" + source.path.rpartition("/")[2]))
+        lowering.out.append(ir.Import(span, ir.DEFAULT_EXPORT, lowering.itself))
     return ir.Module(span, tuple(lowering.out), problems=tuple(lowering.problems))
 
 

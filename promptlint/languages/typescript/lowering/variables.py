@@ -45,8 +45,13 @@ def assignment(lowering: Lowering, node: Node) -> Node:
         left = part(node, "left")
         operator, operand = _LOGICAL.get(operator, operator[:-1]), lowering.expression(part(node, "right"))
     place = patterns.target(lowering, left)
-    is_known = operator in ARITHMETIC or operator in _LOGICAL.values()
-    value = ir.Operator(span, operator, (place, operand)) if is_known else ir.Unknown(span, (place, operand))
+    value: ir.Expression
+    if operator in ARITHMETIC:
+        value = ir.Operator(span, operator, (place, operand))
+    elif operator in _LOGICAL.values():
+        value = ir.Operator(span, operator, (lowering.expression(left), operand))
+    else:
+        value = ir.Unknown(span, (operand,))
     is_place = isinstance(place, ir.Name | ir.Field | ir.Index)
     lowering.out.append(ir.Assign(span, place, value) if is_place else ir.Do(span, value))
     return left
