@@ -26,7 +26,9 @@ class Lowering:
         self.itself = "./" + tree.path.rpartition("/")[2]  # what the file would import itself as
         self.scope = Scope()
         self.out: list[ir.Statement] = []
-        self.broken: set[int] = set()  # the ids of functions and statements to leave out, for their syntax
+        # The ids of what is left out for its syntax: statements and members, and functions that lose their body.
+        self.broken: set[int] = set()
+        self.hollow: set[int] = set()
         self.problems: list[Problem] = []
         self.has_default_export = False
         self.return_continues = False  # in a callback that has become the body of a loop

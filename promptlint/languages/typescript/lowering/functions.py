@@ -33,7 +33,7 @@ def function(
             scope.declare("this")
         elif not sees_this and node.type != "arrow_function":
             scope.names["this"] = _UNKNOWN_THIS
-        if node.id in lowering.broken:
+        if node.id in lowering.hollow:
             body.append(ir.Return(span, ir.Unknown(span)))
         else:
             parameters = _parameters(lowering, node)

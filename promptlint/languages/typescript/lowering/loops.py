@@ -18,7 +18,7 @@ def for_each(lowering: Lowering, call: Node, effect: Effect) -> bool:
     if callee.type != "member_expression" or lowering.text(part(callee, "property")) != "forEach":
         return False
     arguments = [bare(argument) for argument in children(part(call, "arguments"))]
-    if len(arguments) != 1 or (closure := arguments[0]).type not in FUNCTIONS or closure.id in lowering.broken:
+    if len(arguments) != 1 or (closure := arguments[0]).type not in FUNCTIONS or closure.id in lowering.hollow:
         return False
     taken = [functions.pattern_of(parameter) for parameter in functions.written_parameters(closure)]
     if len(taken) not in (1, 2) or any(pattern.type == "rest_pattern" for pattern in taken):

@@ -75,8 +75,9 @@ def _leave_out(lowering: Lowering, error: Node) -> None:
     if any(node.type in _ONLY_TYPES for node in around):
         return
     unit = next((node for node in around if node.type in FUNCTIONS or _stands_alone(node)), around[-1])
-    if unit.id not in lowering.broken:
-        lowering.broken.add(unit.id)
+    left_out = lowering.hollow if unit.type in FUNCTIONS else lowering.broken
+    if unit.id not in left_out:
+        left_out.add(unit.id)
         lowering.broken.update(child.id for child in unit.children if unit.is_error and child.has_error)
         span = lowering.span(error)
         message = f"cannot read it as TypeScript or JavaScript, so {_describe(lowering, unit)} was left out"
