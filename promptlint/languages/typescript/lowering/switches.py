@@ -33,7 +33,8 @@ def switch(lowering: Lowering, node: Node) -> None:
     chain: ir.Body = ()
     with lowering.scoped():
         runs = _runs(lowering, children(part(node, "body")))
-        for *earlier, last in sorted(runs[::-1], key=lambda run: None not in run[-1].labels):
+        runs.sort(key=lambda run: None in run[-1].labels)  # `default` is tried last, wherever it stands
+        for *earlier, last in reversed(runs):
             fallen = [ir.If(each.span, matches(each), _without_breaks(each.body)) for each in earlier if each.body]
             body = (*fallen, *_without_breaks(last.body))
             chain = body if None in last.labels else (ir.If(last.span, matches(last), body, chain),)
