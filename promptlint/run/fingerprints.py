@@ -1,7 +1,7 @@
-"""Names each finding by what it is about, so that the name survives when lines move."""
+"""Names each finding by what it is about, so that the name survives when lines move. Baselines store these names."""
 
-import ast
 import hashlib
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -9,46 +9,56 @@ from dataclasses import replace
 
 from promptlint.analysis.stack import on_deep_stack
 from promptlint.config.settings import Settings
-from promptlint.languages.python.parsing import parse_python
+from promptlint.ir.scopes import File, Scope
+from promptlint.languages import syntax_of
 from promptlint.model.errors import SourceError
 from promptlint.model.findings import Finding
 from promptlint.model.spans import Span
 from promptlint.workspace.cache.results import Input
-from promptlint.workspace.project import PYTHON_SUFFIXES, Project
+from promptlint.workspace.project import Project
 
+Identity = tuple[str, ...]
 _Definition = tuple[str, int, int]  # its name, and its first and last lines
 
 
 def with_fingerprints(findings: Iterable[Finding], project: Project, settings: Settings) -> Iterator[Finding]:
     """Findings that are alike in everything else are told apart by their order, so pass whole files, sorted."""
+    seen = Counter[Identity]()
+    for finding in findings:
+        identity = (
+            finding.code,
+            *place_identity(finding.span, project, settings),
+            *(spelling(step.span, project) for step in finding.trace[:1] if step.role == "source"),
+        )
+        seen[identity] += 1
+        yield replace(finding, fingerprint=fingerprint(identity, seen[identity]))
+
+
+def fingerprint(identity: Identity, occurrence: int) -> str:
+    return hashlib.sha256(ascii((identity, occurrence)).encode()).hexdigest()[:32]
+
+
+def place_identity(span: Span, project: Project, settings: Settings) -> Identity:
+    """Its file, the definitions around it, its line, and its own text."""
 
     def read(key: Input) -> list[_Definition]:
         with suppress(SourceError):
-            if key[1].endswith(PYTHON_SUFFIXES):
-                source, module = project.source(key[1]), project.modules.get(key[1])
-                found = on_deep_stack(lambda: list(_definitions(module.scope.node if module else parse_python(source))))
-                return sorted(found, key=lambda definition: definition[1])
+            if syntax := syntax_of(key[1]):
+                source = project.source(key[1])
+                return on_deep_stack(lambda: _definitions(File(source, syntax)))
         return []
 
-    seen = Counter[tuple[str, ...]]()
-    for finding in findings:
-        span = finding.span
-        definitions: list[_Definition] = project.results.get(("definitions", span.path), read)
-        identity = (
-            finding.code,
-            settings.configured_path(span.path),
-            ".".join(name for name, first, last in definitions if first <= span.line <= last),
-            _first_line(span._replace(column=1, end_line=span.line + 1), project),
-            _first_line(span, project),
-            *(_first_line(step.span, project) for step in finding.trace[:1] if step.role == "source"),
-        )
-        seen[identity] += 1
-        digest = hashlib.sha256(ascii((identity, seen[identity])).encode()).hexdigest()
-        yield replace(finding, fingerprint=digest[:32])
+    definitions: list[_Definition] = project.results.get(("definitions", span.path), read)
+    return (
+        settings.configured_path(span.path),
+        ".".join(name for name, first, last in definitions if first <= span.line <= last),
+        spelling(span._replace(column=1, end_line=span.line + 1), project),
+        spelling(span, project),
+    )
 
 
-def _first_line(span: Span, project: Project) -> str:
-    """The start of a span, without the spacing and quotes that a formatter may change."""
+def spelling(span: Span, project: Project) -> str:
+    """The first line of a span, without the spacing and quotes that a formatter may change."""
     try:
         text = project.source(span.path).excerpt(span)
     except SourceError:
@@ -56,10 +66,13 @@ def _first_line(span: Span, project: Project) -> str:
     return "".join(text.partition("\n")[0].split()).replace("'", '"').rstrip(",")
 
 
-def _definitions(tree: ast.AST) -> Iterator[_Definition]:
-    pending = [tree]
-    while pending:
-        node = pending.pop()
-        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
-            yield node.name, node.lineno, node.end_lineno or node.lineno
-        pending += (child for child in ast.iter_child_nodes(node) if not isinstance(child, ast.expr))
+def _definitions(file: File) -> list[_Definition]:
+    scopes = (scope for scope in file.scopes.values() if scope.parent and not scope.is_closure)
+    found = ((_written_name(scope), scope.node.span.line, scope.node.span.end_line) for scope in scopes)
+    return sorted(found, key=lambda definition: definition[1])
+
+
+def _written_name(scope: Scope) -> str:
+    """The IR has names of its own for constructors and the like, where a fingerprint has `__init__`."""
+    written = scope.name.startswith("<") and re.search(r"(\w+)\s*[(\[]", scope.file.source.line(scope.node.span.line))
+    return written[1] if written else scope.name.partition("#")[0] or scope.name

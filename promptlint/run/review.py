@@ -1,7 +1,7 @@
 """From layouts to a report: runs the checks, and keeps what concerns the given files."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 
 from promptlint import fixes
@@ -11,6 +11,8 @@ from promptlint.config.settings import Settings
 from promptlint.model.findings import Finding, Report
 from promptlint.model.layout import Analysis
 from promptlint.model.spans import Span
+from promptlint.run.acceptance import accepted
+from promptlint.run.baseline import Entry
 from promptlint.run.engine import given_layouts
 from promptlint.run.fingerprints import with_fingerprints
 from promptlint.run.quiet import without_quiet
@@ -20,9 +22,11 @@ from promptlint.workspace.discovery import Scope
 from promptlint.workspace.project import PYTHON_SUFFIXES
 
 
-def review(analysis: Analysis, scope: Scope, settings: Settings, sizes: bool = False) -> Report:
+def review(
+    analysis: Analysis, scope: Scope, settings: Settings, sizes: bool = False, baseline: Collection[Entry] = ()
+) -> Report:
     suppressions = Suppressions(scope.project)
-    findings = _findings(analysis, scope, settings, suppressions)
+    findings, in_baseline = _findings(analysis, scope, settings, suppressions, baseline)
     layouts = given_layouts(analysis, scope)
     involved = frozenset[str]().union(*(layout.files() for layout in layouts))
     files = {path for path in scope.given if path.endswith(PYTHON_SUFFIXES) or path in involved}
@@ -42,11 +46,14 @@ def review(analysis: Analysis, scope: Scope, settings: Settings, sizes: bool = F
     known: dict[Span, bool] = {}
     for layout in layouts:
         known[layout.prompt] = known.get(layout.prompt, True) and layout.fully_known
-    report = Report(tuple(findings), tuple(sorted(problems)), len(files), len(known), sum(known.values()))
+    report = Report(tuple(findings), tuple(sorted(problems)), len(files), len(known), sum(known.values()), in_baseline)
     return replace(report, sizes=prompt_sizes(layouts, settings)) if sizes else report
 
 
-def _findings(analysis: Analysis, scope: Scope, settings: Settings, suppressions: Suppressions) -> list[Finding]:
+def _findings(
+    analysis: Analysis, scope: Scope, settings: Settings, suppressions: Suppressions, baseline: Collection[Entry]
+) -> tuple[list[Finding], int]:
+    """The findings to report, and how many more the baseline accepts."""
     wanted = [
         finding
         for finding in run_checks(without_quiet(analysis, scope.project, settings), settings)
@@ -65,9 +72,15 @@ def _findings(analysis: Analysis, scope: Scope, settings: Settings, suppressions
         return concerns_given and finding.severity.rank >= settings.min_severity.rank
 
     paths = {finding.span.path for finding in merged if reported(finding)}
-    in_paths = (finding for finding in merged if finding.span.path in paths)
-    findings = list(filter(reported, with_fingerprints(in_paths, scope.project, settings)))
-    return fixes.attach(findings, scope.project, settings)
+    old = accepted(merged, baseline, scope.project, settings)
+    positions = [position for position, finding in enumerate(merged) if finding.span.path in paths]
+    named = with_fingerprints((merged[position] for position in positions), scope.project, settings)
+    shown = {position: finding for position, finding in zip(positions, named, strict=True) if reported(finding)}
+    recorded = {entry.fingerprint for entry in baseline}
+    new = [
+        finding for position, finding in shown.items() if position not in old and finding.fingerprint not in recorded
+    ]
+    return fixes.attach(new, scope.project, settings), len(shown) - len(new)
 
 
 def _with_outranked(merged: list[Finding], unmerged: Iterable[Finding]) -> list[Finding]:

@@ -1,0 +1,62 @@
+"""Which findings a baseline accepts.
+
+An entry names the place and the rule that were reported when it was written. A later promptlint may point at another
+step of the same value, or let another finding speak for it, so each of these is tried.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from itertools import product
+
+from promptlint.config.settings import Settings
+from promptlint.model.findings import Finding
+from promptlint.model.spans import Span
+from promptlint.run.baseline import Entry
+from promptlint.run.fingerprints import Identity, fingerprint, place_identity, spelling
+from promptlint.workspace.project import Project
+
+
+def accepted(findings: Sequence[Finding], entries: Collection[Entry], project: Project, settings: Settings) -> set[int]:
+    """Positions in `findings`. Pass all of a project's: places that look alike are told apart by their order."""
+    recorded = {(entry.path, entry.code) for entry in entries}
+    claims: dict[Identity, dict[Span, set[int]]] = defaultdict(lambda: defaultdict(set))
+    for position, finding in enumerate(findings if entries else ()):
+        for cause in _causes(finding):
+            places = [span for span in _places(cause) if (settings.configured_path(span.path), cause.code) in recorded]
+            sources = {(), *((spelling(span, project),) for span in _sources(cause))} if places else ()
+            for span, source in product(places, sources):
+                claims[cause.code, *place_identity(span, project, settings), *source][span].add(position)
+    fingerprints = {entry.fingerprint for entry in entries}
+    return {
+        position
+        for identity, by_place in claims.items()
+        for occurrence, span in enumerate(sorted(by_place), 1)
+        if fingerprint(identity, occurrence) in fingerprints
+        for position in by_place[span]
+    }
+
+
+def _causes(finding: Finding) -> Iterator[Finding]:
+    """What it stands for, but for values behind another: a new clock is not excused by an accepted ID after it."""
+    by_layout = defaultdict(list)
+    for cause in finding.merged or (finding,):
+        layout, segment = cause.subjects[0]
+        if segment and segment in (segments := list(layout.segments())):
+            by_layout[id(layout)].append((segments.index(segment), cause))
+        else:
+            yield cause
+    for values in by_layout.values():
+        first = min(position for position, _ in values)
+        yield from (cause for position, cause in values if position == first or cause.span == finding.span)
+
+
+def _places(cause: Finding) -> set[Span]:
+    return {cause.span, *_sources(cause)}
+
+
+def _sources(cause: Finding) -> set[Span]:
+    """A value's way into the text. A finding about no value may name any of its steps, or any text of its prompt."""
+    layout, segment = cause.subjects[0]
+    if segment is None:
+        return {*(step.span for step in cause.trace), *(part.span for part in layout.segments() if not part.hole)}
+    return {segment.span, *(step.span for step in (segment.hole.trace if segment.hole else ()))}
