@@ -1,0 +1,4 @@
+# promptlint: ignore[ALL]
+opening: |
+  You sell ties.
+  It is {now}.
