@@ -3,9 +3,9 @@
 # Nothing is imported here: under `python -m`, the checked project is still on `sys.path` when this runs.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from promptlint.api import ConfigError, Finding, Report, Severity, check
+    from promptlint.api import ConfigError, Finding, Report, Severity, assert_cacheable, check
 
-__all__ = ["ConfigError", "Finding", "Report", "Severity", "check"]
+__all__ = ["ConfigError", "Finding", "Report", "Severity", "assert_cacheable", "check"]
 __version__ = "0.1.0"
 
 

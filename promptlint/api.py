@@ -1,7 +1,7 @@
 """The Python interface, exported by the package."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -14,7 +14,7 @@ from promptlint.model.spans import Problem, Span
 from promptlint.run import engine
 from promptlint.workspace.discovery import discover
 
-__all__ = ["ConfigError", "Finding", "Report", "Severity", "check"]
+__all__ = ["ConfigError", "Finding", "Report", "Severity", "assert_cacheable", "check"]
 
 
 def check(
@@ -39,6 +39,25 @@ def check(
         report, lambda path: os.path.relpath(settings.root / path, settings.project_root).replace(os.sep, "/")
     )
     return moved
+
+
+def assert_cacheable(
+    first: Mapping[str, Any] | str | bytes,
+    second: Mapping[str, Any] | str | bytes,
+    *,
+    model: str | None = None,
+    floor: int | None = None,
+) -> None:
+    """Raise `AssertionError` if the second request pays again for a floor's worth of text that the first one held.
+
+    Each is a request's body, as JSON or as the arguments of an SDK call. `model` is for bodies that name none.
+    Raises `ValueError` for what is no request, and `ConfigError` for bad options or configuration.
+    """
+    __tracebackhide__ = True  # pytest then points at the caller
+    from promptlint.compare.inputs import failure
+
+    if report := failure(first, second, load_settings([Path()], None, {"model": model, "floor": floor})):
+        raise AssertionError(report)
 
 
 def _with_paths(part: Any, rename: Callable[[str], str]) -> Any:
