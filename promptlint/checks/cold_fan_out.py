@@ -2,13 +2,16 @@
 
 from collections.abc import Iterator
 
-from promptlint.checks import wording
-from promptlint.checks.measure import NOTHING, Measure, documents, size
-from promptlint.checks.verdicts import Gain, report, size_doubts, text_step, unknown_doubts
+from promptlint.checks import advice, assumptions, wording
+from promptlint.checks.gains import Gain, Verdict
+from promptlint.checks.verdicts import report, text_step
 from promptlint.model.findings import Finding, Severity
 from promptlint.model.spans import Step
+from promptlint.providers.measure import Measure, documents, size
+from promptlint.providers.model import NOTHING
+from promptlint.providers.simulator import simulate
 
-SMALL_POOL = 8
+SMALL_POOL = 8  # so few misses at the start are lost in a batch
 
 
 def check(measure: Measure) -> Iterator[Finding]:
@@ -17,21 +20,25 @@ def check(measure: Measure) -> Iterator[Finding]:
     tokens = size(part for part in measure.shared if not part.segment.guard)
     if not fan_out or fan_out.warmed or fan_out.width == 1 or layout.warming or measure.model.activation == "none":
         return
-    reused = measure.parts[: measure.reused_until(len(measure.shared))]
+    reused = simulate(measure).read
     marked_document = measure.by_marker and (documents(reused) or any(map(measure.shared_by_batch, reused)))
     if not measure.may_fill_floor(tokens) and not marked_document:
         return
     what = wording.tokens(tokens, "stable tokens") if measure.may_fill_floor(tokens) else "a marked prefix"
     small = fan_out.width is not None and fan_out.width <= SMALL_POOL
     calls = f"Up to {fan_out.width} parallel calls" if fan_out.width else "Parallel calls"
-    warm = "Let one call finish before the rest start"
-    if layout.api == "anthropic":
-        warm += "; one with `max_tokens=0` writes the cache and generates nothing"
+    warm = "; ".join(filter(None, ["Let one call finish before the rest start", advice.phrase(measure, "warm")]))
     unmarked = measure.by_marker and not reused and not layout.hidden_marker
+    verdict = Verdict(
+        Severity.NOTE if small else Severity.WARNING,
+        Gain(NOTHING, tokens),
+        ("An entry can be read only once the response that writes it has begun, so all the first calls miss.",),
+        (*assumptions.about_size(measure, tokens), *assumptions.about_unknown_values(measure)),
+    )
     yield report(
         measure,
         "PCH404",
-        Severity.NOTE if small else Severity.WARNING,
+        verdict,
         f"{calls} share {what}, and start on a cold cache",
         f"{warm}." + (" The stable text needs a marker at its end too." if unmarked else ""),
         at=fan_out.span,
@@ -39,7 +46,4 @@ def check(measure: Measure) -> Iterator[Finding]:
             text_step(measure.shared, "every call starts with this text"),
             Step("step", fan_out.span, f"the calls start together, through {fan_out.how}"),
         ],
-        notes=["An entry can be read only once the response that writes it has begun, so all the first calls miss."],
-        doubts=[*size_doubts(measure, tokens), *unknown_doubts(measure)],
-        gain=Gain(NOTHING, tokens),
     )

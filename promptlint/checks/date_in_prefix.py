@@ -2,13 +2,12 @@
 
 from collections.abc import Iterator
 
-from promptlint.checks import wording
-from promptlint.checks.measure import Measure
 from promptlint.checks.prefix_values import report_value, values
-from promptlint.model.findings import Finding, Severity
+from promptlint.model.findings import Finding
 from promptlint.model.layout import Kind
+from promptlint.providers.measure import Measure
 
 
 def check(measure: Measure) -> Iterator[Finding]:
     for value in values(measure, [Kind.DATE]):
-        yield report_value(measure, value, "PCH102", Severity.WARNING, f"The date is in {wording.place(value.part)}")
+        yield report_value(measure, value, "PCH102", "The date is")

@@ -2,11 +2,15 @@
 
 from collections.abc import Iterator
 
-from promptlint.checks.measure import Measure
+from promptlint.checks.gains import Verdict
 from promptlint.checks.verdicts import report
 from promptlint.model.findings import Finding, Severity
 from promptlint.model.spans import Step
+from promptlint.providers.measure import Measure
+from promptlint.providers.simulator import writes
 
+_LOSS = "From then on no request extends the one before, so the history is billed again each time."
+_NO_LOSS = "No marker covers the history, so it is billed in full either way. It needs one too."
 _WORDING = {
     "window": (
         "A sliding window moves the start of the history on every turn",
@@ -25,13 +29,13 @@ def check(measure: Measure) -> Iterator[Finding]:
     for part in measure.parts:
         if rewrite := part.block.rewrite:
             message, label, help = _WORDING[rewrite.how]
+            is_cached = writes(measure, part) or measure.may_hide_marker
             yield report(
                 measure,
                 "PCH202",
-                Severity.WARNING if measure.caches(part) else Severity.NOTE,
+                Verdict(Severity.WARNING, None, (_LOSS,)) if is_cached else Verdict(Severity.NOTE, None, (_NO_LOSS,)),
                 message,
                 help,
                 at=rewrite.span,
                 steps=[Step("source", rewrite.span, label)],
-                notes=["From then on no request extends the one before, so the history is billed again each time."],
             )

@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from promptlint.checks import wording
-from promptlint.checks.measure import Measure
-from promptlint.checks.verdicts import MARKER, merge_doubts, report
+from promptlint.checks import advice, assumptions, wording
+from promptlint.checks.gains import Verdict
+from promptlint.checks.verdicts import MARKER, report
 from promptlint.model.findings import Finding, Severity
 from promptlint.model.layout import Block, Marker, MarkerDialect
 from promptlint.model.spans import Span, Step
+from promptlint.providers.measure import Measure
 
 _TYPES: dict[MarkerDialect, str] = {
     "cache_control": "ephemeral",
@@ -27,7 +28,7 @@ class Fault(NamedTuple):
     span: Span
     message: str
     help: str
-    doubt: str = ""
+    assumption: str = ""
 
 
 def check(measure: Measure) -> Iterator[Finding]:
@@ -39,35 +40,41 @@ def check(measure: Measure) -> Iterator[Finding]:
         yield report(
             measure,
             "PCH403",
-            Severity.ERROR,
+            Verdict(
+                Severity.ERROR, None, (), (*filter(None, [fault.assumption]), *assumptions.about_branches(measure))
+            ),
             fault.message,
             fault.help,
             at=fault.span,
             steps=[Step("source", fault.span, MARKER)],
-            doubts=[*filter(None, [fault.doubt]), *merge_doubts(measure)],
         )
 
 
-def _model_doubt(measure: Measure) -> str:
+def _model_assumption(measure: Measure) -> str:
     """Why a marker that is wrong for the model may never reach it."""
+    if other_model := assumptions.about_model(measure):
+        return other_model[0]
     if measure.model.assumed:
         return f"Assumed: this request goes to the configured model, {measure.model.id}."
     return "" if measure.layout.reach == "request" else "Assumed: the marker reaches the provider as it is written."
 
 
 def _placement_faults(measure: Measure, block: Block, marker: Marker) -> Iterator[Fault]:
-    model, name, doubt = measure.model, wording.model_name(measure), _model_doubt(measure)
+    model, name, assumption = measure.model, wording.model_name(measure), _model_assumption(measure)
     by_api = _API_DIALECTS.get(measure.layout.api)
     if (dialects := by_api or model.dialects) and marker.dialect not in dialects:
-        form = wording.MARKER_FORMS[dialects[0]]
+        form = advice.phrase(measure, "marker", dialects[0])
         message = f"`{marker.dialect}` is another API's marker; this one takes `{dialects[0]}`"
-        yield Fault(marker.span, message, f"Mark the text with {form}.", "" if by_api else doubt)
+        yield Fault(marker.span, message, f"Mark the text with {form}.", "" if by_api else assumption)
     elif model.dialects == ():
         help = "Remove it: this model caches by itself." if model.activation == "automatic" else "Remove it."
-        yield Fault(marker.span, f"{name} takes no `{marker.dialect}` marker here", help, doubt)
+        yield Fault(marker.span, f"{name} takes no `{marker.dialect}` marker here", help, assumption)
+    elif marker.on_message and not model.message_marker:
+        help = f"Make the content a list of blocks, and mark the last with {advice.phrase(measure, 'marker')}."
+        yield Fault(marker.span, "The marker is on a message; only a content block takes one", help, assumption)
     elif block.section not in model.marker_sections:
         help = "Mark the end of the system prompt instead."
-        yield Fault(marker.span, f"{name} takes no marker in the {block.section}", help, doubt)
+        yield Fault(marker.span, f"{name} takes no marker in the {block.section}", help, assumption)
     elif _is_empty(block) and not measure.layout.merged:
         help = "Leave the block out when it is empty, and mark the last block that has text."
         yield Fault(marker.span, "The marker is on empty text, which the provider rejects", help)
@@ -85,20 +92,20 @@ def _form_faults(measure: Measure, marker: Marker) -> Iterator[Fault]:
     elif ttls is not None and marker.ttl not in (None, "?", *ttls):
         help = f"Use {' or '.join(ttls)}, or leave it out." if ttls else "Leave it out."
         message = f'{wording.model_name(measure)} does not take the `ttl` "{marker.ttl}"'
-        yield Fault(marker.span, message, help, _model_doubt(measure))
+        yield Fault(marker.span, message, help, _model_assumption(measure))
 
 
 def _request_faults(measure: Measure) -> Iterator[Fault]:
     layout, model, name = measure.layout, measure.model, wording.model_name(measure)
     if layout.cache_mode and model.dialects == () and model.activation == "automatic":
         help = "Remove it: this model caches by itself."
-        yield Fault(layout.sink, f"{name} does not take `prompt_cache_options`", help, _model_doubt(measure))
+        yield Fault(layout.sink, f"{name} does not take `prompt_cache_options`", help, _model_assumption(measure))
     if not (marker := layout.request_marker):
         return
     last = layout.blocks[-1].marker if layout.blocks else None
     if model.request_marker is False:
-        help = wording.marking_advice(measure) if model.dialects else "Remove it."
-        yield Fault(marker.span, f"{name} takes no top-level `cache_control` here", help, _model_doubt(measure))
+        help = advice.mark_text(measure) if model.dialects else "Remove it."
+        yield Fault(marker.span, f"{name} takes no top-level `cache_control` here", help, _model_assumption(measure))
     elif last and "?" not in (last.ttl, marker.ttl) and _ttl(last) != _ttl(marker):
         message = "The top-level marker and the last block's have different lifetimes"
         yield Fault(marker.span, message, "Give them the same `ttl`, or remove one.")
@@ -110,19 +117,19 @@ def _too_many(measure: Measure) -> Iterator[Fault]:
     limit = model.max_markers or _USUAL_LIMIT
     if len(markers) <= limit or not measure.by_marker:
         return
-    doubt = "" if model.max_markers else f"Assumed: the model has the usual limit of {limit}."
+    assumption = "" if model.max_markers else f"Assumed: the model has the usual limit of {limit}."
     if model.default_breakpoint:
-        doubt = f"The request is accepted, but only {limit} breakpoints are written."
+        assumption = f"The request is accepted, but only {limit} breakpoints are written."
     help = (
         f"Keep at most {limit}. A marker covers all that is ahead of it, so keep those where the pace of change rises."
     )
-    yield Fault(markers[limit].span, f"The request has {len(markers)} markers; the limit is {limit}", help, doubt)
+    yield Fault(markers[limit].span, f"The request has {len(markers)} markers; the limit is {limit}", help, assumption)
 
 
 def _ttl_order(measure: Measure) -> Iterator[Fault]:
-    short_seen = False
+    short_seen, has_both = False, {"5m", "1h"} <= {ttl.name for ttl in measure.model.ttls}
     for marker in (mark.marker for mark in measure.marks if mark.marker):
-        if short_seen and marker.ttl == "1h" and measure.by_marker and not measure.layout.merged:
+        if short_seen and marker.ttl == "1h" and has_both and not measure.layout.merged:
             help = 'Give the earlier markers `"ttl": "1h"` too, or take it off this one.'
             yield Fault(marker.span, "A one-hour marker comes after a five-minute one", help)
         short_seen = short_seen or _ttl(marker) == "5m"

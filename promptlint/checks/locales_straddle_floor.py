@@ -5,14 +5,15 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 
 from promptlint.checks import wording
-from promptlint.checks.measure import Measure, size
-from promptlint.checks.prefix_below_floor import known_prefix, padding_advice
-from promptlint.checks.verdicts import padding_gain, report, size_doubts, text_step, unseen_doubts
-from promptlint.model.findings import Finding, Severity
+from promptlint.checks.padding import padding, useful_text
+from promptlint.checks.prefix_below_floor import known_prefix
+from promptlint.checks.verdicts import report, text_step
+from promptlint.model.findings import Finding
+from promptlint.model.money import dollar_range
 from promptlint.model.spans import Span
 from promptlint.providers import Range
-from promptlint.providers.losses import prefix_cost
-from promptlint.reports.figures import dollar_range
+from promptlint.providers.billing import prefix_cost
+from promptlint.providers.measure import Measure, size
 
 
 def check(measures: Iterable[Measure]) -> Iterator[Finding]:
@@ -46,17 +47,15 @@ def _finding(span: Span, short: Mapping[str, Measure], long: Mapping[str, Measur
         text_step(m.shared, f"{code}: {wording.tokens(_size(m))}, {'under' if code in short else 'over'} the floor")
         for code, m in everyone.items()
     ]
+    verdict = padding(measure, _size(measure)).verdict
     finding = report(
         measure,
         "PCH303",
-        Severity.WARNING,
+        verdict._replace(notes=(_who_pays(measure, dearest, cheapest, _size(long[cheapest])),)),
         f"Translations straddle {wording.floor(measure)}: under it {counts(short)}; over it {counts(long)}",
-        f"Lengthen {', '.join(sorted(short))} with {padding_advice(measure)}",
+        f"Lengthen {', '.join(sorted(short))} with {useful_text(measure)}",
         at=span,
         steps=steps,
-        notes=[_who_pays(measure, dearest, cheapest, _size(long[cheapest]))],
-        doubts=[*size_doubts(measure, _size(measure)), *unseen_doubts(measure)],
-        gain=padding_gain(measure, _size(measure)),
     )
     return replace(finding, files=frozenset[str]().union(*(m.files for m in everyone.values())))
 

@@ -1,4 +1,4 @@
-"""One cause, one finding: the worst is reported, and the other calls that it reaches are counted."""
+"""One cause, one finding, and one prompt, one plan: a finding stands for those that its advice would end too."""
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
@@ -6,51 +6,88 @@ from dataclasses import replace
 
 from promptlint.checks.verdicts import CALLER, STABLE_TEXT
 from promptlint.model.findings import Finding, Severity
-from promptlint.model.spans import Span
+from promptlint.model.spans import Span, Step
 
 # Of the rules that point at one value, the lowest number here speaks for it.
 _PRECEDENCE = {"PCH101": 0, "PCH102": 0, "PCH103": 0, "PCH105": 0, "PCH104": 1, "PCH201": 2, "PCH402": 3}
+_CURED_BY_MOVING = ("PCH101", "PCH102", "PCH103", "PCH104", "PCH201")
+_FRESH = ("PCH101", "PCH103")
+
+_Speakers = Callable[[Finding], Iterable[Finding]]
 
 
 def merge(findings: Iterable[Finding]) -> list[Finding]:
-    kept = _without_replaced(_without_outranked(list(findings)))
+    kept = [replace(finding, merged=(finding,)) for finding in findings]
+    for speakers in (_outranking, _shadowing, _replacing):
+        kept = _absorbed(kept, speakers(kept))
     combined = [_combined(group) for group in _grouped(kept, _cause)]
-    return [_first_of(group) for group in _grouped(combined, _remedy)]
+    return [_with_shadows(_first_of(group)) for group in _grouped(combined, _remedy)]
 
 
-def _without_outranked(findings: list[Finding]) -> list[Finding]:
+def _absorbed(findings: list[Finding], speakers: _Speakers) -> list[Finding]:
+    """Without those for which another speaks. `speakers` never leads in a circle."""
+    speaker = {id(finding): next(iter(speakers(finding)), None) for finding in findings}
+    absorbed: dict[int, list[Finding]] = defaultdict(list)
+    for finding in findings:
+        last = finding
+        while other := speaker[id(last)]:
+            last = other
+        if last is not finding:
+            absorbed[id(last)] += finding.merged
+    kept = (finding for finding in findings if speaker[id(finding)] is None)
+    return [replace(one, merged=(*one.merged, *absorbed[id(one)])) if id(one) in absorbed else one for one in kept]
+
+
+def _outranking(findings: list[Finding]) -> _Speakers:
     def rank(finding: Finding) -> tuple[bool, int]:
         return finding.severity is Severity.NOTE, _PRECEDENCE[finding.code]  # a note hides no loss
 
-    kept = [finding for finding in findings if finding.code not in _PRECEDENCE]
+    best: dict[Span, dict[str, Finding]] = {}
     for group in _grouped((f for f in findings if f.code in _PRECEDENCE), lambda finding: finding.span):
-        best = min(map(rank, group))
-        codes = {finding.code for finding in group if rank(finding) == best}
-        kept += [finding for finding in group if finding.code in codes]
-    return kept
+        first = min(map(rank, group))
+        best[group[0].span] = {finding.code: finding for finding in group if rank(finding) == first}
+
+    def speakers(finding: Finding) -> Iterable[Finding]:
+        is_outranked = finding.code in _PRECEDENCE and finding.code not in best[finding.span]
+        return best[finding.span].values() if is_outranked else ()
+
+    return speakers
 
 
-def _without_replaced(findings: list[Finding]) -> list[Finding]:
-    """PCH302 and PCH303 say all that PCH301 would of the text that they point at."""
-    covered = {
-        step.span
-        for finding in findings
-        if finding.code in ("PCH302", "PCH303") and finding.severity is not Severity.NOTE
-        for step in finding.trace
-    }
-    # Where a value is left out on one branch, the same request still needs reordering before padding.
-    reordered = {
-        (subject.layout.sink, subject.layout.calls, subject.layout.prompt)
-        for finding in findings
-        if finding.code == "PCH201" and finding.severity is not Severity.NOTE
-        for subject in finding.subjects
-    }
+def _shadowing(findings: list[Finding]) -> _Speakers:
+    """An earlier value speaks for a later one in the same request. A clock or a random value keeps its own rule."""
+    earlier: dict[tuple[int, Span], list[Finding]] = defaultdict(list)
+    for finding in findings:
+        for step in finding.shadows:
+            earlier[id(finding.subjects[0].layout), step.span].append(finding)
 
-    def is_replaced(finding: Finding) -> bool:
+    def speaks_for(first: Finding, later: Finding) -> bool:
+        keeps_rule = later.code in _FRESH and later.code != first.code and later.severity is not Severity.NOTE
+        is_mutual = any(step.span == first.span for step in later.shadows)  # one helper prints both
+        return first.severity.rank >= later.severity.rank and not keeps_rule and not is_mutual
+
+    def speakers(finding: Finding) -> Iterable[Finding]:
+        others = earlier[id(finding.subjects[0].layout), finding.span] if finding.code in _CURED_BY_MOVING else ()
+        return (first for first in others if first.span != finding.span and speaks_for(first, finding))
+
+    return speakers
+
+
+def _replacing(findings: list[Finding]) -> _Speakers:
+    """PCH302 and PCH303 say all that PCH301 would of their text, and reordering comes before padding."""
+
+    def request(finding: Finding) -> Hashable:
         layout = finding.subjects[0].layout
-        return finding.span in covered or (layout.sink, layout.calls, layout.prompt) in reordered
+        return layout.sink, layout.calls, layout.prompt
 
-    return [finding for finding in findings if finding.code != "PCH301" or not is_replaced(finding)]
+    covering = {step.span: one for one in findings if one.code in ("PCH302", "PCH303") for step in one.trace}
+    reordering = {request(finding): finding for finding in findings if finding.code == "PCH201"}
+
+    def speakers(finding: Finding) -> Iterable[Finding]:
+        others = (covering.get(finding.span), reordering.get(request(finding))) if finding.code == "PCH301" else ()
+        return (other for other in others if other and other.severity.rank >= finding.severity.rank)
+
+    return speakers
 
 
 def _cause(finding: Finding) -> Hashable:
@@ -62,17 +99,12 @@ def _cause(finding: Finding) -> Hashable:
 
 
 def _remedy(finding: Finding) -> Hashable:
-    """One `sorted`, one move of the stable text, or padding at one call ends all the findings that share this."""
-    if finding.code == "PCH401":  # a retry or a fallback sends the same text from a second call
+    """One sort, one move of the stable text, or padding at one call ends all the findings that share this."""
+    if finding.code in ("PCH401", "PCH407"):  # a retry or a fallback sends the same text from a second call
         return finding.code, finding.span.path, finding.trace[0].span
     steps = {"PCH105": finding.trace[:1], "PCH201": [step for step in finding.trace if step.message == STABLE_TEXT]}
     steps["PCH301"] = [step for step in finding.trace if step.role == "sink" or step.message == CALLER]
     return (finding.code, *(step.span for step in steps[finding.code])) if finding.code in steps else id(finding)
-
-
-def _first_of(group: list[Finding]) -> Finding:
-    first = min(group, key=_worst_first)
-    return replace(first, files=frozenset[str]().union(*(finding.files for finding in group)))
 
 
 def _grouped(findings: Iterable[Finding], key: Callable[[Finding], Hashable]) -> Iterable[list[Finding]]:
@@ -82,14 +114,34 @@ def _grouped(findings: Iterable[Finding], key: Callable[[Finding], Hashable]) ->
     return groups.values()
 
 
+def _first_of(group: list[Finding]) -> Finding:
+    first, *rest = sorted(group, key=_worst_first)
+    merged = tuple(one for finding in (first, *rest) for one in finding.merged)
+    return replace(first, files=frozenset[str]().union(*(finding.files for finding in group)), merged=merged)
+
+
 def _combined(group: list[Finding]) -> Finding:
     group = sorted(group, key=_worst_first)
     return replace(
-        group[0],
+        _first_of(group),
         other_calls=0 if group[0].code == "PCH406" else _count_calls(group) - 1,
-        files=frozenset[str]().union(*(finding.files for finding in group)),
         subjects=tuple(subject for finding in group for subject in finding.subjects),
     )
+
+
+def _with_shadows(finding: Finding) -> Finding:
+    """Lists the other values in its trace: those of its own plan, and each whose finding it stands for."""
+    steps = {step.span: step for step in finding.shadows}
+    if finding.code in _CURED_BY_MOVING:
+        absorbed = {one.span: one for one in finding.merged if one.code in _CURED_BY_MOVING}
+        for step in (step for one in finding.merged for step in one.shadows if step.span in absorbed):
+            steps.setdefault(step.span, step)
+        for span in sorted(absorbed):
+            steps.setdefault(span, Step("interpolation", span, "this changes too"))
+    own = {step.span for step in finding.trace if step.role in ("source", "interpolation")}
+    end = next(at for at, step in enumerate(finding.trace) if step.role == "sink" or step.message == CALLER)
+    added = (step for span, step in steps.items() if span not in own)
+    return replace(finding, trace=(*finding.trace[:end], *added, *finding.trace[end:]))
 
 
 def _worst_first(finding: Finding) -> tuple[object, ...]:

@@ -1,42 +1,76 @@
-"""PCH401: a cacheable prefix has no marker."""
+"""PCH401: a cacheable prefix or a growing history has no marker."""
 
 from collections.abc import Iterator
-from itertools import takewhile
 
-from promptlint.checks import wording
-from promptlint.checks.measure import NOTHING, Measure, Part, size
-from promptlint.checks.verdicts import priced, report, size_doubts, text_step, unknown_doubts
+from promptlint.checks import advice, assumptions, wording
+from promptlint.checks.gains import Verdict, gain_of
+from promptlint.checks.histories import first_steps, history_step, loss, unmarked_history
+from promptlint.checks.verdicts import report, text_step
 from promptlint.model.findings import Finding, Severity
-from promptlint.model.layout import Kind
+from promptlint.model.spans import Step
+from promptlint.providers.measure import Measure, size
+from promptlint.providers.plans import sharing_cache
+from promptlint.providers.simulator import with_markers
 
+_SAME_TEXT = "this text is the same on every call"
 _REPEATS = {"loop": "The call is in a loop", "handler": "The call is in a request handler"}
 
 
 def check(measure: Measure) -> Iterator[Finding]:
-    # An unknown value in a system prompt is more often a setting, and one in a message the input.
-    shared = list(takewhile(lambda part: not _may_be_input(part), measure.shared))
-    layout, tokens = measure.layout, size(shared)
-    if layout.reach not in ("request", "agent") or layout.hidden_marker or measure.marked:
+    takes_markers = measure.opt_in or (measure.model.activation == "none" and bool(measure.model.dialects))
+    if takes_markers and not measure.may_hide_marker:
+        yield from _behind_markers(measure) if measure.has_marker else _without_marker(measure)
+
+
+def _behind_markers(measure: Measure) -> Iterator[Finding]:
+    """A floor's worth of stable text lies behind the last marker."""
+    last = measure.marks[-1] if measure.marks else None
+    rest = [part for part in measure.markable[last.end :] if not part.segment.guard] if last else []
+    if last and last.marker and measure.fills_floor(size(rest)) and not unmarked_history(measure):
+        assumed = (*assumptions.about_size(measure, size(rest)), *assumptions.about_unknown_values(measure))
+        gain = gain_of(measure, with_markers(sharing_cache(measure)))
+        yield report(
+            measure,
+            "PCH401",
+            Verdict(Severity.WARNING, gain, ("Each call pays for them in full.",), assumed),
+            f"{wording.tokens(size(rest), 'stable tokens')} go to {wording.model_name(measure)} behind the last marker",
+            advice.mark_text(measure),
+            at=measure.layout.sink,
+            steps=[text_step(rest, _SAME_TEXT), Step("step", last.marker.span, "the cache ends here")],
+        )
+
+
+def _without_marker(measure: Measure) -> Iterator[Finding]:
+    layout, tokens, history = measure.layout, size(measure.markable), unmarked_history(measure)
+    what, notes, assumed, helps, steps = [], [], [], [], []
+    if is_long := measure.may_fill_floor(tokens):
+        repeats = _REPEATS.get(layout.repeats) or ("The call runs in parallel" if layout.fan_out else "")
+        what.append(wording.tokens(tokens, "stable tokens"))
+        notes.append(
+            f"{repeats}, and pays for them in full each time." if repeats else "Each call pays for them in full."
+        )
+        assumed += [*assumptions.about_size(measure, tokens), *assumptions.about_unknown_values(measure)]
+        helps.append(advice.mark_text(measure))
+        steps.append(text_step(measure.markable, _SAME_TEXT))
+    if history:
+        what.append("a growing history")
+        notes = [loss(measure)]
+        assumed += assumptions.about_model(measure)
+        helps.append(first_steps(measure, history) + advice.mark_history(measure))
+        steps.append(history_step(history))
+    if not what:
         return
-    if not measure.opt_in or not measure.may_fill_floor(tokens):
-        return
-    doubts = [*size_doubts(measure, tokens), *unknown_doubts(measure)]
     if "activation" in measure.model.disputed:
-        doubts.append(f"Sources disagree on whether {measure.model.title} caches a prompt that has no marker.")
-    repeats = _REPEATS.get(layout.repeats) or ("The call runs in parallel" if layout.fan_out else "")
+        assumed.append(f"Sources disagree on whether {measure.model.title} caches a prompt that has no marker.")
+    gain = gain_of(measure, with_markers(sharing_cache(measure)))
+    verdict = Verdict(Severity.ERROR if is_long else Severity.WARNING, gain, tuple(notes), tuple(assumed))
+    message = f"{wording.listed(what)} {'go' if is_long else 'goes'} to {wording.model_name(measure)}"
     yield report(
         measure,
         "PCH401",
-        Severity.ERROR if repeats else Severity.WARNING,
-        f"{wording.tokens(tokens, 'stable tokens')} go to {wording.model_name(measure)} with no cache marker",
-        wording.marking_advice(measure),
+        verdict,
+        f"{message[:1].upper()}{message[1:]} with no cache marker",
+        " ".join(dict.fromkeys(helps)),
         at=layout.sink,
-        steps=[text_step(shared, "this text is the same on every call")],
-        notes=[f"{repeats}, and pays for them in full each time." if repeats else "Each call pays for them in full."],
-        doubts=doubts,
-        gain=priced(measure, NOTHING, tokens),
+        steps=steps,
     )
-
-
-def _may_be_input(part: Part) -> bool:
-    return part.kind is Kind.UNKNOWN and part.block.section == "messages"

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from promptlint.checks.measure import Measure
 from promptlint.checks.prefix_values import report_fresh, values
 from promptlint.model.findings import Finding
 from promptlint.model.layout import Kind
+from promptlint.providers.measure import Measure
 
 
 def check(measure: Measure) -> Iterator[Finding]:
     for value in values(measure, [Kind.RANDOM]):
-        yield report_fresh(measure, value, "PCH103", "A random value", "made")
+        yield report_fresh(measure, value, "PCH103", "A random value is")

@@ -1,92 +1,70 @@
-"""Turns a rule's verdict on a layout into a finding: its trace, its figures, and the doubts that cap its level."""
+"""Turns a rule's verdict on a layout into a finding, with its trace, its figures and its final level."""
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
 
 from promptlint.checks import wording
-from promptlint.checks.measure import NOTHING, Measure, Part, in_sight, size
+from promptlint.checks.assumptions import assumed
+from promptlint.checks.gains import Gain, Verdict
 from promptlint.config.catalog import RULES
 from promptlint.model.findings import Finding, Severity, Subject
 from promptlint.model.layout import Confidence, Kind
 from promptlint.model.spans import Span, Step
-from promptlint.providers import Range
-from promptlint.providers.arithmetic import cached_on, padded_size
-from promptlint.providers.losses import Dollars, dollars_per_million, padding
+from promptlint.providers.arithmetic import cached_on
+from promptlint.providers.measure import Measure, Part
+from promptlint.providers.simulator import cases, simulate_turn
 
 CALLER = "on the way to the request"
 MARKER = "the marker"
 STABLE_TEXT = "this text never changes"
-
-
-class Gain(NamedTuple):
-    """The known text that is reused now and after the fix, floor aside."""
-
-    now: Range
-    fixed: Range
-    dollars: Dollars | None = None
-
-
-def priced(measure: Measure, now: Range, fixed: Range, written: Range = NOTHING) -> Gain:
-    """A loss that every request suffers."""
-    return Gain(now, fixed, dollars_per_million(measure.model, now, fixed, written))
-
-
-def padding_gain(measure: Measure, prefix: Range) -> Gain:
-    """What padding a prefix to the floor would save."""
-    target = padded_size(measure.model.floor.high, measure.model.step)
-    padded, saving = padding(measure.model, prefix), None
-    if padded and padded.hit_rate is not None:
-        saving = (max(0.0, padded.now[0] - padded.padded[0]), padded.now[1] - padded.padded[1])
-    return Gain(NOTHING, Range(target, target), saving)
+_REJECTED = "PCH403"  # the request fails, whatever the cache would gain
+_FRESH = ("PCH101", "PCH103")  # a script that is run again reads its clock again
 
 
 def report(
     measure: Measure,
     code: str,
-    severity: Severity,
+    verdict: Verdict,
     message: str,
     help: str,
     *,
     at: Span | Part,
     steps: Iterable[Step] = (),
-    notes: Iterable[str] = (),
-    doubts: Iterable[str] = (),
-    gain: Gain | None = None,
-    also: Sequence[Part] = (),
+    moves: Sequence[Part] = (),
+    shadows: Iterable[Step] = (),
 ) -> Finding:
-    """A finding at a value or a place. A doubt is a sentence that caps it at warning. `also` repeats the value."""
+    """A finding at a value or a place. `moves` are the places of all the values that its advice moves."""
     layout, model = measure.layout, measure.model
     part = at if isinstance(at, Part) else None
-    hole = part.hole if part else None
-    assumptions = [*doubts, *map(_assumed, filter(None, [hole.assumption if hole else "", *layout.doubts]))]
-    if layout.reach == "template":
-        assumptions.append("No code was seen to fill this template, so its values are judged by their names.")
-    if assumptions and severity is Severity.ERROR:
-        severity = Severity.WARNING
-    if model.activation == "none" and code != "PCH403":
-        gain = Gain(NOTHING, NOTHING)
-        assumptions.append(f"Nothing is cached on {model.name or model.title}; this matters on a model that caches.")
-    is_sent_by_user = part is not None and part.block.section == "messages" and layout.reach != "template"
-    if hole and (hole.kind is Kind.STATE or (hole.confidence is Confidence.GUESS and not is_sent_by_user)):
-        severity = Severity.NOTE
-    gain = gain or Gain(measure.now, measure.now)
+    verdict = _capped(measure, code, verdict, part)
+    gain = verdict.gain or Gain(*[simulate_turn(cases(measure).taken).matched] * 2)
+    values = [part, *(other for other in moves if other.segment is not part.segment)] if part else []
+    caches = model.activation != "none"
     return Finding(
         code=code,
         name=RULES[code].name,
-        severity=severity,
+        severity=verdict.severity,
         message=message,
         help=help,
         span=at.segment.span if isinstance(at, Part) else at,
         trace=(*(value_steps(part) if part else ()), *steps, *_call_steps(measure, at)),
         model=model.id,
         floor=model.floor.high,
-        cacheable_now=cached_on(model, gain.now.middle, model.floor.low),
-        cacheable_after_fix=cached_on(model, gain.fixed.middle, model.floor.low),
+        cacheable_now=caches * cached_on(model, gain.now.middle, model.floor.low),
+        cacheable_after_fix=caches * cached_on(model, gain.after.middle, model.floor.low),
         files=measure.files,
-        notes=tuple(dict.fromkeys(filter(None, [*notes, *assumptions]))),
-        dollars_per_million=gain.dollars,
-        subjects=tuple(Subject(layout, p.segment) for p in (part, *also)) if part else (Subject(layout),),
+        notes=tuple(dict.fromkeys(filter(None, [*verdict.notes, *verdict.assumptions]))),
+        dollars_per_million=None if verdict.severity is Severity.NOTE else gain.dollars,
+        subjects=tuple(Subject(layout, value.segment) for value in values) or (Subject(layout),),
+        prompt=layout.prompt,
+        shadows=tuple(shadows),
     )
+
+
+def may_be_meant(measure: Measure, value: Part) -> bool:
+    """Whether a value is there by a framework's design, or may as well be a setting."""
+    is_sent_by_user = value.block.section == "messages" and measure.layout.reach != "template"
+    is_guess = value.hole is not None and value.hole.confidence is Confidence.GUESS and not is_sent_by_user
+    return is_guess or value.kind is Kind.STATE
 
 
 def value_steps(part: Part) -> list[Step]:
@@ -104,44 +82,28 @@ def text_step(parts: Iterable[Part], message: str) -> Step:
     return Step("source", written.span, message)
 
 
-def size_doubts(measure: Measure, tokens: Range) -> list[str]:
-    """Why it is not certain on which side of the floor a size lies."""
-    model, doubts = measure.model, []
-    if not model.floor_known:
-        cause = f"The floor of {model.name} is not known" if model.name else "The model is not known"
-        remedy = "`--floor`" if model.name else "`--model` or `--floor`"
-        doubts.append(f"{cause}, so {model.floor} tokens are assumed; set it with {remedy}.")
-    elif tokens.low < model.floor.high and tokens.high >= model.floor.low:
-        if tokens.low != tokens.high:
-            doubts.append("The count is an estimate, and it may lie on either side of the floor.")
-        if model.floor.low != model.floor.high:
-            doubts.append(f"Sources put the floor anywhere from {model.floor.low:,} to {model.floor.high:,} tokens.")
-    return [*doubts, *merge_doubts(measure)]
-
-
-def merge_doubts(measure: Measure) -> list[str]:
-    return ["Several branches were combined, so this exact request may never be sent."] * measure.layout.merged
-
-
-def unseen_doubts(measure: Measure) -> list[str]:
-    """Why a prefix may be longer than what is in sight."""
-    layout = measure.layout
-    unseen = layout.unseen or (() if layout.reach == "request" else ("the code that sends it",))
-    if len(in_sight(measure.parts)) < len(measure.parts):
-        unseen = ("the tools", *unseen)
-    return [_assumed(f"too little text to matter is added by {' or '.join(unseen)}")] if unseen else []
-
-
-def unknown_doubts(measure: Measure) -> list[str]:
-    """Why calls may share less than a floor's worth: an unknown value comes ahead of it."""
-    unknown = next((part for part in measure.shared if part.kind is Kind.UNKNOWN), None)
-    if unknown is None or measure.may_fill_floor(size(measure.parts[: unknown.position])):
-        return []
-    return [_assumed(f"{wording.named(unknown)} is the same on every call")]
-
-
-def _assumed(clause: str) -> str:
-    return wording.sentence(f"Assumed: {clause}")
+def _capped(measure: Measure, code: str, verdict: Verdict, value: Part | None) -> Verdict:
+    """Applies what holds for every rule: no error rests on an assumption, and no warning is for nothing."""
+    layout, model, severity, notes = measure.layout, measure.model, verdict.severity, verdict.notes
+    clauses = [value.hole.assumption if value and value.hole else "", *layout.doubts]
+    assumptions = [*verdict.assumptions, *map(assumed, filter(None, clauses))]
+    if layout.reach == "template":
+        assumptions.append("No code was seen to fill this template, so its values are judged by their names.")
+    is_fresh = code in _FRESH and value is not None and measure.per_call(value)
+    if model.activation == "none" and code != _REJECTED:
+        notes = ()
+        assumptions.append(f"Nothing is cached on {model.name or model.title}; this matters on a model that caches.")
+        severity = severity if is_fresh and model.basis in ("default", "deployment") else Severity.NOTE
+    if layout.repeats == "once" and code != _REJECTED and not is_fresh:
+        severity, notes = (
+            Severity.NOTE,
+            ("It is sent once, from the top level, so no later call would read the cache.",),
+        )
+    if value and may_be_meant(measure, value):
+        severity = Severity.NOTE
+    if assumptions and severity is Severity.ERROR:
+        severity = Severity.WARNING
+    return Verdict(severity, verdict.gain, notes, tuple(assumptions))
 
 
 def _call_steps(measure: Measure, at: Span | Part) -> list[Step]:

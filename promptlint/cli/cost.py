@@ -7,11 +7,11 @@ from typing import Any
 
 import click
 
-from promptlint.cli.shared import PATH, config_option, emit, open_project, stdout_style, warn, warn_of_problems
+from promptlint.cli.shared import PATH, F, config_option, emit, open_project, stdout_style, warn, warn_of_problems
+from promptlint.config.traffic_rows import MAX_COUNT, MAX_TURNS
 from promptlint.cost import report
 from promptlint.cost.logged import label_names, read_labels
 from promptlint.cost.ranking import Inputs, idle_rows, rank
-from promptlint.cost.traffic import MAX_COUNT
 from promptlint.model.errors import ConfigError
 from promptlint.providers import resolve
 from promptlint.providers.lookup import model_ids
@@ -29,17 +29,36 @@ class _Count(click.IntRange):
         return count if count <= MAX_COUNT else self.fail(f"{count} is too large", param, ctx)
 
 
+_TRAFFIC_OPTIONS = (
+    click.option("--requests-per-month", type=_Count(0), metavar="N", help="For each prompt.  [default: 1,000,000]"),
+    click.option("--burst", type=_Count(1), metavar="K", help="Calls that start together.  [default: 1]"),
+    click.option("--warm", is_flag=True, default=None, help="Send the first call of a burst ahead of the others."),
+    click.option("--ttl", type=click.Choice(["5m", "30m", "1h", "12h"]), help="The cache's lifetime once fixed."),
+    click.option(
+        "--changing-tokens", type=_Count(0), metavar="N", help="Input per request that the code does not show."
+    ),
+    click.option("--output-tokens", type=_Count(0), metavar="N", help="Output per request."),
+    click.option("--turns", type=_Count(1, MAX_TURNS), metavar="N", help="Requests in a conversation.  [default: 10]"),
+    click.option(
+        "--tokens-per-turn", type=_Count(0), metavar="N", help="What a turn adds to a history.  [default: 500]"
+    ),
+)
+
+
+def traffic_options(function: F) -> F:
+    """Adds the flags that set the fields of `Traffic`, to pass on in `Inputs.flags`."""
+    for option in reversed(_TRAFFIC_OPTIONS):
+        function = option(function)
+    return function
+
+
 @click.command("cost")
 @click.argument("paths", nargs=-1, type=PATH)
-@click.option("--requests-per-month", type=_Count(0), metavar="N", help="For each prompt.  [default: 1,000,000]")
-@click.option("--burst", type=_Count(1), metavar="K", help="Calls that start together.  [default: 1]")
-@click.option("--warm", is_flag=True, default=None, help="Send the first call of a burst ahead of the others.")
-@click.option("--ttl", type=click.Choice(["5m", "30m", "1h", "12h"]), help="The cache's lifetime once fixed.")
-@click.option("--changing-tokens", type=_Count(0), metavar="N", help="Input per request that the code does not show.")
-@click.option("--output-tokens", type=_Count(0), metavar="N", help="Output per request.")
+@traffic_options
 @click.option("--usage", multiple=True, type=PATH, metavar="FILE", help="Take the traffic from this usage log.")
 @click.option("--model", metavar="ID", help="Compare with this model, and assume it where a prompt's has no price.")
 @click.option("--floor", type=_Count(1), metavar="TOKENS", help="The shortest prefix that the model caches.")
+@click.option("--summary", is_flag=True, help="Show only the ranking and the total.")
 @click.option("--format", "format_", type=click.Choice(["text", "json"]), default="text", show_default=True)
 @config_option
 def command(
@@ -47,6 +66,7 @@ def command(
     usage: Sequence[Path],
     model: str | None,
     floor: int | None,
+    summary: bool,
     format_: str,
     config: Path | None,
     **flags: Any,
@@ -75,5 +95,6 @@ def command(
     warn_of_problems(problems, places)
     for message in (*logs.messages(), *idle_rows(analysis.layouts, inputs)):
         warn(message)
-    emit(report.as_json(prompts, places) if format_ == "json" else report.as_text(prompts, places, stdout_style()))
+    style = stdout_style()
+    emit(report.as_json(prompts, places) if format_ == "json" else report.as_text(prompts, places, style, summary))
     sys.exit(2 if logs.failed or any(problem.fatal for problem in problems) else 0)

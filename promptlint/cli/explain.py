@@ -20,18 +20,28 @@ _COLUMNS = 80  # when the output is not a terminal
 @click.argument("target", metavar="[PATH[:LINE]]", type=PATH, default=".")
 @click.option("--format", type=click.Choice(["text", "json"]), default="text", show_default=True)
 @click.option("--all", "every_variant", is_flag=True, help="Draw every branch and caller of each prompt.")
+@click.option("--summary", is_flag=True, help="List every prompt on one line, and draw none.")
 @project_options
 def command(
-    target: Path, format: str, every_variant: bool, model: str | None, floor: int | None, config: Path | None
+    target: Path,
+    format: str,
+    every_variant: bool,
+    summary: bool,
+    model: str | None,
+    floor: int | None,
+    config: Path | None,
 ) -> None:
     """Draw each prompt as the provider reads it, and show where caching stops.
 
     With a LINE, only the prompts that take their call, text or a value from that line.
     """
     from promptlint.explain import json, text
+    from promptlint.explain import summary as listing
     from promptlint.explain.prompts import explain, passes_through
     from promptlint.run import engine
 
+    if summary and format == "json":
+        raise click.UsageError("--summary is for text; JSON has every prompt already")
     path, line = _split(target)
     scope, settings = open_project([path], config, model=model, floor=floor)
     places = Places(scope.project)
@@ -40,7 +50,7 @@ def command(
         if line is not None:
             name = relative_to_root(path, settings.root)
             layouts = [layout for layout in layouts if passes_through(layout, name, line, places)]
-        explained = explain(layouts, scope.project, settings)
+        explained = explain(layouts, analysis.layouts, scope.project, settings)
     problems = sorted({*scope.problems, *analysis.unparsable, *(p for p in analysis.problems if p.path in scope.given)})
     failed = any(problem.fatal for problem in problems)
 
@@ -48,7 +58,10 @@ def command(
         emit(json.render(explained, problems, places))
     else:
         style = stdout_style() if sys.stdout.isatty() else stdout_style()._replace(columns=_COLUMNS)
-        if explained:
+        unread = [span for span in analysis.calls_not_read if span.path in scope.given and line is None]
+        if summary and (explained or unread):
+            emit(listing.render(explained, sorted(set(unread)), places, stdout_style()))
+        elif explained:
             emit(text.render(explained, places, style, every_variant))
         elif not failed:
             emit("\n".join(wrap(safe(_nothing_found(target, line)), style.columns)) + "\n")

@@ -7,11 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from promptlint.config.gitignore import repository_of
+from promptlint.config.model_rows import model_row
 from promptlint.config.patterns import rebased
 from promptlint.config.readers import Reader, choice, count, list_of, pattern, record, row, switch, table_of, text
 from promptlint.config.roots import CONFIG_FILES, find_root, workspace_root
 from promptlint.config.selection import expand, selected
 from promptlint.config.settings import FORMATS, Settings
+from promptlint.config.traffic_rows import traffic_row
 from promptlint.model.errors import ConfigError
 from promptlint.model.findings import Severity
 
@@ -112,18 +114,6 @@ def _severities(value: object) -> dict[str, Severity]:
     return {code: levels[selector] for selector in widest_first for code in expand(selector)}
 
 
-def _model_row(value: object) -> dict[str, Any]:
-    from promptlint.providers.rows import model_row
-
-    return model_row(value)
-
-
-def _traffic_row(value: object) -> dict[str, Any]:
-    from promptlint.cost.traffic import traffic_row
-
-    return traffic_row(value)
-
-
 KEYS: dict[str, Reader] = {
     "select": list_of(_selector),
     "ignore": list_of(_selector),
@@ -145,10 +135,10 @@ KEYS: dict[str, Reader] = {
     "no-cache": switch,
     "fix": switch,
     "unsafe-fixes": switch,
-    "models": list_of(_model_row),
+    "models": list_of(model_row),
     "sinks": list_of(row),
     "sources": list_of(row),
     "stable-names": list_of(text),
-    "traffic": list_of(_traffic_row),
+    "traffic": list_of(traffic_row),
     "usage-shapes": list_of(row),
 }

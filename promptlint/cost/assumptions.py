@@ -2,10 +2,13 @@
 
 from collections.abc import Iterator
 
+from promptlint.checks.assumptions import about_model
 from promptlint.cost.ranking import Priced
-from promptlint.cost.scenarios import Estimate, assumes_marker
+from promptlint.cost.scenarios import Estimate, unseen_input
 from promptlint.model.layout import Kind
 from promptlint.providers.arithmetic import break_even_hit_rate, cacheable
+from promptlint.providers.measure import size
+from promptlint.providers.simulator import cases
 from promptlint.reports.figures import percent, some_of, unit_price
 from promptlint.reports.terminal import clip, plural
 
@@ -23,14 +26,14 @@ def verdicts(found: Estimate) -> Iterator[str]:
     if not prices:
         return
     if found.caching_loses:
-        needed = break_even_hit_rate(1, 1, prices.read, found.fixed.plan.ttl.write)
+        needed = break_even_hit_rate(1, 1, prices.read, found.fixed.sending.ttl.write)
         yield (
             f"Caching would cost more than it saves: {percent(found.fixed.hit_rate)} of requests would hit"
             + (f", and the writes pay only above {percent(needed)}." if needed else ".")
         )
     if (padded := found.padded) and padded is not found.best:
-        plan = padded.plan
-        needed = break_even_hit_rate(plan.reused.middle, plan.padded_to, prices.read, plan.ttl.write)
+        sending = padded.sending
+        needed = break_even_hit_rate(sending.stable.middle, sending.padded_to, prices.read, sending.ttl.write)
         when = f"it pays only above {percent(needed)} of hits" if needed else "no hit rate makes it pay"
         yield f"Padding would cost more than it saves: {when}."
 
@@ -47,7 +50,8 @@ def assumptions(prompt: Priced) -> list[str]:
 
 def _traffic(found: Estimate) -> Iterator[str]:
     traffic, fan_out = found.traffic, found.measure.layout.fan_out
-    origin = traffic.origin or "assumed; set --requests-per-month"
+    is_once = found.measure.layout.repeats == "once"
+    origin = traffic.origin or f"{'a script sends it once' if is_once else 'assumed'}; set --requests-per-month"
     pattern = f"in bursts of {traffic.burst:,}" if traffic.burst > 1 else "one at a time"
     pattern = "at the logged times" if traffic.arrivals else pattern
     warmed = ", the first call of a burst ahead of the rest once fixed" if traffic.warm else ""
@@ -57,14 +61,14 @@ def _traffic(found: Estimate) -> Iterator[str]:
 
 
 def _sizes(found: Estimate) -> Iterator[str]:
-    measure, traffic, fixed = found.measure, found.traffic, found.fixed.plan
+    measure, traffic, fixed = found.measure, found.traffic, found.fixed.sending
     if traffic.prompt_tokens is None:
         rest = f"{traffic.changing_tokens:,} changing tokens"
     else:
         rest = f"{traffic.prompt_tokens:,.0f} input tokens in all, as logged,"
     counted = "" if measure.model.exact_counts else " (estimated)"
     yield (
-        f"A request has {fixed.known} tokens of known text{counted}, {fixed.reused} of them stable, "
+        f"A request has {size(measure.parts)} tokens of known text{counted}, {fixed.stable} of them stable, "
         f"with {rest} and {traffic.output_tokens:,} of output."
     )
     unsized = (Kind.UNKNOWN, Kind.DOCUMENT, Kind.CONFIG)
@@ -74,18 +78,24 @@ def _sizes(found: Estimate) -> Iterator[str]:
     if measure.layout.unseen:
         yield f"Not counted, since it is out of sight: {some_of(measure.layout.unseen)}."
     if measure.history:
-        yield "The history counts as changing tokens; what caching it saves is left out."
-    if assumes_marker(measure):
-        yield "No marker is in sight, but one could be added elsewhere, so one is assumed."
-    least, most = cacheable(measure.model, fixed.reused)
+        _, turns, per_turn = unseen_input(measure, traffic, found.tokens)
+        is_given = traffic.turns and (traffic.tokens_per_turn is not None or traffic.prompt_tokens)
+        yield (
+            f"A conversation has {plural(turns, 'turn')}, and each adds {per_turn:,} tokens to the history"
+            f"{'' if is_given else ' (assumed; set --turns and --tokens-per-turn)'}. Figures are for an average turn."
+        )
+    if found.otherwise:
+        yield f'What is cached now is not certain: "{found.otherwise.name}" holds if {cases(measure).condition}.'
+    least, most = cacheable(measure.model, fixed.stable)
     if most and not least:
         yield "The stable text may be on either side of the floor."
 
 
 def _model(found: Estimate) -> Iterator[str]:
-    model, ttl, asked = found.measure.model, found.fixed.plan.ttl, found.traffic.ttl
+    model, ttl, asked = found.measure.model, found.fixed.sending.ttl, found.traffic.ttl
     if model.assumed:
         yield f"The model is taken to be {model.name}; the code does not say so."
+    yield from about_model(found.measure)
     if not model.prices:
         name = f"{model.name} has no known price" if model.name else "The code names no model"
         yield f"{name}: pass --model, or add a row under `models` in the configuration."
@@ -100,6 +110,6 @@ def _model(found: Estimate) -> Iterator[str]:
     yield f"{prices}; reads {model.prices.read:g}x, writes {ttl.write:g}x for {ttl.name}. Floor {floor}{steps}."
     if asked and asked != ttl.name:
         yield f"This model has no {asked} lifetime, so {ttl.name} is used."
-    if found.now.cached and found.now.plan.ttl != ttl:
-        yield f"The lifetime now is {found.now.plan.ttl.name}."
+    if found.now.cached and found.now.sending.ttl != ttl:
+        yield f"The lifetime now is {found.now.sending.ttl.name}."
     yield from model.notes

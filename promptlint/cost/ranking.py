@@ -1,11 +1,10 @@
 """Gives each prompt its traffic and model, and ranks the prompts by what a fix saves."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from promptlint.checks.measure import Measure, measure
 from promptlint.config.settings import Settings
 from promptlint.cost.logged import Logged
 from promptlint.cost.scenarios import Estimate, estimate
@@ -13,6 +12,7 @@ from promptlint.cost.traffic import Traffic, applies
 from promptlint.model.layout import Layout
 from promptlint.model.spans import Span
 from promptlint.providers import resolve
+from promptlint.providers.measure import Measure, measure
 
 
 class Inputs(NamedTuple):
@@ -32,12 +32,14 @@ class Priced(NamedTuple):
 def rank(layouts: Iterable[Layout], inputs: Inputs) -> list[Priced]:
     """Prompts with known traffic come first, so that an assumed volume does not outrank a real one."""
     variants: dict[tuple[Span, Span, str, int | None], list[Estimate]] = defaultdict(list)
+    sinks: dict[Hashable, Span] = {}
     for layout in layouts:
         if not layout.warming:
             row = _row(layout, inputs.settings)
             found = _estimate(layout, row, inputs)
+            sink = sinks.setdefault(_request(layout), layout.sink)
             # With no model in the code, several calls are most often one wrapper's branches for several providers.
-            call = layout.sink if layout.model and not found.measure.model.assumed else layout.prompt
+            call = sink if layout.model and not found.measure.model.assumed else layout.prompt
             variants[layout.prompt, call, found.measure.model.name, row].append(found)
     rows = [row for *_, row in variants]
     prompts = [
@@ -45,6 +47,19 @@ def rank(layouts: Iterable[Layout], inputs: Inputs) -> list[Priced]:
         for (*_, row), found in sorted(variants.items(), key=lambda item: item[0][:3])
     ]
     return sorted(prompts, key=lambda prompt: _standing(prompt.estimate), reverse=True)
+
+
+class Total(NamedTuple):
+    """Dollars a month, by the best estimate, of the prompts that have a price."""
+
+    prompts: int
+    now: float
+    saving: float  # a prompt that would cost more once fixed is left as it is
+
+
+def total(prompts: Iterable[Priced]) -> Total:
+    priced = [prompt.estimate for prompt in prompts if prompt.estimate.savings]
+    return Total(len(priced), sum(one.now.amounts[0] for one in priced), sum(max(0, one.savings[0]) for one in priced))
 
 
 def idle_rows(layouts: Sequence[Layout], inputs: Inputs) -> Iterator[str]:
@@ -57,8 +72,14 @@ def idle_rows(layouts: Sequence[Layout], inputs: Inputs) -> Iterator[str]:
             yield f"warning: `traffic`: no line of the log has {label}"
 
 
+def _request(layout: Layout) -> Hashable:
+    """The same for the calls of one file that send the very same text, as a retry or a streaming twin does."""
+    markers = tuple(bool(block.marker) for block in layout.blocks), bool(layout.request_marker)
+    return layout.sink.path, markers, tuple(segment.span for segment in layout.segments())
+
+
 def _gain(found: Estimate) -> tuple[list[float], int]:
-    return found.savings[:1], found.now.plan.known.middle
+    return found.savings[:1], found.tokens
 
 
 def _standing(found: Estimate) -> tuple[object, ...]:
@@ -71,7 +92,7 @@ def _row(layout: Layout, settings: Settings) -> int | None:
 
 
 def _estimate(layout: Layout, row: int | None, inputs: Inputs) -> Estimate:
-    settings, traffic = inputs.settings, Traffic()
+    settings, traffic = inputs.settings, Traffic(requests_per_month=1) if layout.repeats == "once" else Traffic()
     if row is not None:
         given = {key.replace("-", "_"): value for key, value in settings.traffic[row].items()}
         traffic = _overridden(traffic, given, "from the configuration")
@@ -86,7 +107,7 @@ def _estimate(layout: Layout, row: int | None, inputs: Inputs) -> Estimate:
     found = estimate(own, traffic)
     if other and other.model.name != own.model.name:
         best = estimate(other, _rescaled(traffic, own, other)).best
-        name = f"{'padded' if best.plan.padded_to else 'fixed'}, on {other.model.name}"
+        name = f"{'padded' if best.sending.padded_to else 'fixed'}, on {other.model.name}"
         return found._replace(options=(*found.options, best._replace(name=name)))
     return found
 
@@ -97,7 +118,7 @@ def _on_model(own: Measure, model: str, settings: Settings) -> Measure:
     if own.model.provider not in ("unknown", resolve(model, settings=settings).provider):
         layout = replace(layout, platform="", api="")
     other = measure(layout, settings)
-    return replace(other, model=replace(other.model, assumed=True))
+    return replace(other, model=replace(other.model, basis="configuration"))
 
 
 def _rescaled(traffic: Traffic, own: Measure, other: Measure) -> Traffic:

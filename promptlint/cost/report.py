@@ -5,64 +5,92 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from promptlint.cost.assumptions import COMMON, assumptions, verdicts
-from promptlint.cost.ranking import Priced
+from promptlint.cost.ranking import Priced, total
 from promptlint.cost.scenarios import Scenario
+from promptlint.cost.traffic import ASSUMED_REQUESTS
 from promptlint.model.spans import Span
-from promptlint.reports.figures import dollar_range, paragraph, percent, table
+from promptlint.reports.figures import dollar_range, dollars, fitted_table, paragraph, percent, short_count, table
 from promptlint.reports.places import Places
-from promptlint.reports.terminal import Style, clip, safe
+from promptlint.reports.terminal import Style, clip, plural
 
-MAX_DETAILED = 10
+MAX_COLUMNS = 100
+MAX_DETAILED = 3
+MAX_RANKED = 20
+_MODEL_CELLS = 20
 
 
 def as_json(prompts: Sequence[Priced], places: Places) -> str:
-    return json.dumps({"version": 1, "prompts": [_entry(prompt, places) for prompt in prompts]}, indent=2) + "\n"
+    priced, now, saving = total(prompts)
+    amounts = {"monthly_now": now, "monthly_fixed": now - saving, "monthly_saving": saving}
+    whole = {**{key: round(amount, 6) for key, amount in amounts.items()}, "prompts_priced": priced}
+    document = {"version": 1, "prompts": [_entry(prompt, places) for prompt in prompts], "total": whole}
+    return json.dumps(document, indent=2) + "\n"
 
 
-def as_text(prompts: Sequence[Priced], places: Places, style: Style) -> str:
+def as_text(prompts: Sequence[Priced], places: Places, style: Style, summary: bool = False) -> str:
     if not prompts:
         return "No prompts found.\n"
-    lines = [*_ranking(prompts, places, style), ""] if len(prompts) > 1 else []
+    style = style._replace(columns=min(style.columns, MAX_COLUMNS))
     priced = [prompt for prompt in prompts if prompt.estimate.savings]
-    for prompt in priced[:MAX_DETAILED] or prompts[:1]:
-        lines += [*_details(prompt, places, style), ""]
-    if len(priced) > MAX_DETAILED:
-        lines += paragraph(
-            f"Only {MAX_DETAILED} are shown in full. Name a file, or use --format json, for more.", style
-        )
-    if len(prompts) > max(1, len(priced)):
-        lines += paragraph("A ? means that the model or its price is not known; --model gives one to assume.", style)
-    return "\n".join([*lines, *paragraph(COMMON, style), ""])
+    lines = [] if summary else _in_full(priced or prompts[:1], places, style)
+    if summary or len(prompts) > 1:
+        lines += [*_ranking((priced or prompts)[:MAX_RANKED], places, style), ""]
+    return "\n".join([*lines, *_total(prompts, style), ""])
+
+
+def _in_full(prompts: Sequence[Priced], places: Places, style: Style) -> list[str]:
+    lines = [line for prompt in prompts[:MAX_DETAILED] for line in (*_details(prompt, places, style), "")]
+    more = " Name a file, or use --format json, to see another prompt in full." * (len(prompts) > MAX_DETAILED)
+    return [*lines, *paragraph(COMMON + more, style), ""]
+
+
+def _total(prompts: Sequence[Priced], style: Style) -> list[str]:
+    priced, now, saving = total(prompts)
+    sentences = []
+    if priced > MAX_RANKED:
+        sentences.append(f"The first {MAX_RANKED} of {priced:,} prompts are listed.")
+    if left_out := len(prompts) - priced:
+        sentences.append(f"Left out, with no known model or price: {plural(left_out, 'prompt')}. --model gives one.")
+    if len(prompts) > 1 and not any(prompt.estimate.traffic.origin for prompt in prompts):
+        sentences.append(f"The traffic is assumed: {ASSUMED_REQUESTS:,} requests a month for each prompt.")
+    lines = [line for sentence in sentences for line in paragraph(sentence, style)]
+    if priced:
+        share = f" ({saving / now:.0%})" if now else ""
+        said = f"Total: {dollars(now)} a month now, {dollars(now - saving)} fixed. Saves {dollars(saving)}{share}."
+        lines += [style.paint(line, bold=True) for line in paragraph(said, style)]
+    return lines
 
 
 def _ranking(prompts: Sequence[Priced], places: Places, style: Style) -> list[str]:
+    """By the best estimate; the details have the ranges."""
     estimates = [prompt.estimate for prompt in prompts]
     layouts = [found.measure.layout for found in estimates]
     columns = {
         "prompt": [_place(layout.prompt, places) for layout in layouts],
         "call": [_place(layout.sink, places) for layout in layouts],
-        "model": [clip(found.measure.model.name or "?", 30) for found in estimates],
-        "requests": [f"{found.traffic.requests_per_month:,.0f}" for found in estimates],
-        "now": [_money(found.now.amounts) for found in estimates],
-        "fixed": [_money(found.fixed.amounts) for found in estimates],
-        "padded": [_money(found.padded.amounts) if found.padded and found.savings else "" for found in estimates],
-        "saves a month": [_money(found.savings) for found in estimates],
+        "model": [clip(found.measure.model.name or "?", _MODEL_CELLS) for found in estimates],
+        "requests": [short_count(round(found.traffic.requests_per_month)) for found in estimates],
+        "now": [_money(found.now.amounts[:1]) for found in estimates],
+        "fixed": [_money(found.best.amounts[:1]) for found in estimates],
+        "saves": [_money(found.savings[:1]) for found in estimates],
+        "": ["padded" if found.best is found.padded else "" for found in estimates],
     }
     if len(set(zip(columns["prompt"], columns["model"], strict=True))) == len(prompts):
         del columns["call"]
     if len(set(columns["requests"])) == 1:
         del columns["requests"]
-    if not any(columns["padded"]):
-        del columns["padded"]
+    if not any(columns[""]):
+        del columns[""]
     align = "".join("<" if name in ("prompt", "call", "model") else ">" for name in columns)
-    return table([list(columns), *zip(*columns.values(), strict=True)], align, style)
+    return fitted_table([list(columns), *zip(*columns.values(), strict=True)], align, style, 1 + ("call" in columns))
 
 
 def _details(prompt: Priced, places: Places, style: Style) -> Iterator[str]:
     found = prompt.estimate
     layout, model = found.measure.layout, found.measure.model
-    sent = f", sent at {_place(layout.sink, places)}" + (f" to {model.name}" if model.name else "")
-    yield style.paint(safe(_place(layout.prompt, places)), bold=True) + safe(sent)
+    start, call = (clip(_place(span, places)[::-1], style.columns - 1)[::-1] for span in (layout.prompt, layout.sink))
+    heading = f"{start}, sent at {call}" + (f" to {model.name}" if model.name else "")
+    yield from (style.paint(line, bold=True) for line in paragraph(heading, style))
     rows = [["", "cached tokens", "hit rate", "a month", "saves"]]
     for scenario in _scenarios(prompt):
         savings = [found.now.amounts[i] - amount for i, amount in enumerate(scenario.amounts)]
@@ -72,7 +100,7 @@ def _details(prompt: Priced, places: Places, style: Style) -> Iterator[str]:
                 f"{scenario.cached:,}",
                 percent(scenario.hit_rate) if scenario.cached else "-",
                 _money(scenario.amounts),
-                "" if scenario is found.now else _money(savings),
+                "" if scenario in (found.now, found.otherwise) else _money(savings),
             ]
         )
     yield from (f"  {line}" for line in table(rows, "<>>>>", style))
@@ -84,7 +112,7 @@ def _details(prompt: Priced, places: Places, style: Style) -> Iterator[str]:
 
 def _scenarios(prompt: Priced) -> Iterable[Scenario]:
     found = prompt.estimate
-    return filter(None, (found.now, found.fixed, found.padded, *found.options))
+    return filter(None, (found.now, found.otherwise, found.fixed, found.padded, *found.options))
 
 
 def _place(span: Span, places: Places) -> str:

@@ -1,33 +1,35 @@
 """Prices one prompt under each option: as it is, fixed, padded, with another lifetime, warmed, batched."""
 
 from dataclasses import replace
-from itertools import takewhile
 from typing import NamedTuple
 
-from promptlint.checks.measure import NOTHING, Measure, size
 from promptlint.cost.traffic import Traffic
-from promptlint.model.layout import Kind
-from promptlint.providers import Model, Range
-from promptlint.providers.arithmetic import billed_tokens, cached_on, padded_size
-from promptlint.providers.model import Ttl
+from promptlint.providers import plans
+from promptlint.providers.billing import TYPICAL_CONVERSATION, Unseen, bill, estimates, lifetime
+from promptlint.providers.measure import Measure, all_known, size
+from promptlint.providers.model import Range, Ttl
+from promptlint.providers.simulator import cases, simulate, simulate_turn
 
 
-class Plan(NamedTuple):
-    """How a prompt is sent. Sizes are of its known text."""
+class Sending(NamedTuple):
+    """How a prompt is sent."""
 
-    known: Range
-    reused: Range
+    request: Measure
     ttl: Ttl
-    written: Range = NOTHING  # to the cache by every request, and never read
-    writes_changing: bool = False  # the changing tokens are written with it
     padded_to: int = 0
     batch: bool = False
+    uses_cache: bool = True
+
+    @property
+    def stable(self) -> Range:
+        """The known text that calls share, and that an entry would hold."""
+        return simulate(self.request).matched
 
 
 class Scenario(NamedTuple):
     name: str
-    plan: Plan
-    cached: int
+    sending: Sending
+    cached: int  # tokens that a request reads from a warm cache; in a conversation, on average
     hit_rate: float
     # Dollars a month for each size and floor that could hold, the best estimate first. Empty with no price.
     amounts: tuple[float, ...]
@@ -44,7 +46,13 @@ class Estimate(NamedTuple):
     fixed: Scenario
     padded: Scenario | None
     uncached: Scenario
+    otherwise: Scenario | None = None  # as it is now, in the other case, where the cache's state is not known
     options: tuple[Scenario, ...] = ()
+
+    @property
+    def tokens(self) -> int:
+        """The known text of a request."""
+        return size(self.measure.parts).middle
 
     @property
     def best(self) -> Scenario:
@@ -64,74 +72,74 @@ def estimate(measure: Measure, traffic: Traffic) -> Estimate:
     model, fan_out = measure.model, measure.layout.fan_out
     warmed = bool(fan_out and fan_out.warmed)
     traffic = replace(traffic, warm=traffic.warm or warmed)
-    now = _as_written(measure)
-    stable = _once_fixed(measure, now.reused)
+    as_it_is, other, _ = cases(measure)
+    now, traffic_now = Sending(as_it_is, lifetime(measure)), replace(traffic, warm=warmed)
     ttl = next((ttl for ttl in model.ttls if ttl.name == traffic.ttl), now.ttl)
-    fixed = price("fixed", Plan(now.known, stable, ttl), model, traffic)
+    fixed = price("fixed", Sending(_fixed(as_it_is), ttl), traffic)
     padded = None
-    if not fixed.cached and _can_pad(measure, stable):
-        plan = fixed.plan._replace(padded_to=padded_size(model.floor.high, model.step))
-        padded = price(f"padded to {plan.padded_to:,}", plan, model, traffic)
+    if not fixed.cached and _can_pad(fixed.sending):
+        request = plans.padded(fixed.sending.request)
+        target = simulate(request).matched.low
+        padded = price(f"padded to {target:,}", Sending(request, ttl, target), traffic)
     found = Estimate(
         measure,
         traffic,
-        price("now", now, model, replace(traffic, warm=warmed)),
+        price("now", now, traffic_now),
         fixed,
         padded,
-        price("no caching", Plan(now.known, NOTHING, ttl), model, traffic),
+        price("no caching", Sending(measure, ttl, uses_cache=False), traffic),
+        price("now, otherwise", now._replace(request=other), traffic_now) if other else None,
     )
     return found._replace(options=_options(found))
 
 
-def price(name: str, plan: Plan, model: Model, traffic: Traffic) -> Scenario:
-    hit_rate = traffic.hit_rate(plan.ttl.seconds)
-    sizes = zip(*((part.middle, *part) for part in (plan.known, plan.reused, plan.written)), strict=True)
-    cached, amounts = [], []
-    for known, reused, written in sizes:
-        logged = traffic.prompt_tokens
-        changing = traffic.changing_tokens if logged is None else max(0, round(logged) - known)
-        padding = max(0, plan.padded_to - reused)
-        total = known + padding + changing
-        for floor in model.floor:
-            cached.append(cached_on(model, reused + padding, floor))
-            if model.prices:
-                wasted = max(0, cached_on(model, written + changing * plan.writes_changing, floor) - cached[-1])
-                billed = billed_tokens(total, cached[-1], hit_rate, model.prices.read, plan.ttl.write)
-                billed += wasted * (plan.ttl.write - 1)
-                input_price, output_price = model.prices.at(total, plan.batch)
-                per_million = billed * input_price + traffic.output_tokens * output_price
-                amounts.append(per_million * traffic.requests_per_month / 1e6)
-    return Scenario(name, plan, cached[0], hit_rate if cached[0] else 0.0, tuple(amounts))
+def price(name: str, sending: Sending, traffic: Traffic) -> Scenario:
+    request, prices = sending.request, sending.request.model.prices
+    hit_rate = traffic.hit_rate(sending.ttl.seconds)
+    amounts = []
+    for end, floor in estimates(request):
+        if prices:
+            known = getattr(size(part for part in request.parts if part.text), end)  # a log has no padding in it
+            tokens = bill(request, unseen_input(request, traffic, known), hit_rate, end, floor)
+            billed = tokens.at_full_price(prices.read, sending.ttl.write) if sending.uses_cache else tokens.total
+            input_price, output_price = prices.at(round(tokens.total), sending.batch)
+            per_million = billed * input_price + traffic.output_tokens * output_price
+            amounts.append(per_million * traffic.requests_per_month / 1e6)
+    unseen = unseen_input(request, traffic, size(request.parts).middle)
+    cached = round(bill(request, unseen).read) if sending.uses_cache else 0
+    if cached and request.history:  # the later turns of a conversation find the cache warm
+        hit_rate = 1 - (1 - hit_rate * bool(simulate(request).tokens.high)) / unseen.turns
+    return Scenario(name, sending, cached, hit_rate if cached else 0.0, tuple(amounts))
 
 
-def assumes_marker(measure: Measure) -> bool:
-    """Whether a marker could be added out of sight. No saving is claimed for adding one then."""
-    layout = measure.layout
-    return measure.opt_in and not measure.marked and (bool(layout.hidden_marker) or layout.reach != "request")
+def unseen_input(request: Measure, traffic: Traffic, known: int) -> Unseen:
+    """What a log's average has beyond the known text is the history, if there is one, or else changing text."""
+    logged = None if traffic.prompt_tokens is None else max(0, round(traffic.prompt_tokens) - known)
+    turns = (traffic.turns or TYPICAL_CONVERSATION.turns) if request.history else 1
+    if turns == 1:
+        return Unseen(traffic.changing_tokens if logged is None else logged)
+    if logged is not None and traffic.tokens_per_turn is None:
+        return Unseen(0, turns, round(2 * logged / (turns - 1)))
+    per_turn = TYPICAL_CONVERSATION.tokens_per_turn if traffic.tokens_per_turn is None else traffic.tokens_per_turn
+    changing = traffic.changing_tokens if logged is None else max(0, logged - per_turn * (turns - 1) // 2)
+    return Unseen(changing, turns, per_turn)
 
 
-def _as_written(measure: Measure) -> Plan:
-    marks, change = measure.marks, measure.first_change
-    reused = measure.now
-    if assumes_marker(measure):
-        reused = size(takewhile(lambda part: not change or part.block is not change.block, measure.shared))
-    ttl = measure.model.ttl(next((mark.marker.ttl for mark in marks if mark.marker), None))
-    wastes = measure.written != NOTHING
-    writes_changing = wastes and not any(map(measure.per_call, measure.parts[marks[-1].end :]))
-    return Plan(size(measure.parts), reused, ttl, measure.written, writes_changing)
-
-
-def _once_fixed(measure: Measure, reused: Range) -> Range:
+def _fixed(now: Measure) -> Measure:
     """A prompt that already caches is not said to gain from moving a few more words ahead of its marker."""
-    if measure.model.activation == "none":
-        return NOTHING
-    caches = reused.middle >= measure.model.floor.low
-    return reused if caches and measure.fixed.middle < reused.middle + measure.tenth else max(measure.fixed, reused)
+    fixed = plans.fixed(now)
+    for use in (simulate, simulate_turn):
+        before, after = use(now), use(fixed)
+        gains_text = after.matched.middle >= before.matched.middle + now.tenth or not before.tokens.high
+        if gains_text or after.reads_history > before.reads_history or (before.written and not now.turns):
+            return fixed
+    return now
 
 
-def _can_pad(measure: Measure, stable: Range) -> bool:
-    unsized = any(part.kind in (Kind.UNKNOWN, Kind.DOCUMENT) for part in measure.prefix)
-    return stable.middle >= max(1, measure.tenth) and not unsized and not measure.history
+def _can_pad(fixed: Sending) -> bool:
+    request = fixed.request
+    is_in_band = fixed.stable.middle >= max(1, request.tenth)
+    return is_in_band and all_known(request.prefix) and not request.history
 
 
 def _options(found: Estimate) -> tuple[Scenario, ...]:
@@ -140,15 +148,15 @@ def _options(found: Estimate) -> tuple[Scenario, ...]:
     name = "padded" if found.padded else "fixed"
     options = []
     if base.cached:
-        others = (ttl for ttl in model.ttls if ttl != base.plan.ttl)
-        options += [price(f"{name}, {ttl.name} TTL", base.plan._replace(ttl=ttl), model, traffic) for ttl in others]
-        warmed = price(f"{name}, warmed", base.plan, model, replace(traffic, warm=True))
+        others = (ttl for ttl in model.ttls if ttl != base.sending.ttl)
+        options += [price(f"{name}, {ttl.name} TTL", base.sending._replace(ttl=ttl), traffic) for ttl in others]
+        warmed = price(f"{name}, warmed", base.sending, replace(traffic, warm=True))
         if warmed.hit_rate > base.hit_rate + 0.0005:
             options.append(warmed)
     if found.now.amounts != found.uncached.amounts:
         options.append(found.uncached)
-    if model.prices and model.prices.batch:
-        options.append(price("batch, no caching", found.uncached.plan._replace(batch=True), model, traffic))
+    if model.prices and model.prices.batch and not found.measure.history:  # a turn waits for the one before it
+        options.append(price("batch, no caching", found.uncached.sending._replace(batch=True), traffic))
         if model.batch_caches and base.cached:
-            options.append(price(f"batch, {name}", base.plan._replace(batch=True), model, traffic))
+            options.append(price(f"batch, {name}", base.sending._replace(batch=True), traffic))
     return tuple(options)

@@ -3,8 +3,9 @@
 import math
 from itertools import accumulate, groupby
 
-from promptlint.checks.measure import Measure, size
+from promptlint.explain.outcome import cache_use
 from promptlint.explain.paces import Pace, pace
+from promptlint.providers.measure import Measure, size
 from promptlint.reports.terminal import Style
 
 _SHORT = Pace(-1, ".", "bright_black", "short of the floor")
@@ -24,8 +25,9 @@ def draw(measure: Measure, cells: int, style: Style) -> list[str]:
 
     pointers = [(round(floor) - 1, f"floor ({measure.model.floor})")] if measure.model.activation != "none" else []
     pointers += [(round(edges[m.end]) - 1, "marker" if m.marker else "default breakpoint") for m in measure.marks]
-    if measure.layout.reach in ("request", "messages") or measure.stop:
-        pointers.append((round(edges[measure.stop]), "caching stops" if measure.stop else "nothing is cached"))
+    stop = len(cache_use(measure).read)
+    if measure.layout.reach in ("request", "messages") or stop:
+        pointers.append((round(edges[stop]), "caching stops" if stop else "nothing is cached"))
     rows = [_pointer(max(0, min(cell, len(paces) - 1)), text, cells) for cell, text in sorted(set(pointers))]
     legend = [f"{style.paint(drawn.glyph, drawn.colour)} {drawn.name}" for drawn in sorted(set(paces))]
     return [bar, *rows, *("   ".join(legend[start : start + 3]) for start in range(0, len(legend), 3))]

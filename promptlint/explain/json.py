@@ -4,13 +4,15 @@ import json
 from collections.abc import Iterable
 from typing import Any
 
-from promptlint.checks.measure import Part
-from promptlint.explain.outcome import gaps, outcome
+from promptlint.explain.outcome import cache_use, gaps, outcome
 from promptlint.explain.prompts import Explained
 from promptlint.model.findings import Finding
 from promptlint.model.layout import Marker
 from promptlint.model.spans import Problem, Span
 from promptlint.providers import Range
+from promptlint.providers.measure import Part
+from promptlint.providers.plans import fixed
+from promptlint.providers.simulator import cases, simulate_turn
 from promptlint.reports.places import Places
 
 
@@ -27,7 +29,8 @@ def render(explained: Iterable[Explained], problems: Iterable[Problem], places: 
 
 
 def _prompt(one: Explained, places: Places) -> dict[str, Any]:
-    measure, layout = one.measure, one.measure.layout
+    measure, layout, use = one.measure, one.measure.layout, cache_use(one.measure)
+    taken, other, condition = cases(measure)
     return {
         **_place(layout.sink, places),
         "call": layout.callee,
@@ -35,16 +38,20 @@ def _prompt(one: Explained, places: Places) -> dict[str, Any]:
         "reach": layout.reach,
         "locale": layout.locale.code if layout.locale else None,
         "model": measure.model.id,
+        "model_basis": measure.model.basis if measure.model.id else None,
         "floor": measure.model.floor.high,
         "floor_known": measure.model.floor_known,
         "fully_known": layout.fully_known,
+        "cut_short": layout.cut_short,
         "segments": [_segment(part, places) for part in measure.parts],
         "markers": [_marker(mark.end, mark.marker, places) for mark in measure.marks],
-        "cached_segments": measure.stop,
+        "cached_segments": len(use.read),
+        "caches_history": use.reads_history,
         "tokens": {
-            "cacheable_now": _range(measure.cached(measure.now)),
-            "cacheable_after_fix": _range(measure.cached(measure.fixed)),
+            "cacheable_now": _range(use.tokens),
+            "cacheable_after_fix": _range(simulate_turn(fixed(taken)).tokens),
         },
+        "otherwise": other and {"if": condition, "cacheable_now": _range(simulate_turn(other).tokens)},
         "outcome": outcome(measure),
         "findings": [
             *(_finding(finding, places, ignored=False) for finding in one.findings),

@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from promptlint.checks.measure import Measure, Part
 from promptlint.model.layout import Volatility
+from promptlint.providers.measure import Measure, Part
 
 
 class Pace(NamedTuple):

@@ -5,13 +5,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from promptlint.checks.measure import Measure, measure, size
 from promptlint.checks.merge import merge
 from promptlint.checks.run import check_layout, check_project
 from promptlint.config.settings import Settings
 from promptlint.model.findings import Finding
 from promptlint.model.layout import Layout
 from promptlint.model.spans import Span
+from promptlint.providers.measure import Measure, measure, size
 from promptlint.reports.places import Places
 from promptlint.run.suppressions import Suppressions
 from promptlint.workspace.project import Project
@@ -23,10 +23,15 @@ class Explained(NamedTuple):
     silenced: tuple[Finding, ...]  # by a comment or the configuration
 
 
-def explain(layouts: Sequence[Layout], project: Project, settings: Settings) -> list[Explained]:
+def explain(
+    layouts: Sequence[Layout], everyone: Sequence[Layout], project: Project, settings: Settings
+) -> list[Explained]:
+    """Some rules compare a layout with others of the project, so `everyone` holds them all."""
     measures = [measure(layout, settings) for layout in layouts]
+    sinks, chosen = {layout.sink for layout in layouts}, set(map(id, layouts))
+    others = [measure(layout, settings) for layout in everyone if layout.sink in sinks and id(layout) not in chosen]
     across: dict[int, list[Finding]] = defaultdict(list)
-    for finding in check_project(measures, reads_cache_usage=True):  # PCH406 is about no prompt
+    for finding in check_project([*measures, *others], reads_cache_usage=True):  # PCH406 is about no prompt
         across[id(finding.subjects[0].layout)].append(finding)
     suppressions = Suppressions(project)
     explained = []

@@ -3,10 +3,11 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from promptlint.checks.measure import Mark, Measure, Part, size
+from promptlint.explain.outcome import cache_use
 from promptlint.explain.paces import Pace, pace
 from promptlint.model.layout import Kind, Volatility
 from promptlint.model.spans import Span
+from promptlint.providers.measure import Mark, Measure, Part, size
 from promptlint.reports.places import Places
 from promptlint.reports.terminal import Style, clip, pad, safe, width
 
@@ -24,7 +25,8 @@ class Row(NamedTuple):
 
 
 def draw(measure: Measure, places: Places, cells: int, style: Style) -> Iterator[str]:
-    rows = [_row(measure, parts, places) for parts in _grouped(measure)]
+    stop = len(cache_use(measure).read)
+    rows = [_row(measure, parts, places) for parts in _grouped(measure, stop)]
     titles = Row("", Pace(0, " ", "", ""), "tokens", "changes", "text or value", "from", 0)
     if max((width(row.origin) for row in rows), default=0) > cells // 4:
         rows = [row._replace(origin=row.origin.rpartition("/")[2]) for row in rows]
@@ -50,7 +52,7 @@ def draw(measure: Measure, places: Places, cells: int, style: Style) -> Iterator
         yield line(row, "" if row.heading == previous else row.heading)
         previous = row.heading
         events = [_marker(mark) for mark in measure.marks if mark.end == row.end]
-        events += ["caching stops"] if measure.stop == row.end else []
+        events += ["caching stops"] if stop == row.end else []
         if events:
             yield style.paint(f"{'':{headings}}  -- {clip(safe('; '.join(events)), cells - headings - 5)}", bold=True)
 
@@ -62,9 +64,9 @@ def origin(part: Part) -> Span:
     return next((segment.span for segment in part.segments if segment.text.strip()), part.segment.span)
 
 
-def _grouped(measure: Measure) -> Iterator[Sequence[Part]]:
+def _grouped(measure: Measure, stop: int) -> Iterator[Sequence[Part]]:
     """Text that follows text from the same file shares its row, and white space joins the row above."""
-    cuts = {measure.stop, *(mark.end for mark in measure.marks)}
+    cuts = {stop, *(mark.end for mark in measure.marks)}
     row: list[Part] = []
     for part in measure.parts:
         if row and (part.position in cuts or not _continues(row, part)):
@@ -98,6 +100,8 @@ def _row(measure: Measure, parts: Sequence[Part], places: Places) -> Row:
 
 
 def _heading(part: Part) -> str:
+    if part.block.role == "schema":
+        return "schema"
     return part.block.section if part.block.section != "messages" else part.block.role or "messages"
 
 

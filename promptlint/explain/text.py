@@ -2,16 +2,17 @@
 
 from collections.abc import Iterator, Sequence
 
-from promptlint.checks.measure import Measure
 from promptlint.explain import bar, table
 from promptlint.explain.outcome import gaps, outcome
 from promptlint.explain.prompts import Explained, variants
 from promptlint.model.findings import Finding
 from promptlint.model.spans import Span
+from promptlint.providers.measure import Measure
 from promptlint.reports.places import Places
 from promptlint.reports.terminal import SEVERITY_COLOURS, Style, plural, safe, wrap
 
 _INDENT = "  "
+_BASES = {"code": "", "default": " (the default)", "deployment": " (a deployment)", "configuration": " (configured)"}
 
 
 def render(explained: Sequence[Explained], places: Places, style: Style, every_variant: bool) -> str:
@@ -63,7 +64,7 @@ def _picture(one: Explained, variant: str, places: Places, style: Style) -> Iter
 
 def _model(measure: Measure) -> str:
     model = measure.model
-    name = f"{model.id}{' (configured)' * model.assumed}" if model.id else "unknown model"
+    name = f"{model.id}{_BASES[model.basis]}" if model.id else "unknown model"
     if model.activation == "none":
         return f"{name}: no cache"
     how = {"opt-in": "caches up to a marker", "automatic": "caches automatically"}.get(model.activation, "may cache")

@@ -3,8 +3,7 @@
 import ast
 from collections.abc import Sequence
 
-from promptlint.checks import wording
-from promptlint.checks.measure import Measure, Part, measure, size
+from promptlint.checks import advice
 from promptlint.config.settings import Settings
 from promptlint.fixes import cuts, messages, names, nesting, prose, sharing, snippets, written
 from promptlint.fixes.code import Codebase, Site, Unfixable, entry, key_of, last_name
@@ -12,6 +11,7 @@ from promptlint.fixes.patch import Patch
 from promptlint.model.findings import Finding, Fix
 from promptlint.model.layout import Block, Kind, Layout, MarkerDialect, Segment, Volatility
 from promptlint.model.spans import Span
+from promptlint.providers.measure import Measure, Part, measure, size
 
 _MAX_HOPS = 8
 _MARKERS: dict[MarkerDialect, str] = {
@@ -31,7 +31,7 @@ def plan(finding: Finding, codebase: Codebase, settings: Settings) -> Fix:
 
 
 def _for_request(measured: Measure, finding: Finding, codebase: Codebase) -> Fix:
-    layout, dialect, patch = measured.layout, wording.dialect(measured), Patch()
+    layout, dialect, patch = measured.layout, advice.dialect(measured), Patch()
     if layout.reach != "request" or layout.api == "gemini":
         raise Unfixable("a framework builds the request")
     block, split_at = _end_of_stable_text(measured)

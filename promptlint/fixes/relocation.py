@@ -4,6 +4,7 @@ import ast
 import re
 import sys
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -58,6 +59,7 @@ def plan(finding: Finding, codebase: Codebase, others: Sequence[Finding]) -> Fix
 
 def _plan(finding: Finding, codebase: Codebase, others: Sequence[Finding], late: bool) -> Fix:
     layout, value = finding.subjects[0]
+    finding = replace(finding, subjects=tuple(one for one in finding.subjects if _same_source(one.segment, value)))
     assert value and value.hole
     block = block_of(layout, value)
     if block.section == "tools":
@@ -245,3 +247,10 @@ def _dedented(pieces: list[Piece], taken: Sequence[Cut]) -> list[Piece]:
     if any(re.search(r"\n[ \t]", one.text) for one in taken):
         return pieces
     return [re.sub(r"\n[ \t]+", "\n", piece) if isinstance(piece, str) else piece for piece in pieces]
+
+
+def _same_source(one: Segment | None, other: Segment | None) -> bool:
+    """The other values that must move are moved in later rounds."""
+    if not (one and other and one.hole and other.hole):
+        return False
+    return one.span == other.span or one.hole.trace[:1] == other.hole.trace[:1]

@@ -11,7 +11,7 @@ from promptlint.workspace.discovery import Scope
 
 MAX_ROUNDS = 10
 # A changing value hides these: once it has gone, the prefix is seen to need a marker, or to be too short for one.
-_UNCOVERED = ("PCH302", "PCH401", "PCH402")
+_UNCOVERED = ("PCH104", "PCH302", "PCH401", "PCH402")
 
 Lint = Callable[[Scope], Report]
 

@@ -62,6 +62,8 @@ class Finding:
     outranks: tuple[str, ...] = ()  # rules that would report the same place if this one were suppressed
     # The worst layout first. Within a layout, the finding's own value comes first, then each other that must move.
     subjects: tuple[Subject, ...] = field(default=(), compare=False, repr=False)
+    prompt: Span | None = None  # where the text of its prompt starts
+    shadows: tuple[Step, ...] = field(default=(), compare=False, repr=False)  # later values that it speaks for
     # Each finding that this one stands for, itself too: those of the same cause, and those that it outranks or shadows.
     merged: tuple["Finding", ...] = field(default=(), compare=False, repr=False)
 
@@ -86,3 +88,7 @@ class Report:
     prompts_fully_known: int
     in_baseline: int = 0  # findings left out because the baseline accepts them
     sizes: tuple[PromptSize, ...] = ()  # only if they were asked for
+    calls: int = 0  # to a language model, in the files that were checked
+    calls_not_read: int = 0  # those whose request could not be laid out
+    prompts_with_model: int = 0
+    prompts_cut_short: int = 0  # the analysis stopped at a limit somewhere in them

@@ -164,7 +164,7 @@ class Layout:
     # "bedrock-invoke", "gemini", "litellm", a framework's name, or "".
     api: str = ""
     # Who serves it, if the client shows that: "anthropic", "bedrock", "vertex", "openai", "azure", "gemini",
-    # "openrouter", "custom" for another base URL, or "".
+    # "mantle" for Bedrock's Messages endpoint, "openrouter", "groq", "custom" for another base URL, or "".
     platform: str = ""
     model: str | None = None  # as written
     model_span: Span | None = None

@@ -14,16 +14,6 @@ def padded_size(floor: int, step: int = 1) -> int:
     return floor + -floor % step
 
 
-def cached_rate(hit_rate: float, read: float, write: float) -> float:
-    """The average price of a cached token."""
-    return hit_rate * read + (1 - hit_rate) * write
-
-
-def billed_tokens(total: int, cached: int, hit_rate: float, read: float, write: float = 1) -> float:
-    """A request's input, in tokens at the full price. Times dollars per million tokens, it is dollars per million."""
-    return cached * cached_rate(hit_rate, read, write) + total - cached
-
-
 def break_even_hit_rate(uncached: int, cached: int, read: float, write: float = 1) -> float | None:
     """The hit rate above which caching so many tokens is cheaper than sending `uncached` ones; None if none is."""
     if cached * read >= uncached:

@@ -4,7 +4,7 @@ from typing import Literal, NamedTuple
 
 from promptlint.providers.arithmetic import cached_on
 from promptlint.providers.measure import Measure, size
-from promptlint.providers.model import Range, Ttl
+from promptlint.providers.model import Model, Range, Ttl
 from promptlint.providers.simulator import CacheUse, simulate, simulate_turn
 
 Dollars = tuple[float, float]  # low and high
@@ -32,6 +32,7 @@ class Bill(NamedTuple):
 
 
 _NO_MORE = Unseen()
+TYPICAL_CONVERSATION = Unseen(turns=10, tokens_per_turn=500)  # a short chat, or a small task for an agent
 
 
 def bill(measure: Measure, unseen: Unseen = _NO_MORE, hit_rate: float = 1, end: End = "middle", floor: int = 0) -> Bill:
@@ -72,26 +73,35 @@ def lifetime(measure: Measure) -> Ttl:
     return measure.model.ttl(next((mark.marker.ttl for mark in measure.marks if mark.marker), None))
 
 
-def dollars_per_million(measure: Measure, hit_rate: float = 1) -> list[float]:
-    """What its known text costs, for each size and floor that could hold, the best estimate first.
+def dollars_per_million(measure: Measure, unseen: Unseen = _NO_MORE) -> list[float]:
+    """What its input costs on a warm cache, for each size and floor that could hold, the best estimate first.
 
     Empty if the model has no price.
     """
     prices, write = measure.model.prices, lifetime(measure).write
     if prices is None:
         return []
-    bills = (bill(measure, _NO_MORE, hit_rate, end, floor) for end, floor in estimates(measure))
+    bills = (bill(measure, unseen, 1, end, floor) for end, floor in estimates(measure))
     return [prices.input * one.at_full_price(prices.read, write) for one in bills]
 
 
-def saving(before: Measure, after: Measure, hit_rate: float = 1) -> Dollars | None:
-    """Dollars per million requests. None if the model has no price, or nothing is saved."""
-    costs = zip(dollars_per_million(before, hit_rate), dollars_per_million(after, hit_rate), strict=True)
+def saving(before: Measure, after: Measure) -> Dollars | None:
+    """Dollars per million requests, on the known text. None if the model has no price, or nothing is saved."""
+    costs = zip(dollars_per_million(before), dollars_per_million(after), strict=True)
     saved = [max(0.0, now - then) for now, then in costs]
     return (min(saved), max(saved)) if any(saved) else None
+
+
+def prefix_cost(model: Model, prefix: Range) -> Dollars | None:
+    """What a stable prefix costs in a million requests, when as much of it is cached as the model allows."""
+    if model.prices is None:
+        return None
+    saved = 1 - model.prices.read
+    tokens = [size - cached_on(model, size, floor) * saved for size in prefix for floor in model.floor]
+    return min(tokens) * model.prices.input, max(tokens) * model.prices.input
 
 
 def estimates(measure: Measure) -> list[tuple[End, int]]:
     """Each end of the token count with each floor that is claimed, the best estimate first."""
     ends: tuple[End, ...] = ("middle", "low", "high")
-    return [(end, floor) for end in ends for floor in measure.model.floor]
+    return [(end, floor) for end in ends for floor in dict.fromkeys(measure.model.floor)]

@@ -1,20 +1,21 @@
 """Finds a model's row and its provider's, and combines them."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from fnmatch import fnmatchcase
 from functools import cache
 from typing import Any
 
+from promptlint.config.model_names import Spelling, key, parse
+from promptlint.config.model_table import Row, built_in_rows, by_name, find_row, providers
 from promptlint.config.settings import Settings
 from promptlint.config.tables import load_table
 from promptlint.model.layout import Layout
 from promptlint.providers.model import Model, Prices, Range, Ttl
-from promptlint.providers.spellings import Spelling, key, parse
-
-Row = Mapping[str, Any]
 
 ASSUMED_FLOOR = 1024
+_OWN_SOURCE = "your configuration"
+_CLOUDS = ("", "bedrock", "mantle", "vertex")  # they serve each vendor's own API
 _SECONDS = {"m": 60, "h": 3600}
 
 
@@ -24,15 +25,26 @@ def model_for(layout: Layout, settings: Settings) -> Model:
     if configured == settings.model:
         configured = settings.model_for(layout.sink.path)
     model = resolve(layout.model, layout.platform, layout.api, settings)
-    deployment = model.platform == "azure" and not model.known  # its name is the user's choice, and says nothing
-    if configured and (deployment or not layout.model):
-        return replace(resolve(configured, model.platform, layout.api, settings), assumed=True)
-    return model
+    if layout.model and not model.known and not _is_model_name(layout.model, model):
+        model = resolve(None, model.platform, layout.api, settings)
+    if configured and not model.id:
+        return replace(resolve(configured, model.platform, layout.api, settings), basis="configuration")
+    if model.id and model.platform == "azure" and model.source != _OWN_SOURCE:
+        return replace(model, basis="deployment")
+    return replace(model, basis="default") if model.id and layout.model_is_default else model
+
+
+def _is_model_name(name: str, model: Model) -> bool:
+    """An Azure deployment, a router's alias and an error message are the user's own words, and name no model."""
+    if model.platform == "azure" or len(name.split()) != 1:
+        return False
+    has_version_or_maker = any(letter.isdigit() or letter == "/" for letter in name)
+    return has_version_or_maker or model.provider != "unknown"
 
 
 def resolve(model_id: str | None, platform: str = "", api: str = "", settings: Settings | None = None) -> Model:
     """A model with no row gets what holds for its whole family, but no floor and no price."""
-    own = _index(settings.models) if settings else {}
+    own = by_name(settings.models) if settings else {}
     spelling = _parse(model_id or "")
     model = _model(model_id, spelling, platform, api, own) if own else _built_in_model(model_id, platform, api)
     if settings and settings.floor:
@@ -41,37 +53,18 @@ def resolve(model_id: str | None, platform: str = "", api: str = "", settings: S
     return model
 
 
+@cache
+def highest_floor() -> int:
+    """A prefix of this size is long enough for every model that has a row."""
+    return max(resolve(name).floor.high for name in model_ids())
+
+
 def model_ids(settings: Settings | None = None) -> list[str]:
     rows = (*load_table("models")["models"], *(settings.models if settings else ()))
     return list({key(row["id"]): row["id"] for row in rows}.values())
 
 
-@cache
-def providers() -> dict[str, Row]:
-    rows: dict[str, Row] = {}
-    for row in load_table("providers")["providers"]:
-        rows[row["name"]] = {**rows.get(row.get("like", "unknown"), {}), "ids": (), "serves": (), **row}
-    return rows
-
-
-def built_in_row(model_id: str) -> Row:
-    return _find(_parse(model_id), _built_in())
-
-
 _parse = cache(parse)
-
-
-@cache
-def _built_in() -> dict[str, Row]:
-    return _index(load_table("models")["models"])
-
-
-def _index(rows: Iterable[Row]) -> dict[str, Row]:
-    return {key(name): row for row in rows for name in (row["id"], *row.get("aliases", ()))}
-
-
-def _find(spelling: Spelling, rows: Mapping[str, Row]) -> Row:
-    return next((rows[name] for name in spelling.names if name in rows), {})
 
 
 @cache
@@ -80,10 +73,10 @@ def _built_in_model(model_id: str | None, platform: str, api: str) -> Model:
 
 
 def _model(model_id: str | None, spelling: Spelling, platform: str, api: str, own_rows: Mapping[str, Row]) -> Model:
-    own = _find(spelling, own_rows)
+    own = find_row(spelling, own_rows)
     if "like" in own:
         spelling = _parse(own["like"])
-    row = _find(spelling, _built_in())
+    row = find_row(spelling, built_in_rows())
     platform = platform or spelling.platform or ("bedrock" if api.startswith("bedrock") else "")
     provider = providers()[own.get("provider") or row.get("provider") or _family(spelling, platform, api)]
     facts = _with_variants(provider, platform, api) | _with_variants(row, platform, api)
@@ -91,7 +84,7 @@ def _model(model_id: str | None, spelling: Spelling, platform: str, api: str, ow
         facts |= {name: facts[name] * facts["regional-price"] for name in ("price", "output-price") if name in facts}
     if own:
         facts["disputed"] = [fact for fact in facts.get("disputed", ()) if fact not in own]
-        facts |= {"source": "your configuration", "date": "", **own}
+        facts |= {"source": _OWN_SOURCE, "date": "", **own}
     return _record(model_id, facts, platform, known=bool(own or row))
 
 
@@ -101,7 +94,7 @@ def _family(spelling: Spelling, platform: str, api: str) -> str:
     for provider in providers().values():
         if any(fnmatchcase(name, pattern) for pattern in provider["ids"]):
             return str(provider["name"])
-    called = api if platform in ("", "bedrock", "vertex") else platform  # a cloud serves each vendor's own API
+    called = api if platform in _CLOUDS else platform
     served = (row["name"] for row in providers().values() if called in row["serves"])
     return "unknown" if name else next(served, "unknown")
 
@@ -131,7 +124,7 @@ def _record(model_id: str | None, facts: Row, platform: str, known: bool) -> Mod
         matching=facts["matching"] if known or facts["matching"] != "token" else "unknown",
         step=facts["step"],
         dialects=_listed(facts["markers"]),
-        marker_ttls=_listed(facts["marker-ttls"]),
+        marker_ttls=None if facts["drops-ttl"] else _listed(facts["marker-ttls"]),
         marker_sections=tuple(facts["marker-sections"]),
         max_markers=facts.get("max-markers"),
         request_marker=None if facts["request-marker"] == "unknown" else facts["request-marker"],

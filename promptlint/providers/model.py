@@ -66,7 +66,7 @@ class Model:
     matching: Literal["marker", "token", "unknown"]
     step: int
     dialects: tuple[MarkerDialect, ...] | None  # the markers it takes, the usual one first; None if that is not known
-    marker_ttls: tuple[str, ...] | None  # what a marker's `ttl` may be; None if that is not known
+    marker_ttls: tuple[str, ...] | None  # what a marker's `ttl` may be; None if any will do, or that is not known
     marker_sections: tuple[str, ...]  # where a marker may stand
     max_markers: int | None
     request_marker: bool | None  # whether it takes a top-level `cache_control`; None if that is not known
@@ -84,7 +84,13 @@ class Model:
     notes: tuple[str, ...]
     source: str
     date: str
-    assumed: bool = False  # the code names no model, so it comes from a flag or the configuration
+    # How it is known that a request goes here: the code names it, or gives it as the default of a setting; an Azure
+    # deployment has its name; or the code names none, and it comes from a flag or the configuration.
+    basis: Literal["code", "default", "deployment", "configuration"] = "code"
+
+    @property
+    def assumed(self) -> bool:
+        return self.basis == "configuration"
 
     @property
     def exact_counts(self) -> bool:

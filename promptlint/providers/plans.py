@@ -25,32 +25,37 @@ class Plan(NamedTuple):
 
 def plan(measure: Measure, cause: Part) -> Plan:
     """The plan for a value, as the first of those that change as often as it does."""
+    measure, stranded = sharing_cache(measure), stranded_text(measure, cause)
     in_prefix = [part for part in measure.prefix if must_move(measure, part)]
+    text = (*(part for part in measure.prefix[cause.position :] if not must_move(measure, part)), *stranded)
+    is_marked = any(mark.marker and not mark.on_request for mark in measure.marks)
+    before = measure if is_marked else with_markers(measure, split=False)
     if not measure.per_call(cause):  # moving it saves a miss now and then, of text that calls share today
-        stranded = () if cause in measure.prefix else stranded_text(measure, cause)
-        text = [part for part in measure.prefix[cause.position :] if not part.is_value]
-        after = rearranged(measure, [cause, *in_prefix], stranded)
-        return Plan((cause,), (*text, *stranded), with_markers(measure, split=False), with_markers(after))
-    stranded = stranded_text(measure, cause)
+        return Plan((cause,), text, before, with_markers(rearranged(measure, [cause, *in_prefix], stranded)))
+    in_way = [part for part in in_prefix if stranded or _is_in_way(measure, part)]
     if measure.history and cause.position > measure.history.position:
         before, in_way = with_markers(rearranged(measure, in_prefix, ())), []
-    else:
-        marked = any(mark.marker and not mark.on_request for mark in measure.marks)
-        before, in_way = measure if marked else with_markers(measure, split=False), in_prefix
     ahead_of_text = measure.parts[cause.position : stranded[-1].position] if stranded else ()
-    values = {part.position: part for part in (cause, *in_way, *(p for p in ahead_of_text if p.is_value))}
-    kept = [part for part in measure.prefix[cause.position :] if not must_move(measure, part)]
+    in_way += [part for part in ahead_of_text if part.is_value and measure.per_call(part)]
+    values = {part.position: part for part in (cause, *in_way)}
     after = with_markers(rearranged(measure, in_prefix, stranded))
-    return Plan(tuple(values[at] for at in sorted(values)), (*kept, *stranded), before, after)
+    return Plan(tuple(values[at] for at in sorted(values)), text, before, after)
+
+
+def sharing_cache(measure: Measure) -> Measure:
+    """The request without the key, the cache object or the choice of tools that gives it a cache to itself."""
+    layout = measure.layout
+    if not (layout.cache_key or layout.cache_created or layout.tool_selection):
+        return measure
+    return replace(measure, layout=replace(layout, cache_key=(), cache_created=None, tool_selection=None))
 
 
 def fixed(measure: Measure) -> Measure:
-    """The request with every plan carried out, marked, and with nothing else that keeps calls from sharing a cache."""
-    layout = replace(measure.layout, cache_key=(), cache_created=None, tool_selection=None, hidden_marker="")
+    """The request with the advice of every finding taken, but for padding."""
     parts = tuple(p._replace(block=replace(p.block, rewrite=None)) if p.block.rewrite else p for p in measure.parts)
-    measure = replace(measure, layout=layout, parts=parts)
+    measure = replace(sharing_cache(measure), parts=parts)
     text = {part.position: part for cause in _first_values(measure) for part in stranded_text(measure, cause)}
-    in_prefix = [part for part in measure.prefix if must_move(measure, part)]
+    in_prefix = [part for part in measure.prefix if must_move(measure, part) and (text or _is_in_way(measure, part))]
     return with_markers(rearranged(measure, in_prefix, tuple(text.values())))
 
 
@@ -148,6 +153,16 @@ def movable(measure: Measure, parts: Iterable[Part], cause: Part | None = None) 
         if stable and (size(run).middle >= LABEL_TOKENS or documents(run) or any(map(is_shared, run))):
             found += run
     return found
+
+
+def _is_in_way(measure: Measure, value: Part) -> bool:
+    """Whether a value in the prefix keeps anything from being read."""
+    if not measure.one_shot:
+        return True
+    same_block = (part for part in measure.prefix if part.block is value.block)
+    start = next(same_block).position if measure.by_marker else value.position
+    behind = measure.prefix[start:]
+    return bool(movable(measure, behind)) or any(map(measure.may_be_long, behind))
 
 
 def _first_values(measure: Measure) -> Iterator[Part]:

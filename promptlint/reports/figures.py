@@ -2,20 +2,11 @@
 
 from collections.abc import Iterable, Sequence
 
-from promptlint.reports.terminal import Style, pad, safe, width, wrap
+from promptlint.model.money import dollar_range as dollar_range
+from promptlint.model.money import dollars as dollars
+from promptlint.reports.terminal import Style, clip, pad, safe, width, wrap
 
-
-def dollars(amount: float) -> str:
-    """Whole dollars from $100, and enough places below a cent to show that it is not nothing."""
-    size = abs(amount)
-    places = 0 if size >= 100 or not size else 2 if size >= 0.01 else 4
-    return f"{'-' if amount < 0 else ''}${size:,.{places}f}"
-
-
-def dollar_range(low: float, high: float) -> str:
-    if dollars(low) == dollars(high):
-        return dollars(low)
-    return f"{dollars(low)} to {dollars(high)}" if low < 0 else f"{dollars(low)}-{dollars(high)[1:]}"
+_LEAST_PLACE = 12  # cells: the end of a file's name, and its line
 
 
 def unit_price(amount: float | None) -> str:
@@ -59,6 +50,17 @@ def table(rows: Sequence[Sequence[str]], align: str, style: Style) -> list[str]:
         for row in cells
     ]
     return [style.paint(lines[0], bold=True), *lines[1:]]
+
+
+def fitted_table(rows: Sequence[Sequence[str]], align: str, style: Style, places: int = 1) -> list[str]:
+    """A table within the width. Its first columns hold places, which lose their start if they must."""
+    cells = [[safe(cell) for cell in row] for row in rows]
+    widths = [max(map(width, column)) for column in zip(*cells, strict=True)]
+    room = style.columns - sum(widths[places:]) - 2 * (len(widths) - 1)
+    while sum(widths[:places]) > max(room, places * _LEAST_PLACE):
+        widths[widths.index(max(widths[:places]))] -= 1
+    fitted = [[*(clip(row[at][::-1], widths[at])[::-1] for at in range(places)), *row[places:]] for row in cells]
+    return table(fitted, align, style)
 
 
 def paragraph(text: str, style: Style, lead: str = "") -> list[str]:

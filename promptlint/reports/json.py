@@ -7,6 +7,16 @@ from promptlint.model.findings import Finding, Fix, Report
 from promptlint.reports.places import Place, Places
 from promptlint.reports.terminal import Style
 
+_SUMMARY = (
+    "files",
+    "prompts",
+    "prompts_fully_known",
+    "prompts_with_model",
+    "prompts_cut_short",
+    "calls",
+    "calls_not_read",
+)
+
 
 def render(report: Report, places: Places, style: Style) -> str:
     return document(report, places, findings=[_finding(finding, places) for finding in report.findings])
@@ -17,7 +27,7 @@ def document(report: Report, places: Places, **body: object) -> str:
         {**_line(places.of_problem(problem)), "message": problem.message, "fatal": problem.fatal}
         for problem in report.problems
     ]
-    summary = {"files": report.files, "prompts": report.prompts, "prompts_fully_known": report.prompts_fully_known}
+    summary = {count: getattr(report, count) for count in _SUMMARY}
     return json.dumps({"version": 1, **body, "problems": problems, "summary": summary}, indent=2) + "\n"
 
 

@@ -25,9 +25,18 @@ def full_message(finding: Finding) -> str:
 
 def coverage(report: Report) -> str:
     """Said even of a clean run, so that it cannot be mistaken for one that understood nothing."""
-    prompts, files = plural(report.prompts, "prompt"), plural(report.files, "file")
-    accepted = f"; {plural(report.in_baseline, 'finding')} in the baseline" if report.in_baseline else ""
-    return f"{prompts} in {files}, {report.prompts_fully_known:,} fully known{accepted}"
+
+    def unless_none(count: int, words: str) -> str:
+        return f", {count:,} {words}" if count else ""
+
+    prompts = f"{plural(report.prompts, 'prompt')} in {plural(report.files, 'file')}"
+    prompts += f", {report.prompts_fully_known:,} fully known"
+    prompts += unless_none(report.prompts_with_model, "with a model") + unless_none(
+        report.prompts_cut_short, "cut short"
+    )
+    calls = plural(report.calls, "LLM call") + unless_none(report.calls_not_read, "not read") if report.calls else ""
+    accepted = f"{plural(report.in_baseline, 'finding')} in the baseline" if report.in_baseline else ""
+    return "; ".join(filter(None, (prompts, calls, accepted)))
 
 
 def closing_lines(report: Report, places: Places, style: Style) -> list[str]:
@@ -41,7 +50,8 @@ def closing_lines(report: Report, places: Places, style: Style) -> list[str]:
 
 
 def _fixable(report: Report) -> str:
-    fixes = Counter(finding.fix.safety for finding in report.findings if finding.fix)
+    """Notes are left out, as `--fix` leaves them alone."""
+    fixes = Counter(one.fix.safety for one in report.findings if one.fix and one.severity is not Severity.NOTE)
     flags = {"safe": "--fix", "unsafe": "--fix --unsafe-fixes"}
     offers = [f"{count:,} fixable with `{flags[safety]}`" for safety, count in sorted(fixes.items())]
     return f" {', '.join(offers)}." if offers else ""

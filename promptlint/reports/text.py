@@ -1,5 +1,8 @@
 """Findings drawn for people: the code, where the value came from, what is lost and what to do."""
 
+from collections import defaultdict
+from collections.abc import Sequence
+
 from promptlint.model.findings import Finding, Report, Severity
 from promptlint.model.spans import Span, Step
 from promptlint.reports import excerpts, patches
@@ -9,14 +12,26 @@ from promptlint.reports.places import Places
 from promptlint.reports.summary import closing_lines, remarks
 from promptlint.reports.terminal import SEVERITY_COLOURS, Style, safe, wrap
 
+_FEW_FINDINGS = 3  # with no more than these, there is room to draw the notes too
 _MAX_STEPS = 4  # between the source and the call; JSON has them all
 
 
 def render(report: Report, places: Places, style: Style) -> str:
-    full = [_finding(found, places, style) for found in report.findings if found.severity is not Severity.NOTE]
-    notes = [one_line(found, places, style) for found in report.findings if found.severity is Severity.NOTE]
-    paragraphs = [*full, notes, closing_lines(report, places, style)]
+    full, notes = [], defaultdict(list)
+    for finding in report.findings:
+        if finding.severity is Severity.NOTE and len(report.findings) > _FEW_FINDINGS:
+            notes[finding.prompt or finding.span].append(finding)
+        else:
+            full.append(_finding(finding, places, style))
+    lines = [_notes_of_prompt(findings, places, style) for findings in notes.values()]
+    paragraphs = [*full, lines, closing_lines(report, places, style)]
     return "\n\n".join("\n".join(lines) for lines in paragraphs if lines) + "\n"
+
+
+def _notes_of_prompt(notes: Sequence[Finding], places: Places, style: Style) -> str:
+    first, *rest = notes
+    codes = ", ".join(sorted({note.code for note in rest}))
+    return one_line(first, places, style) + (f" and {len(rest)} more ({codes})" if rest else "")
 
 
 def _finding(finding: Finding, places: Places, style: Style) -> list[str]:

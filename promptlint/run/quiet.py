@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
-from promptlint.checks.measure import measure
 from promptlint.checks.run import check_layout
 from promptlint.config.settings import Settings
 from promptlint.model.layout import Analysis, Layout
+from promptlint.providers.measure import measure
 from promptlint.workspace.cache.results import Input
 from promptlint.workspace.cache.states import digest_of
 from promptlint.workspace.project import Project
@@ -32,4 +32,4 @@ def without_quiet(analysis: Analysis, project: Project, settings: Settings) -> A
 def _is_quiet(layout: Layout, settings: Settings) -> bool:
     """One with a locale or a marker has a part in the checks that compare layouts."""
     measured = measure(layout, settings)
-    return not (layout.locale or measured.marked or any(check_layout(measured)))
+    return not (layout.locale or measured.has_marker or any(check_layout(measured)))

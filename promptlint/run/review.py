@@ -10,7 +10,7 @@ from promptlint.checks.run import run_checks
 from promptlint.config.settings import Settings
 from promptlint.model.findings import Finding, Report
 from promptlint.model.layout import Analysis
-from promptlint.model.spans import Span
+from promptlint.providers import model_for
 from promptlint.run.acceptance import accepted
 from promptlint.run.baseline import Entry
 from promptlint.run.engine import given_layouts
@@ -43,10 +43,19 @@ def review(
         problems.update(suppressions.unused(commented, settings))
     problems.update(suppressions.malformed(commented))
 
-    known: dict[Span, bool] = {}
-    for layout in layouts:
-        known[layout.prompt] = known.get(layout.prompt, True) and layout.fully_known
-    report = Report(tuple(findings), tuple(sorted(problems)), len(files), len(known), sum(known.values()), in_baseline)
+    prompts = {layout.prompt for layout in layouts}
+    report = Report(
+        tuple(findings),
+        tuple(sorted(problems)),
+        len(files),
+        len(prompts),
+        len(prompts - {layout.prompt for layout in layouts if not layout.fully_known}),
+        in_baseline,
+        calls=sum(span.path in scope.given for span in set(analysis.calls)),
+        calls_not_read=sum(span.path in scope.given for span in set(analysis.calls_not_read)),
+        prompts_with_model=len({layout.prompt for layout in layouts if model_for(layout, settings).id}),
+        prompts_cut_short=len({layout.prompt for layout in layouts if layout.cut_short}),
+    )
     return replace(report, sizes=prompt_sizes(layouts, settings)) if sizes else report
 
 

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable
 
-from promptlint.checks.measure import all_known, measure, size
 from promptlint.config.settings import Settings
 from promptlint.model.findings import PromptSize
 from promptlint.model.layout import Layout
+from promptlint.providers import plans
+from promptlint.providers.measure import all_known, measure, size
 
 
 def prompt_sizes(layouts: Iterable[Layout], settings: Settings) -> tuple[PromptSize, ...]:
@@ -14,7 +15,7 @@ def prompt_sizes(layouts: Iterable[Layout], settings: Settings) -> tuple[PromptS
 
 def _size(layout: Layout, settings: Settings) -> PromptSize:
     measured = measure(layout, settings)
-    model, tokens, fixed = measured.model, size(measured.shared), measured.fixed
+    model, tokens, fixed = measured.model, size(measured.shared), size(plans.fixed(measured).shared)
     if measured.fills_floor(tokens):
         verdict = "over"
     elif all_known(measured.shared):

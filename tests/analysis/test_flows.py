@@ -40,7 +40,7 @@ PROGRAMS = {
             return [{"role": "system", "content": Template(TEXT).substitute(run=uuid.uuid4())}]
     ''',
     "a dict that is updated, then spread": """
-        TEXT = "Be brief. Today is {day}." «102 warning»
+        TEXT = "Be brief. Today is {day}." «102 note»
         def build():
             values = {"name": "Ada"}
             values.update(day=date.today())
@@ -70,7 +70,7 @@ PROGRAMS = {
             return [{"role": "system", "content": make()()}]
     """,
     "read once, at import": """
-        TEXT = f"Started at {datetime.now()}" «101 warning»
+        TEXT = f"Started at {datetime.now()}" «101 note»
         def build():
             return [{"role": "system", "content": TEXT}]
     """,
@@ -308,7 +308,7 @@ PROGRAMS = {
     """,
     "a file that is not in the project has no known size": """
         def ask(question, llm):
-            return llm.chat(messages=[{"role": "user", "content": question + Path("handbook.md").read_text()}]) «201 note»
+            return llm.chat(messages=[{"role": "user", "content": question + Path("handbook.md").read_text()}]) «201 warning»
     """,
 }
 

@@ -46,7 +46,7 @@ PROGRAMS = {
     """,
     "LangChain partials, fixed and callable": """
         from langchain_core.prompts import ChatPromptTemplate
-        fixed = ChatPromptTemplate.from_messages([("system", "It is {at}.")]).partial(at=datetime.now()) «101 warning»
+        fixed = ChatPromptTemplate.from_messages([("system", "It is {at}.")]).partial(at=datetime.now()) «101 note»
         fresh = ChatPromptTemplate.from_messages([("system", "Now {at}.")]).partial(at=datetime.now) «101 error»
         def run(llm):
             return (fixed | llm).invoke({}), (fresh | llm).invoke({})
@@ -82,7 +82,7 @@ PROGRAMS = {
     """,
     "OpenAI Agents, built at import": """
         from agents import Agent, Runner
-        agent = Agent(name="helper", instructions=f"It is {datetime.now()}") «101 warning»
+        agent = Agent(name="helper", instructions=f"It is {datetime.now()}") «101 note»
         async def run(question):
             return await Runner.run(agent, question)
     """,

@@ -200,7 +200,7 @@ def test_a_file_that_any_user_has_is_not_taken_to_be_the_project_s(holds):
     program = """
         def improve(llm, folder, question):
             text = (Path(folder) / "SKILL.md").read_text()
-            return llm.chat(messages=[{"role": "user", "content": f"Improve for {question}: {text}"}]) «201 note»
+            return llm.chat(messages=[{"role": "user", "content": f"Improve for {question}: {text}"}]) «201 warning»
     """
     holds({"app.py": program, "skills/own/SKILL.md": "RULES"})
 
@@ -216,7 +216,7 @@ def test_a_short_marked_block_may_be_covered_by_a_marker_that_is_not_in_this_req
             last = turns[-1]
             last["cache_control"] = {{"type": "ephemeral"}}
         def ask(question, rules):
-            system = [{{"type": "text", "text": "You are Ada.", "cache_control": {{"type": "ephemeral"}}}}] «302 {level}»
+            system = [{{"type": "text", "text": "{"You are Ada. " * 99}", "cache_control": {{"type": "ephemeral"}}}}] «302 {level}»
             turns = [{{"role": "user", "content": question}}]
             {more}
             return anthropic.Anthropic().messages.create(model="claude-sonnet-4-5", system=system, messages=turns)

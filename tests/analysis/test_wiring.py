@@ -9,7 +9,7 @@ PROGRAMS = {
     """,
     "a value behind a mark at which a wrapper splits the text": """
         def build():
-            text = f"Today is {date.today()}. <!-- CACHE_BOUNDARY -->" «102 warning»
+            text = f"Today is {date.today()}. <!-- CACHE_BOUNDARY -->" «102 note»
             text += f"It is {datetime.now()}." «101 note»
             return [{"role": "system", "content": text}]
     """,

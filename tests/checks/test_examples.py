@@ -10,7 +10,7 @@ from tests.checks.programs import verdicts
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
 
-def test_the_support_bot_has_its_three_bugs():
+def test_the_support_bot_has_its_four_bugs():
     report = promptlint.check(EXAMPLES / "support_bot")
     assert {
         (found.code, found.span.path, found.span.line) for found in report.findings if found.severity != "note"
@@ -18,6 +18,7 @@ def test_the_support_bot_has_its_three_bugs():
         ("PCH101", "support_bot/templates/system.j2", 2),
         ("PCH105", "support_bot/tools.py", 8),
         ("PCH201", "support_bot/prompts.py", 21),
+        ("PCH407", "support_bot/llm.py", 12),
     }
 
 

@@ -1,7 +1,5 @@
 """What findings say, and how those of one cause are merged."""
 
-from dataclasses import replace
-
 import pytest
 
 from promptlint.analysis.run import analyse
@@ -64,12 +62,16 @@ def test_the_help_fits_the_provider(only, body, words):
 
 def test_padding_is_counted_and_priced(only):
     finding = only(gpt("[system(BRIEF), user(question)]"))
-    assert "603 tokens, 421 short" in finding.message
+    assert "603 tokens, under the 1,024-token floor" in finding.message
+    assert finding.help.startswith("Add 421 tokens")
     assert "$1,508 now, and $256 padded" in finding.notes[0]
 
 
-def test_reordering_that_stays_under_the_floor_asks_for_padding(only):
-    assert "needs padding too" in only(gpt('[user(f"{question}{BRIEF}")]')).notes[0]
+def test_reordering_that_stays_under_the_floor_says_so_and_keeps_its_advice(only):
+    finding = only(gpt('[user(f"{question}{BRIEF}")]'))
+    assert "603 stable tokens are under the 1,024-token floor of gpt-5.4, so a move gains nothing" in finding.notes[0]
+    assert finding.help.startswith("Put the stable text first")
+    assert finding.dollars_per_million is None
 
 
 def test_an_assumed_floor_is_stated(only):
@@ -86,12 +88,12 @@ def test_one_cause_reports_its_dearest_call_and_counts_the_other(lint):
     assert (finding.code, finding.model, finding.other_calls) == ("PCH104", "gpt-5.4", 1)
 
 
-def test_merging_keeps_subjects_but_does_not_need_them(write):
+def test_merging_keeps_subjects_and_does_not_depend_on_order(write):
     scope, settings = open_project([write(project(TWO_CALLS))])
     found = list(run_checks(analyse(scope.project, settings), settings))
     (merged,) = merge(found)
     assert [subject.layout.model for subject in merged.subjects] == ["gpt-5.4", "gpt-5-nano"]
-    assert merge(replace(finding, subjects=()) for finding in reversed(found)) == [merged]
+    assert merge(reversed(found)) == [merged]
 
 
 def test_a_wrapper_pairs_each_prompt_with_its_own_model(lint):

@@ -16,7 +16,7 @@ def messages(question):
     system = f"You help customers. It is {datetime.now()}. Be brief."
     return [{"role": "system", "content": system}, {"role": "user", "content": question}]
 """
-DATE = CLOCK.replace("datetime.now()", "datetime.now().date()")
+DATE = CLOCK.replace("{datetime.now()}", "{datetime.now().date()}" + " Be brief." * 400)  # long enough for a warning
 CLEAN = CLOCK.replace("{datetime.now()}", "late")
 
 # The clock is in a helper and the text in two other files, but the template does not print the clock.

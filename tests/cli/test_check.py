@@ -40,7 +40,7 @@ def test_exit_status(cli, code, flags, status):
 
 
 def test_a_clean_run_prints_only_its_coverage(cli):
-    assert cli(files=BOT).output == "1 prompt in 4 files, 1 fully known\n"
+    assert cli(files=BOT).output == "1 prompt in 4 files, 1 fully known, 1 with a model\n"
 
 
 def test_check_is_the_default_command(cli):

@@ -90,7 +90,15 @@ def test_concise(show):
 def test_json(show):
     document = json.loads(show("json", finding_in("app.py")))
     [finding] = document["findings"]
-    assert document["summary"] == {"files": 1, "prompts": 1, "prompts_fully_known": 1}
+    assert document["summary"] == {
+        "files": 1,
+        "prompts": 1,
+        "prompts_fully_known": 1,
+        "prompts_with_model": 0,
+        "prompts_cut_short": 0,
+        "calls": 0,
+        "calls_not_read": 0,
+    }
     assert [finding[key] for key in ("line", "column", "end_line", "end_column")] == [2, 16, 2, 19]
     assert finding["trace"][0] == {"role": "source", "path": "app.py", "line": 1, "message": "read here"}
     assert finding["tokens"] == {"cacheable_now": 0, "cacheable_after_fix": 2048}

@@ -10,10 +10,9 @@ from jsonschema import Draft7Validator
 
 from promptlint.analysis.knowledge import Sink, Source
 from promptlint.config import loading as configuration
+from promptlint.config import model_rows, traffic_rows
 from promptlint.config.catalog import RULES
 from promptlint.config.selection import expand
-from promptlint.cost import traffic
-from promptlint.providers import rows
 from promptlint.usage import shapes
 from tests.cli.projects import CHECKOUT
 
@@ -30,8 +29,8 @@ def test_every_key_is_in_the_schema_and_on_the_page():
 @pytest.mark.parametrize(
     "row, keys",
     [
-        ("model", rows.KEYS),
-        ("traffic", traffic.KEYS),
+        ("model", model_rows.KEYS),
+        ("traffic", traffic_rows.KEYS),
         ("usage-shape", shapes.KEYS),
         ("sink", [field.name.replace("_", "-") for field in fields(Sink)]),
         ("source", [field.name.replace("_", "-") for field in fields(Source)]),

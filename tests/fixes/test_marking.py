@@ -29,9 +29,12 @@ PROGRAMS = {
     "converse": answering(converse('{"text": RULES}')),
     "converse, move": answering(converse('{"text": RULES}', f'{{"text": question}}, {POINT}')),
     "converse, split": answering(converse('{"text": "Be kind."}', f'{{"text": {ASKED}}}, {POINT}')),
-    "default breakpoint": answering(
-        f'return gpt.chat.completions.create(model="gpt-5.6", messages=[{system("RULES")}, {USER}])'
-    ),
+    "default breakpoint": {
+        "app.py": answering(
+            f'return gpt.chat.completions.create(model="gpt-5.6", messages=[{system("RULES")}, {USER}])'
+        ),
+        "promptlint.toml": 'severities = { PCH402 = "warning" }',
+    },
 }
 
 

@@ -2,14 +2,15 @@ from pathlib import Path
 
 import pytest
 
+from promptlint.config.model_names import key
+from promptlint.config.model_rows import KEYS
+from promptlint.config.model_table import providers
 from promptlint.config.settings import Settings
 from promptlint.config.tables import load_table
 from promptlint.model.layout import Layout
 from promptlint.model.spans import Span
 from promptlint.providers import model_for, resolve
-from promptlint.providers.lookup import model_ids, providers
-from promptlint.providers.rows import KEYS
-from promptlint.providers.spellings import key
+from promptlint.providers.lookup import model_ids
 
 
 def settings(**options):
@@ -72,6 +73,7 @@ def test_a_family_or_a_client_says_how_caching_is_turned_on():
         ("anthropic.claude-opus-5", "", "bedrock-invoke", ("cache_control",)),
         ("bedrock/amazon.nova-pro-v1:0", "", "litellm", ("cache_control",)),
         ("gpt-4o", "openai", "openai-chat", ()),
+        ("openai.gpt-oss-120b-1:0", "", "bedrock-converse", ()),
         ("gpt-4o", "custom", "openai-chat", None),
         ("gpt-5.6", "openai", "openai-responses", ("prompt_cache_breakpoint",)),
     ],
@@ -120,12 +122,45 @@ def test_the_floor_option_overrides_every_row():
         ("batch/run.py", None, "", "claude-haiku-4-5", True),
         ("app.py", "llama-4", "", "llama-4", False),
         ("app.py", "my-deployment", "azure", "gpt-4o", True),
+        ("app.py", "gpt-5-prod", "azure", "gpt-4o", True),
+        ("app.py", "primary", "", "gpt-4o", True),
+        ("app.py", "Error 404: no model was chosen", "", "gpt-4o", True),
+        ("app.py", "claude-next", "", "claude-next", False),
     ],
 )
 def test_the_configured_model_stands_in_where_the_code_names_none(path, written, platform, name, assumed):
     layout = Layout(Span(path, 1, 1, 1, 2), "call", "request", (), platform=platform, model=written)
     model = model_for(layout, settings(model="gpt-4o", path_models={"batch/": "claude-haiku-4-5"}))
     assert (model.name, model.assumed) == (name, assumed)
+
+
+def test_an_azure_deployment_with_a_models_name_is_only_taken_to_be_it():
+    layout = Layout(Span("app.py", 1, 1, 1, 2), "call", "request", (), platform="azure", model="gpt-4o")
+    assert (model_for(layout, settings()).name, model_for(layout, settings()).basis) == ("gpt-4o", "deployment")
+
+
+def test_gateways_translate_markers_and_drop_lifetimes():
+    for name in ("anthropic/claude-sonnet-4.5", "openai/gpt-5.6-sol", "qwen/qwen3.7-max"):
+        model = resolve(name, "openrouter", "openai-chat")
+        assert (set(model.dialects), model.marker_ttls) == ({"cache_control", "prompt_cache_breakpoint"}, None)
+    older = "us.anthropic.claude-3-7-sonnet-20250219-v1:0"
+    assert [resolve(older, api=api).marker_ttls for api in ("litellm", "bedrock-converse")] == [None, ("5m",)]
+
+
+@pytest.mark.parametrize(
+    ("name", "platform", "activation"),
+    [
+        ("qwen3.7-max", "", "automatic"),
+        ("qwen/qwen3.7-max", "openrouter", "opt-in"),
+        ("qwen3:8b", "", "unknown"),
+        ("groq/openai/gpt-oss-120b", "", "automatic"),
+        ("gpt-oss:20b", "", "unknown"),
+        ("claude-3-5-sonnet-20240620", "", "opt-in"),
+        ("anthropic.claude-3-5-sonnet-20240620-v1:0", "", "none"),
+    ],
+)
+def test_the_host_decides_how_a_model_is_cached(name, platform, activation):
+    assert resolve(name, platform).activation == activation
 
 
 def test_every_row_is_well_formed_and_sourced():

@@ -5,10 +5,10 @@ from collections.abc import Callable
 from datetime import date
 from typing import Any
 
+from promptlint.config.model_table import built_in_row, providers
 from promptlint.config.readers import Reader, choice, count, expected, list_of, record, suggestion, table_of, text
 from promptlint.config.tables import load_table
 from promptlint.model.errors import ConfigError
-from promptlint.providers.lookup import built_in_row, model_ids, providers
 
 _MAX_PRICE = 1e6
 
@@ -48,7 +48,8 @@ def _floor(value: object) -> int | tuple[int, ...]:
 
 def _built_in(value: object) -> str:
     if not built_in_row(name := text(value)):
-        raise ConfigError(f"unknown model `{name}`{suggestion(name, model_ids())}")
+        known = (row["id"] for row in load_table("models")["models"])
+        raise ConfigError(f"unknown model `{name}`{suggestion(name, known)}")
     return name
 
 

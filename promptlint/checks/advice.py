@@ -1,0 +1,45 @@
+"""How to mark text, in the terms of the library that sends it. The phrases are in `rules/advice.toml`."""
+
+from promptlint.checks import wording
+from promptlint.config.tables import load_table
+from promptlint.model.layout import MarkerDialect
+from promptlint.providers.measure import Measure, size
+
+
+def dialect(measure: Measure) -> MarkerDialect:
+    """The form of marker that this request uses, or should."""
+    used = (mark.marker.dialect for mark in measure.marks if mark.marker)
+    return next(used, measure.model.dialects[0] if measure.model.dialects else "cache_control")
+
+
+def phrase(measure: Measure, key: str, form: MarkerDialect | None = None) -> str:
+    """Empty if neither the library nor the default has one."""
+    table = load_table("advice")
+    for row in (table.get(measure.layout.api, {}), table["default"]):
+        written = row.get(key, "")
+        if found := written.get(form or dialect(measure)) if isinstance(written, dict) else written:
+            return str(found)
+    return ""
+
+
+def mark_text(measure: Measure) -> str:
+    """A sentence on how to mark the text that calls share."""
+    if switch := _switch(measure, "switch"):
+        return switch
+    change, marker = measure.first_change, phrase(measure, "marker")
+    in_same_block = size(part for part in measure.shared if change and part.block is change.block)
+    if change and in_same_block.middle >= measure.tenth:
+        return f"Split the text ahead of {wording.named(change)} into its own block, and mark it with {marker}."
+    return f"Mark the end of the stable text with {marker}."
+
+
+def mark_history(measure: Measure) -> str:
+    if switch := _switch(measure, "history-switch") or _switch(measure, "switch"):
+        return switch
+    on_request = phrase(measure, "request-marker") if measure.model.request_marker else ""
+    return f"Mark the history with {on_request or phrase(measure, 'history')}."
+
+
+def _switch(measure: Measure, key: str) -> str:
+    switch = phrase(measure, key) if measure.layout.reach == "agent" else ""
+    return switch and f"Switch on the framework's prompt caching: {switch}."
