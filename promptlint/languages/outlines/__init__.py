@@ -11,6 +11,7 @@ from promptlint.model.source import SourceFile
 # Languages with `//` and `/* */`, and the module whose `statements_and_comments(source)` gives `CodeOutline` its spans.
 _CODE: dict[tuple[str, ...], str] = {
     (".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs"): "promptlint.languages.typescript.outline",
+    (".java", ".kt"): "promptlint.languages.jvm.outline",
 }
 
 

@@ -1,0 +1,1 @@
+"""From the syntax trees of Java and Kotlin to the IR."""

@@ -1,0 +1,34 @@
+"""Which files make up a package. A Kotlin file's folder need not match its package, so each file's head is read."""
+
+import posixpath
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from contextlib import suppress
+
+from promptlint.ir.language import Package
+from promptlint.model.errors import SourceError
+from promptlint.workspace.project import Project
+
+SUFFIXES = (".java", ".kt")
+_HEAD = re.compile(r"(?:\s+|//.*|/\*(?s:.*?)\*/|@[\w:.]+(?:\([^)]*\))?)*+package\s+([\w.`]+)")
+
+
+def find(name: str, importer: str, project: Project) -> Package | None:
+    """Modules may each have a class of one name in one package, so the files nearest the importer come first."""
+    files = project.memo("jvm packages", lambda: _packages(project)).get(name)
+    return Package(name, tuple(nearest_first(files, importer))) if files else None
+
+
+def nearest_first(paths: Iterable[str], importer: str) -> list[str]:
+    return sorted(paths, key=lambda path: -posixpath.commonprefix([path, importer]).count("/"))
+
+
+def _packages(project: Project) -> dict[str, list[str]]:
+    packages = defaultdict(list)
+    for path in project.listing():
+        if path.endswith(SUFFIXES):
+            with suppress(SourceError):
+                head = _HEAD.match(project.source(path).text)
+                packages[head[1].replace("`", "") if head else ""].append(path)
+    return packages
