@@ -43,6 +43,7 @@ _FUNCTION_STARTS = {
         re.M,
     ),
 }
+_NEXT_MEMBER = r"(?=@|/\*|init\b|[\w<][^\n=(]* \w)"
 
 
 class Parsed(NamedTuple):
@@ -142,10 +143,7 @@ def _functions(text: str, language: str) -> Iterator[tuple[int, int]]:
     while start := _FUNCTION_STARTS[language].search(text, position):
         indent = start[1]
         less = f"|^[ \\t]{{0,{len(indent) - 1}}}(?=\\}})" if indent else ""
-        next_member = (
-            r"(?=@|/\*|(?:\w+ )*(?:fun|val|var|class|object|interface|init|public|private|protected|static)\b)"
-        )
-        end = re.compile(rf"^{indent}(?:\}}[ \t]*$|{next_member}){less}", re.M).search(text, start.end())
+        end = re.compile(rf"^{indent}(?:\}}[ \t]*$|{_NEXT_MEMBER}){less}", re.M).search(text, start.end())
         position = len(text) if end is None else end.end() if end[0].strip() else end.start()
         yield start.start(), position
 

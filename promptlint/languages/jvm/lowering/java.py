@@ -247,7 +247,7 @@ def _declarations(body: Node | None) -> Iterator[Node]:
     for node in parts(body):
         if node.type in ("enum_body_declarations", "ERROR"):
             yield from _declarations(node)
-        else:
+        elif node.type in _CLASSES or not node.has_error:
             yield node
 
 

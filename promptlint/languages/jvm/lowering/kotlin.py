@@ -303,7 +303,7 @@ def _declarations(body: Node | None) -> Iterator[Node]:
             yield from (
                 each for each in _declarations(node) if each.type.endswith("_declaration") and not each.has_error
             )
-        else:
+        elif node.type in (*_CLASSES, "companion_object") or not node.has_error:
             yield node
 
 
