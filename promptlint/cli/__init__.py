@@ -11,7 +11,7 @@ import click
 from promptlint import __version__
 from promptlint.model.errors import ConfigError, SourceError, describe_failure
 
-COMMANDS = ("check", "explain", "cost", "usage", "compare", "rule", "models", "server")
+COMMANDS = ("check", "explain", "cost", "changes", "usage", "compare", "rule", "models", "server")
 
 
 class _Commands(click.Group):

@@ -8,9 +8,10 @@ from typing import Any
 import click
 
 from promptlint.cli.shared import PATH, F, config_option, emit, open_project, stdout_style, warn, warn_of_problems
+from promptlint.config.settings import Settings
 from promptlint.config.traffic_rows import MAX_COUNT, MAX_TURNS
 from promptlint.cost import report
-from promptlint.cost.logged import label_names, read_labels
+from promptlint.cost.logged import Logged, label_names, read_labels
 from promptlint.cost.ranking import Inputs, idle_rows, rank
 from promptlint.model.errors import ConfigError
 from promptlint.providers import resolve
@@ -52,6 +53,18 @@ def traffic_options(function: F) -> F:
     return function
 
 
+def read_traffic(usage: Sequence[Path], settings: Settings) -> tuple[Logs, list[Logged]]:
+    """What the logs of `--usage` hold for each row of `traffic`."""
+    labels = [row.get("label") for row in settings.traffic]
+    if usage and all(label is None for label in labels):
+        raise ConfigError(
+            "--usage needs a row under `traffic` in the configuration that ties a prompt to a label, "
+            'such as { path = "app/classify.py", label = { endpoint = "classify" } }'
+        )
+    logs = Logs(settings, label_names(labels))
+    return logs, read_labels(logs.records(usage), labels) if usage else []
+
+
 @click.command("cost")
 @click.argument("paths", nargs=-1, type=PATH)
 @traffic_options
@@ -80,14 +93,8 @@ def command(
     scope, settings = open_project(paths, config, model=model, floor=floor)
     if model and not (named := resolve(model, settings=settings)).known:
         raise unknown(named, model_ids(settings))
-    labels = [row.get("label") for row in settings.traffic]
-    if usage and all(label is None for label in labels):
-        raise ConfigError(
-            "--usage needs a row under `traffic` in the configuration that ties a prompt to a label, "
-            'such as { path = "app/classify.py", label = { endpoint = "classify" } }'
-        )
-    logs = Logs(settings, label_names(labels))
-    inputs = Inputs(settings, flags, model, read_labels(logs.records(usage), labels) if usage else ())
+    logs, logged = read_traffic(usage, settings)
+    inputs = Inputs(settings, flags, model, logged)
     with engine.analysed(scope, settings) as analysis:
         prompts = rank(engine.given_layouts(analysis, scope), inputs)
     places = Places(scope.project)

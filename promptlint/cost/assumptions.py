@@ -41,8 +41,8 @@ def verdicts(found: Estimate) -> Iterator[str]:
 def assumptions(prompt: Priced) -> list[str]:
     found = prompt.estimate
     sentences = [*_traffic(found), *_sizes(found), *_model(found)]
-    if prompt.variants > 1:
-        sentences.append(f"It is sent in {prompt.variants} ways; all requests are priced as the one with most to gain.")
+    if (ways := len(prompt.ways)) > 1:
+        sentences.append(f"It is sent in {ways} ways; all requests are priced as the one with most to gain.")
     if prompt.sharing > 1:
         sentences.append(f"Its row of `traffic` fits {prompt.sharing} prompts, and each is given all of it.")
     return sentences
@@ -56,6 +56,11 @@ def _traffic(found: Estimate) -> Iterator[str]:
     pattern = "at the logged times" if traffic.arrivals else pattern
     warmed = ", the first call of a burst ahead of the rest once fixed" if traffic.warm else ""
     yield f"{plural(round(traffic.requests_per_month), 'request')} a month ({origin}), {pattern}{warmed}."
+    if traffic.translations > 1:
+        yield f"That is an equal share of the requests to the prompt's {traffic.translations} translations."
+    if logged := traffic.logged:
+        share = percent(logged.tokens.cache_read / (logged.tokens.prompt or 1))
+        yield f'"Now" is as logged: the cache served {share} of the input.'
     if fan_out and traffic.burst == 1 and not traffic.arrivals:
         yield f"The code sends calls in parallel ({fan_out.how}); --burst says how many."
 

@@ -4,12 +4,14 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from math import inf
+from operator import add
 
-from promptlint.cost.traffic import MONTH_SECONDS, Traffic
-from promptlint.reports.figures import duration, percent
+from promptlint.cost.traffic import MONTH_SECONDS, LoggedUse, Traffic
+from promptlint.reports.figures import duration
 from promptlint.reports.terminal import plural
 from promptlint.usage.arrivals import Arrivals
 from promptlint.usage.records import Record
+from promptlint.usage.shapes import Tokens
 
 _SHORTEST_TTL = 60
 _MAX_MODELS = 100
@@ -21,8 +23,7 @@ class Logged:
 
     requests: int = 0
     hits: int = 0
-    prompt_tokens: int = 0
-    output_tokens: int = 0
+    tokens: Tokens = field(default_factory=Tokens)
     models: Counter[str] = field(default_factory=Counter)
     arrivals: Arrivals = field(default_factory=lambda: Arrivals(_SHORTEST_TTL))
     seconds: float = 0  # that the whole log covers
@@ -34,8 +35,7 @@ class Logged:
     def add(self, record: Record) -> None:
         self.requests += 1
         self.hits += record.tokens.cache_read > 0
-        self.prompt_tokens += record.tokens.prompt
-        self.output_tokens += record.tokens.output
+        self.tokens = Tokens(*map(add, self.tokens, record.tokens))
         if record.model and (record.model in self.models or len(self.models) < _MAX_MODELS):
             self.models[record.model] += 1
         if record.time is not None:
@@ -45,21 +45,21 @@ class Logged:
         """The traffic, with all that the log knows replaced."""
         traffic = replace(
             traffic,
-            prompt_tokens=self.prompt_tokens / self.requests,
-            output_tokens=round(self.output_tokens / self.requests),
+            prompt_tokens=self.tokens.prompt / self.requests,
+            output_tokens=round(self.tokens.output / self.requests),
+            logged=LoggedUse(self.requests, self.hits, self.tokens),
         )
         seen = f"from the log's {plural(self.requests, 'request')}"
-        hits = f"{percent(self.hits / self.requests)} of them read the cache"
         if self.seconds and self.arrivals.requests:
             return replace(
                 traffic,
                 requests_per_month=self.requests * MONTH_SECONDS / self.seconds,
                 arrivals=self.arrivals,
-                origin=f"scaled {seen} in {duration(self.seconds)}; {hits}",
+                origin=f"scaled {seen} in {duration(self.seconds)}",
             )
         if traffic.origin:
             return traffic
-        return replace(traffic, requests_per_month=self.requests, origin=f"{seen} with no times, as one month; {hits}")
+        return replace(traffic, requests_per_month=self.requests, origin=f"{seen} with no times, as one month")
 
 
 def label_names(labels: Sequence[Mapping[str, str] | None]) -> list[str]:

@@ -25,7 +25,7 @@ class Inputs(NamedTuple):
 class Priced(NamedTuple):
     estimate: Estimate
     row: int | None  # of `settings.traffic`
-    variants: int  # ways in which the prompt is sent; the estimate is for the one with most to gain
+    ways: tuple[Estimate, ...]  # in which the prompt is sent; `estimate` is the one with most to gain
     sharing: int  # prompts that take their traffic from the same row
 
 
@@ -33,17 +33,24 @@ def rank(layouts: Iterable[Layout], inputs: Inputs) -> list[Priced]:
     """Prompts with known traffic come first, so that an assumed volume does not outrank a real one."""
     variants: dict[tuple[Span, Span, str, int | None], list[Estimate]] = defaultdict(list)
     sinks: dict[Hashable, Span] = {}
-    for layout in layouts:
-        if not layout.warming:
-            row = _row(layout, inputs.settings)
-            found = _estimate(layout, row, inputs)
-            sink = sinks.setdefault(_request(layout), layout.sink)
-            # With no model in the code, several calls are most often one wrapper's branches for several providers.
-            call = sink if layout.model and not found.measure.model.assumed else layout.prompt
-            variants[layout.prompt, call, found.measure.model.name, row].append(found)
-    rows = [row for *_, row in variants]
+    sent = [(layout, _row(layout, inputs.settings)) for layout in layouts if not layout.warming]
+    languages = defaultdict(set)
+    for layout, row in sent:
+        if layout.locale:
+            languages[layout.locale.span, row].add(layout.locale.code)
+    originals: dict[int | None, set[Hashable]] = defaultdict(
+        set
+    )  # by row: its prompts, each once however often it is translated
+    for layout, row in sent:
+        found = _estimate(layout, row, len(languages[layout.locale.span, row]) if layout.locale else 1, inputs)
+        sink = sinks.setdefault(_request(layout), layout.sink)
+        # With no model in the code, several calls are most often one wrapper's branches for several providers.
+        call = sink if layout.model and not found.measure.model.assumed else layout.prompt
+        key = layout.prompt, call, found.measure.model.name, row
+        variants[key].append(found)
+        originals[row].add((layout.locale.span, found.measure.model.name) if layout.locale else key)
     prompts = [
-        Priced(max(found, key=_gain), row, len(found), 1 if row is None else rows.count(row))
+        Priced(max(found, key=_gain), row, tuple(found), 1 if row is None else len(originals[row]))
         for (*_, row), found in sorted(variants.items(), key=lambda item: item[0][:3])
     ]
     return sorted(prompts, key=lambda prompt: _standing(prompt.estimate), reverse=True)
@@ -91,7 +98,7 @@ def _row(layout: Layout, settings: Settings) -> int | None:
     return max((number for number, row in enumerate(settings.traffic) if applies(row, layout, settings)), default=None)
 
 
-def _estimate(layout: Layout, row: int | None, inputs: Inputs) -> Estimate:
+def _estimate(layout: Layout, row: int | None, translations: int, inputs: Inputs) -> Estimate:
     settings, traffic = inputs.settings, Traffic(requests_per_month=1) if layout.repeats == "once" else Traffic()
     if row is not None:
         given = {key.replace("-", "_"): value for key, value in settings.traffic[row].items()}
@@ -100,6 +107,10 @@ def _estimate(layout: Layout, row: int | None, inputs: Inputs) -> Estimate:
             traffic = logged.over(traffic)
             settings = replace(settings, model=inputs.model or logged.model or settings.model)
     traffic = _overridden(traffic, inputs.flags, "from --requests-per-month")
+    if translations > 1 and traffic.requests_per_month > 1:
+        # Each has a cache of its own, so the times of all of them do not give its hit rate.
+        share = traffic.requests_per_month / translations
+        traffic = replace(traffic, requests_per_month=share, translations=translations, arrivals=None)
     own = measure(layout, settings)
     other = _on_model(own, inputs.model, settings) if inputs.model else None
     if other and not own.model.prices:
@@ -126,7 +137,7 @@ def _rescaled(traffic: Traffic, own: Measure, other: Measure) -> Traffic:
     if traffic.prompt_tokens is None:
         return traffic
     growth = sum(part.tokens.middle for part in other.parts) - sum(part.tokens.middle for part in own.parts)
-    return replace(traffic, prompt_tokens=traffic.prompt_tokens + growth)
+    return replace(traffic, prompt_tokens=traffic.prompt_tokens + growth, logged=None)
 
 
 def _overridden(traffic: Traffic, given: Mapping[str, Any], origin: str) -> Traffic:
@@ -134,7 +145,7 @@ def _overridden(traffic: Traffic, given: Mapping[str, Any], origin: str) -> Traf
     if "requests_per_month" in fields:
         fields |= {"origin": origin, "arrivals": None}
     if "burst" in fields:
-        fields["arrivals"] = None
+        fields |= {"arrivals": None, "logged": None}
     if "changing_tokens" in fields:
-        fields["prompt_tokens"] = None
+        fields |= {"prompt_tokens": None, "logged": None}
     return replace(traffic, **fields)

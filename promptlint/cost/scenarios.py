@@ -3,12 +3,13 @@
 from dataclasses import replace
 from typing import NamedTuple
 
-from promptlint.cost.traffic import Traffic
+from promptlint.cost.traffic import LoggedUse, Traffic
 from promptlint.providers import plans
 from promptlint.providers.billing import TYPICAL_CONVERSATION, Unseen, bill, estimates, lifetime
 from promptlint.providers.measure import Measure, all_known, size
 from promptlint.providers.model import Range, Ttl
 from promptlint.providers.simulator import cases, simulate, simulate_turn
+from promptlint.usage.tally import at_full_price
 
 
 class Sending(NamedTuple):
@@ -90,7 +91,24 @@ def estimate(measure: Measure, traffic: Traffic) -> Estimate:
         price("no caching", Sending(measure, ttl, uses_cache=False), traffic),
         price("now, otherwise", now._replace(request=other), traffic_now) if other else None,
     )
+    if traffic.logged:
+        found = _as_logged(found, traffic.logged)
     return found._replace(options=_options(found))
+
+
+def _as_logged(found: Estimate, logged: LoggedUse) -> Estimate:
+    """The log says what is cached now. No fix is taken to read less than that."""
+    model, traffic = found.measure.model, found.traffic
+    amounts: tuple[float, ...] = ()
+    if model.prices:
+        input_price, output_price = model.prices.at(logged.tokens.prompt // logged.requests)
+        billed = at_full_price(logged.tokens, model, model.prices.read) / logged.requests
+        monthly = (billed * input_price + traffic.output_tokens * output_price) * traffic.requests_per_month / 1e6
+        amounts = (monthly,) * len(found.now.amounts)
+    cached = round(logged.tokens.cache_read / (logged.hits or 1))
+    now = found.now._replace(cached=cached, hit_rate=logged.hits / logged.requests, amounts=amounts)
+    is_as_good = cached and cached >= found.fixed.cached and amounts <= found.fixed.amounts
+    return found._replace(now=now, fixed=now._replace(name="fixed") if is_as_good else found.fixed, otherwise=None)
 
 
 def price(name: str, sending: Sending, traffic: Traffic) -> Scenario:

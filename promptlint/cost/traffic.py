@@ -3,16 +3,25 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from promptlint.config.patterns import matches
 from promptlint.config.settings import Settings
 from promptlint.config.traffic_rows import path_and_line
 from promptlint.model.layout import Layout
 from promptlint.usage.arrivals import Arrivals
+from promptlint.usage.shapes import Tokens
 
 MONTH_SECONDS = 30 * 24 * 3600
 ASSUMED_REQUESTS = 1_000_000
+
+
+class LoggedUse(NamedTuple):
+    """What the cache did for the requests of a log."""
+
+    requests: int
+    hits: int
+    tokens: Tokens  # of all of them
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,6 +37,8 @@ class Traffic:
     origin: str = ""  # where `requests_per_month` is from, to end a sentence; empty if it is assumed
     prompt_tokens: float | None = None  # the logged average, which replaces `changing_tokens`
     arrivals: Arrivals | None = None  # logged times, which replace the rate and the burst
+    logged: LoggedUse | None = None  # replaces the simulation of the prompt as it is now
+    translations: int = 1  # that share the prompt's requests; `requests_per_month` is the share of one
 
     def hit_rate(self, ttl_seconds: float) -> float:
         """Bursts arrive at random, and each hit renews the entry. Every call of a cold burst misses, unless warmed."""

@@ -4,6 +4,7 @@ import json
 from typing import Any
 
 from promptlint.model.findings import Finding, Fix, Report
+from promptlint.model.spans import Problem
 from promptlint.reports.places import Place, Places
 from promptlint.reports.terminal import Style
 
@@ -19,19 +20,20 @@ _SUMMARY = (
 
 
 def render(report: Report, places: Places, style: Style) -> str:
-    return document(report, places, findings=[_finding(finding, places) for finding in report.findings])
+    return document(report, places, findings=[finding_entry(finding, places) for finding in report.findings])
 
 
 def document(report: Report, places: Places, **body: object) -> str:
-    problems = [
-        {**_line(places.of_problem(problem)), "message": problem.message, "fatal": problem.fatal}
-        for problem in report.problems
-    ]
+    problems = [problem_entry(problem, places) for problem in report.problems]
     summary = {count: getattr(report, count) for count in _SUMMARY}
     return json.dumps({"version": 1, **body, "problems": problems, "summary": summary}, indent=2) + "\n"
 
 
-def _finding(finding: Finding, places: Places) -> dict[str, Any]:
+def problem_entry(problem: Problem, places: Places) -> dict[str, Any]:
+    return {**_line(places.of_problem(problem)), "message": problem.message, "fatal": problem.fatal}
+
+
+def finding_entry(finding: Finding, places: Places) -> dict[str, Any]:
     dollars = finding.dollars_per_million
     return {
         "code": finding.code,

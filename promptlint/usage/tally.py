@@ -137,14 +137,19 @@ def _could_cache(prompt: int, model: Model) -> bool:
     return model.activation != "none" and (prompt >= model.floor.low or not model.floor_known)
 
 
+def at_full_price(tokens: Tokens, model: Model, read: float) -> float:
+    """What logged input costs, in tokens at the full price."""
+    long_write = min(tokens.long_write, tokens.cache_write)
+    written = (tokens.cache_write - long_write) * model.ttls[0].write + long_write * model.ttls[-1].write
+    return tokens.input + tokens.cache_read * read + written
+
+
 def _bill(record: Record, model: Model) -> tuple[float, float] | None:
     """What a request cost, and what it would have cost with no cache, in dollars."""
     tokens, prices = record.tokens, model.prices
     if prices is None or (prices.output is None and tokens.output):
         return None
     input_price, output_price = prices.at(tokens.prompt, record.batch)
-    long_write = min(tokens.long_write, tokens.cache_write)
-    written = (tokens.cache_write - long_write) * model.ttls[0].write + long_write * model.ttls[-1].write
-    billed = tokens.input + tokens.cache_read * prices.read + written
+    billed = at_full_price(tokens, model, prices.read)
     output = tokens.output * output_price
     return (billed * input_price + output) / 1e6, (tokens.prompt * input_price + output) / 1e6

@@ -1,4 +1,4 @@
-"""The action's last step, run as a runner would run it."""
+"""The action's steps, run as a runner would run it."""
 
 import json
 import subprocess
@@ -11,13 +11,14 @@ from tests.cli.projects import CHECKOUT, CLOCK, DATE, installed_environment
 ACTION = yaml.safe_load((CHECKOUT / "action.yml").read_text())
 
 
-def run_action(inputs):
-    step = ACTION["runs"]["steps"][-1]
+def run_action(inputs, step=-1, base="", **runner):
+    step = ACTION["runs"]["steps"][step]
     values = {f"inputs.{name}": inputs.get(name, spec["default"]) for name, spec in ACTION["inputs"].items()}
     values["steps.install.outputs.command"] = "promptlint"
+    values["github.event.pull_request.base.sha"] = base
     variables = {name: values[expression.strip("${} ")] for name, expression in step["env"].items()}
     bash = ["bash", "--noprofile", "--norc", "-eo", "pipefail", "-c", step["run"]]
-    return subprocess.run(bash, env=installed_environment(**variables), capture_output=True, text=True)
+    return subprocess.run(bash, env=installed_environment(**variables, **runner), capture_output=True, text=True)
 
 
 def test_by_default_it_annotates_and_fails(write):

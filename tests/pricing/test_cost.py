@@ -177,6 +177,25 @@ def test_traffic_from_a_log(prompts):
     assert prompt["monthly_fixed"] == pytest.approx(1440 * ((2000 * 0.675 + 500) * 2 + 30 * 10) / 1e6)
 
 
+@pytest.mark.parametrize(("read", "saves"), [(0, True), (1024, True), (2400, False)])
+def test_now_is_what_the_log_shows_whatever_the_code_promises(prompts, read, saves):
+    usage = {"input_tokens": 2500 - read, "cache_read_input_tokens": read}
+    files = {"app.py": claude(MARKED), "log": (json.dumps({"usage": usage}) + "\n") * 5}
+    config = 'traffic = [{ path = "app.py", label = {}, requests-per-month = 1_000_000 }]'
+    (prompt,) = prompts(files, "--usage", "log", config=config)
+    assert prompt["scenarios"][0]["cached_tokens"] == read
+    assert prompt["monthly_now"] == pytest.approx((2500 - read + read * 0.1) * 2)
+    assert prompt["monthly_saving"] == pytest.approx(prompt["monthly_now"] - (2000 * 0.1 + 500) * 2 if saves else 0)
+
+
+def test_translations_share_their_prompts_traffic(prompts):
+    example = EXAMPLES / "two_languages"
+    files = {name: (example / name).read_bytes() for name in ("broken.py", "prompts/en.md", "prompts/ko.md")}
+    assert [prompt["requests_per_month"] for prompt in prompts(files)] == [500_000, 500_000]
+    config = 'traffic = [{ path = "en.md", requests-per-month = 900 }, { path = "ko.md", requests-per-month = 100 }]'
+    assert sorted(prompt["requests_per_month"] for prompt in prompts(files, config=config)) == [100, 900]
+
+
 @pytest.mark.parametrize(
     ("flags", "config", "message"),
     [
