@@ -18,8 +18,31 @@ _REPEATS = {"loop": "The call is in a loop", "handler": "The call is in a reques
 
 def check(measure: Measure) -> Iterator[Finding]:
     takes_markers = measure.opt_in or (measure.model.activation == "none" and bool(measure.model.dialects))
-    if takes_markers and not measure.may_hide_marker:
+    if takes_markers and measure.may_hide_marker:
+        yield from _beyond_any_marker(measure)
+    elif takes_markers:
         yield from _behind_markers(measure) if measure.has_marker else _without_marker(measure)
+
+
+def _beyond_any_marker(measure: Measure) -> Iterator[Finding]:
+    """A marker may be added out of sight, but only to a whole block, and this one ends in changing text."""
+    change = measure.first_change
+    if not change or change.position < len(measure.prefix) or measure.turns or measure.layout.reach != "request":
+        return
+    text = [part for part in measure.markable if part.block is change.block]
+    if measure.fills_floor(size(text)):
+        gain = gain_of(measure, with_markers(sharing_cache(measure)))
+        assumed = assumptions.assumed(f"{measure.layout.hidden_marker} does not split the block")
+        yield report(
+            measure,
+            "PCH401",
+            Verdict(Severity.NOTE, gain, (), (assumed,)),
+            f"{wording.tokens(size(text), 'stable tokens')} share a block with {wording.named(change)}, "
+            "so no marker can end them",
+            advice.mark_text(measure),
+            at=measure.layout.sink,
+            steps=[text_step(text, _SAME_TEXT)],
+        )
 
 
 def _behind_markers(measure: Measure) -> Iterator[Finding]:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from promptlint.checks import advice, wording
@@ -14,6 +15,8 @@ from promptlint.model.spans import Step
 from promptlint.providers.measure import Measure, Part, documents, size
 from promptlint.providers.plans import LABEL_TOKENS, Plan, is_marked_for_reuse, plan
 from promptlint.providers.simulator import writes
+
+MAX_VALUES = 20  # of one rule in one request; the first finding lists the rest
 
 
 class PrefixValue(NamedTuple):
@@ -32,7 +35,7 @@ def values(measure: Measure, kinds: Collection[Kind]) -> Iterator[PrefixValue]:
     for part in measure.prefix:
         if part.hole and part.is_value and part.kind in kinds and not is_marked_for_reuse(measure, part):
             by_source[part.origin].append(part)
-    for part, *again in by_source.values():
+    for part, *again in islice(by_source.values(), MAX_VALUES):
         is_behind_marker = _is_behind_marker(measure, part)
         if is_behind_marker and not measure.history:
             continue

@@ -27,6 +27,8 @@ def check(measure: Measure) -> Iterator[Finding]:
 
 def _is_passed_through(measure: Measure, part: Part) -> bool:
     """Whether the caller supplies the whole section, as with a proxy: there is no stable text here to protect."""
+    if part.kind is Kind.RETRIEVAL and measure.history:
+        return False
     section = (other for other in measure.prefix if other.block.section == part.block.section)
     return not any(other.text.strip() or other.kind is Kind.DOCUMENT for other in section)
 

@@ -1,9 +1,11 @@
 """PCH201: stable text comes after changing text."""
 
 from collections.abc import Iterator, Sequence
+from itertools import islice
 
 from promptlint.checks import advice, wording
 from promptlint.checks.gains import judge
+from promptlint.checks.prefix_values import MAX_VALUES
 from promptlint.checks.shadows import shadowed, to_move
 from promptlint.checks.verdicts import STABLE_TEXT, report
 from promptlint.model.findings import Finding, Severity
@@ -16,7 +18,7 @@ from promptlint.providers.plans import is_marked_for_reuse, is_worth_moving, pla
 
 def check(measure: Measure) -> Iterator[Finding]:
     for stretch in stretches(measure):
-        for cause in _causes(measure, stretch):
+        for cause in islice(_causes(measure, stretch), MAX_VALUES):
             if is_worth_moving(measure, stable := text_behind(measure, cause)):
                 yield _finding(measure, cause, stable)
 

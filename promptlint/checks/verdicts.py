@@ -62,9 +62,11 @@ def report(
 
 def may_be_meant(measure: Measure, value: Part) -> bool:
     """Whether a value is there by a framework's design, or may as well be a setting."""
+    if value.hole is None or value.hole.confidence is not Confidence.GUESS:
+        return value.kind is Kind.STATE
     is_sent_by_user = value.block.section == "messages" and measure.layout.reach != "template"
-    is_guess = value.hole is not None and value.hole.confidence is Confidence.GUESS and not is_sent_by_user
-    return is_guess or value.kind is Kind.STATE
+    is_fetched_for_turn = value.kind is Kind.RETRIEVAL and measure.history is not None
+    return value.kind is Kind.STATE or not (is_sent_by_user or is_fetched_for_turn)
 
 
 def value_steps(part: Part) -> list[Step]:

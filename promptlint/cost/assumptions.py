@@ -89,6 +89,8 @@ def _sizes(found: Estimate) -> Iterator[str]:
             f"A conversation has {plural(turns, 'turn')}, and each adds {per_turn:,} tokens to the history"
             f"{'' if is_given else ' (assumed; set --turns and --tokens-per-turn)'}. Figures are for an average turn."
         )
+        if measure.history.block.rewrite:
+            yield "The code trims or edits the history; it is priced as if that never made it shorter."
     if found.otherwise:
         yield f'What is cached now is not certain: "{found.otherwise.name}" holds if {cases(measure).condition}.'
     least, most = cacheable(measure.model, fixed.stable)

@@ -151,14 +151,19 @@ class Measure:
             return True
         return part.hole is not None and _often(part.hole) and not self.shared_by_batch(part)
 
+    @cached_property
+    def _starts_conversation(self) -> bool:
+        """Whether the opening message is in sight, ahead of the history."""
+        ahead = self.parts[: self.turns.position] if self.turns else ()
+        return any(part.block.section == "messages" for part in ahead)
+
     def per_turn(self, part: Part) -> bool:
         """Whether a value differs between two turns of one conversation."""
         if not part.hole or not part.is_value or part.volatility is not Volatility.CALL:
             return False
-        ahead = self.parts[: self.turns.position] if self.turns else ()
-        if not any(other.block.section == "messages" for other in ahead):
+        if not self._starts_conversation:
             return self.per_call(part)
-        # The opening message is in sight, so the conversation starts here, and what is made ahead of its loop lasts.
+        # What is made ahead of the loop lasts as long as the conversation, and so does its opening message.
         return not part.hole.reused and (part.block.section != "messages" or part.kind in (Kind.CLOCK, Kind.RANDOM))
 
     def may_be_long(self, part: Part) -> bool:

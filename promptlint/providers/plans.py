@@ -32,7 +32,7 @@ def plan(measure: Measure, cause: Part) -> Plan:
     before = measure if is_marked else with_markers(measure, split=False)
     if not measure.per_call(cause):  # moving it saves a miss now and then, of text that calls share today
         return Plan((cause,), text, before, with_markers(rearranged(measure, [cause, *in_prefix], stranded)))
-    in_way = [part for part in in_prefix if stranded or _is_in_way(measure, part)]
+    in_way = list(in_prefix) if stranded else _in_way(measure, in_prefix)
     if measure.history and cause.position > measure.history.position:
         before, in_way = with_markers(rearranged(measure, in_prefix, ())), []
     ahead_of_text = measure.parts[cause.position : stranded[-1].position] if stranded else ()
@@ -55,8 +55,8 @@ def fixed(measure: Measure) -> Measure:
     parts = tuple(p._replace(block=replace(p.block, rewrite=None)) if p.block.rewrite else p for p in measure.parts)
     measure = replace(sharing_cache(measure), parts=parts)
     text = {part.position: part for cause in _first_values(measure) for part in stranded_text(measure, cause)}
-    in_prefix = [part for part in measure.prefix if must_move(measure, part) and (text or _is_in_way(measure, part))]
-    return with_markers(rearranged(measure, in_prefix, tuple(text.values())))
+    in_prefix = [part for part in measure.prefix if must_move(measure, part)]
+    return with_markers(rearranged(measure, in_prefix if text else _in_way(measure, in_prefix), tuple(text.values())))
 
 
 def padded(measure: Measure) -> Measure:
@@ -155,14 +155,14 @@ def movable(measure: Measure, parts: Iterable[Part], cause: Part | None = None) 
     return found
 
 
-def _is_in_way(measure: Measure, value: Part) -> bool:
-    """Whether a value in the prefix keeps anything from being read."""
+def _in_way(measure: Measure, values: Sequence[Part]) -> list[Part]:
+    """Those of some values in the prefix that keep anything from being read."""
     if not measure.one_shot:
-        return True
-    same_block = (part for part in measure.prefix if part.block is value.block)
-    start = next(same_block).position if measure.by_marker else value.position
-    behind = measure.prefix[start:]
-    return bool(movable(measure, behind)) or any(map(measure.may_be_long, behind))
+        return list(values)
+    text = [*movable(measure, measure.prefix), *filter(measure.may_be_long, measure.prefix)]
+    if (last := max(text, key=lambda part: part.position, default=None)) is None:
+        return []
+    return [one for one in values if one.position < last.position or (measure.by_marker and one.block is last.block)]
 
 
 def _first_values(measure: Measure) -> Iterator[Part]:

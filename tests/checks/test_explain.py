@@ -1,4 +1,5 @@
 import json
+import re
 
 import click
 import pytest
@@ -123,3 +124,13 @@ def test_json_gives_the_layout(explain):
     assert prompt["segments"][2]["value"]["kind"] == "clock"
     assert [(m["after_segments"], m["kind"]) for m in prompt["markers"]] == [(1, "cache_control")]
     assert prompt["cached_segments"] == 1
+
+
+def test_the_summary_has_a_line_for_each_prompt(explain):
+    calls = [claude("RULES", more="**blob"), gpt("[system(BRIEF + blob), *history, user(question)]")]
+    rows = [re.split(r"\s\s+", line) for line in explain(function("\n".join(calls)), "--summary").splitlines()[1:3]]
+    assert [row[:4] for row in rows] == [
+        ["prompts.py:2", "claude-sonnet-4-5", "3,446/1,024", "3,446 or 0"],
+        ["prompts.py:4", "gpt-5.4", "603+/1,024", "history"],
+    ]
+    assert rows[1][4].startswith("`blob`")

@@ -114,3 +114,16 @@ def test_unobserved_hits_are_noted_once(lint):
     files = project(function(claude("[marked(RULES)]") + "\n" + converse('[{"text": RULES}, POINT]')))
     files["app.py"] = files["app.py"].replace(b".cache_read_input_tokens", b"")
     assert verdicts(lint(files)) == "PCH406 note"
+
+
+def test_notes_are_drawn_while_they_are_few_and_then_take_a_line_for_each_prompt(cli):
+    def output(prompts):
+        call = gpt('[system(f"Shop %d, {date.today()}: {user_id}"), user(question)]')
+        return cli("check", files=project(function("\n".join(call % number for number in range(prompts))))).stdout
+
+    assert output(1).count("= help:") == 2
+    *notes, _, totals, _ = output(2).splitlines()
+    assert [line.partition(" ")[2] for line in notes] == [
+        "PCH102 The date is in the system prompt [note] and 1 more (PCH104)"
+    ] * 2
+    assert totals == "Found 4 notes."

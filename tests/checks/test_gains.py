@@ -74,6 +74,12 @@ GAINS = {
         gpt(system(TINY, PASSAGES), reach="system"),
         "PCH104 warning",
     ),
+    "text that is retrieved by its name": (
+        gpt(system(RULES, value(Kind.RETRIEVAL, confidence=Confidence.GUESS)), history()),
+        "PCH104 warning",
+    ),
+    "a system message of retrieved text alone": (gpt(system(PASSAGES), history(), user()), "PCH104 warning"),
+    "text that no hidden marker could end": (request(user(RULES, QUESTION), hidden_marker="a helper"), "PCH401 note"),
     "a document behind": (gpt(user(QUESTION, DOCUMENT)), "PCH201 warning"),
     "a document that a loop shares": (
         gpt(user(value(Kind.ITEM), TINY, value(Kind.INPUT, line=3, reused=True))),

@@ -12,6 +12,7 @@ from promptlint.model.findings import Edit, Finding, Fix, Report, Severity
 from promptlint.model.spans import Problem, Span, Step
 from promptlint.reports import render
 from promptlint.reports.places import Places
+from promptlint.reports.summary import coverage
 from promptlint.reports.terminal import Style, width
 from promptlint.workspace.project import Project
 from tests.cli.projects import CLOCK, STAMPED_BOT, notebook
@@ -183,3 +184,9 @@ def test_ci_formats_name_files_from_the_top_of_the_repository(cli, write, monkey
 )
 def test_notebooks_are_reported_by_cell(cli, format, expected):
     assert expected in cli("--format", format, files={"app.ipynb": notebook("%time x = 1\ny = 2", CLOCK)}).stdout
+
+
+def test_the_coverage_names_each_count_that_is_not_zero():
+    report = Report((), (), 120, 9, 6, calls=12, calls_not_read=2, prompts_with_model=8, prompts_cut_short=1)
+    expected = "9 prompts in 120 files, 6 fully known, 8 with a model, 1 cut short; 12 LLM calls, 2 not read"
+    assert (coverage(report), coverage(Report((), (), 1, 0, 0))) == (expected, "0 prompts in 1 file, 0 fully known")

@@ -202,6 +202,7 @@ def test_translations_share_their_prompts_traffic(prompts):
         (["--usage", "log"], "", "ties a prompt to a label"),
         (["--usage", "log"], TRAFFIC, "log: error: cannot read the log"),
         (["--burst", "0"], "", "--burst"),
+        (["--turns", "10001"], "", "--turns"),
         (["--requests-per-month", "9" * 400], "", "too large"),
         ([], "traffic = [{ burst = 2 }]", "needs a `path`"),
         ([], 'traffic = [{ path = "a.py", request-per-month = 2 }]', "did you mean `requests-per-month`?"),
@@ -226,3 +227,38 @@ def test_two_calls_that_share_a_text_are_priced_apart(cli):
     broken, fixed = json.loads(result.stdout)["prompts"]
     assert ("broken.py:" in broken["call"], "fixed.py:" in fixed["call"]) == (True, True)
     assert fixed["monthly_now"] == fixed["monthly_fixed"] == pytest.approx(broken["monthly_fixed"], rel=0.01)
+
+
+AGENT = """
+import anthropic
+RULES = %r
+def work(task, run):
+    messages = [{"role": "user", "content": task}]
+    while True:
+        reply = anthropic.Anthropic().messages.create(model="exact", system=RULES, messages=messages)
+        messages += [{"role": "assistant", "content": reply.content}, {"role": "user", "content": run(reply)}]
+""" % (" word" * 2000)
+
+
+def test_a_conversation_is_priced_turn_by_turn(prompts):
+    (flags,) = prompts(AGENT, "--turns", 3, "--tokens-per-turn", 1000)
+    (configured,) = prompts(AGENT, config='traffic = [{ path = "app.py", turns = 3, tokens-per-turn = 1000 }]')
+    # Once fixed, the three turns read 2,000, 2,000 and 3,000 tokens, and the last two write 1,000 each.
+    expected = (2 * (2000 + 3000 + 4000) / 3, 2 * (7000 * 0.1 + 2000 * 1.25) / 3)
+    for prompt in (flags, configured):
+        assert (prompt["monthly_now"], prompt["monthly_fixed"]) == pytest.approx(expected)
+
+
+def test_a_marker_out_of_sight_is_priced_both_ways(prompts):
+    (prompt,) = prompts(claude(more="**options"))
+    assert (monthly(prompt)["now"], monthly(prompt)["now, otherwise"]) == pytest.approx((400, 4000))
+
+
+def test_the_total_ends_the_output_and_long_paths_keep_to_the_width(run):
+    folder = "a_service_with_a_long_name/" * 4
+    files = {f"{folder}{name}": code for name, code in {**THREE, "new.py": claude(model="claude-next")}.items()}
+    lines = run(files).stdout.splitlines()
+    assert max(map(len, lines)) <= 100
+    assert lines[-1] == "Total: $28,000 a month now, $2,800 fixed. Saves $25,200 (90%)."
+    total = json.loads(run(files, "--format", "json").stdout)["total"]
+    assert total == {"monthly_now": 28_000, "monthly_fixed": 2800, "monthly_saving": 25_200, "prompts_priced": 3}
