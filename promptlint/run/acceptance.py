@@ -39,11 +39,11 @@ def accepted(findings: Sequence[Finding], entries: Collection[Entry], project: P
 def _causes(finding: Finding) -> Iterator[Finding]:
     """What it stands for, but for values behind another: a new clock is not excused by an accepted ID after it."""
     by_layout = defaultdict(list)
-    for cause in finding.merged or (finding,):
+    for cause in finding.merged:
         layout, segment = cause.subjects[0]
         if segment and segment in (segments := list(layout.segments())):
             by_layout[id(layout)].append((segments.index(segment), cause))
-        else:
+        elif cause.code == finding.code:
             yield cause
     for values in by_layout.values():
         first = min(position for position, _ in values)
