@@ -59,7 +59,7 @@ def about_unseen_text(measure: Measure, tokens: Range) -> list[str]:
 
 def about_unknown_values(measure: Measure) -> list[str]:
     """Why calls may share less than a floor's worth: an unknown value comes ahead of it."""
-    unknown = next((part for part in measure.shared if part.kind is Kind.UNKNOWN), None)
+    unknown = next((part for part in in_sight(measure.shared) if part.kind is Kind.UNKNOWN), None)
     if unknown is None or measure.may_fill_floor(size(measure.parts[: unknown.position])):
         return []
     return [assumed(f"{wording.named(unknown)} is the same on every call")]

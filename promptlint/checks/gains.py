@@ -43,6 +43,8 @@ def level_of(measure: Measure, before: Range, after: Range) -> Severity:
     if cached_on(model, after.low, floor.high) - cached_on(model, before.low, floor.low) >= floor.high:
         return Severity.ERROR
     now, then = (cached_on(model, tokens.middle, floor.low) for tokens in (before, after))
+    if not now and cached_on(model, after.high, floor.low) > cached_on(model, before.high, floor.low):
+        return Severity.WARNING  # it crosses the floor, or an estimate that reaches it says that it may
     is_more_than_rounding = not now or after.middle - before.middle >= measure.tenth
     return Severity.WARNING if then > now and is_more_than_rounding else Severity.NOTE
 
@@ -64,6 +66,8 @@ def _every_call(measure: Measure, cause: Part, plan: Plan) -> Verdict:
     lost = [wording.tokens(moved, "stable tokens")] if moved.middle >= LABEL_TOKENS else []
     read_already = {id(part.segment) for part in before.read}
     long = [part for part in plan.text if measure.may_be_long(part) and id(part.segment) not in read_already]
+    # An unknown value that is sent only sometimes is more often data than a setting.
+    long = [part for part in long if part.kind is not Kind.UNKNOWN or part.segment.sent_whenever(cause.segment)]
     unsized = [wording.named(part) for part in (long if severity is Severity.NOTE else documents(long))][:1]
     if any(loses_turns(measure, value) for value in plan.values):
         unsized.append("the whole history" if measure.history else "any earlier turns")
@@ -72,11 +76,11 @@ def _every_call(measure: Measure, cause: Part, plan: Plan) -> Verdict:
     behind_long_text = moved.middle >= measure.tenth and (documents(after.read) or _follows_history(measure, cause))
     if severity is Severity.NOTE and not unsized and not behind_long_text:
         return Verdict(severity, gain, (_why_nothing(measure, after.matched),))
-    assumed = assumptions.about_unknown_values(plan.after)
+    assumed = []
     if severity is Severity.NOTE:
         severity = Severity.WARNING
     else:
-        assumed += assumptions.about_size(measure, after.matched)
+        assumed += [*assumptions.about_unknown_values(plan.after), *assumptions.about_size(measure, after.matched)]
         if not measure.fills_floor(moved) and not before.read:  # the gain is that of crossing the floor
             assumed += assumptions.about_unseen_text(measure, before.matched)
     loss = f"Each new value makes the provider read {wording.listed([*lost, *unsized]) or 'the prefix'} again"

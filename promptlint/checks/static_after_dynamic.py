@@ -12,7 +12,7 @@ from promptlint.model.findings import Finding, Severity
 from promptlint.model.layout import Kind, Segment
 from promptlint.model.spans import Span, Step
 from promptlint.providers.measure import Measure, Part, size
-from promptlint.providers.model import NOTHING, Range
+from promptlint.providers.model import Range
 from promptlint.providers.plans import is_marked_for_reuse, is_worth_moving, plan, stretches, text_behind
 
 
@@ -73,10 +73,11 @@ def _finding(measure: Measure, cause: Part, stable: Sequence[Part]) -> Finding:
 def _gains_regardless(measure: Measure, cause: Part, moved: Range) -> bool:
     """An unknown value in a message is most often input, so the message differs before it reaches this value.
 
-    Then only known text that is sure to join the prefix makes the move worth a warning.
+    Then the move is worth a warning only if it adds a floor's worth, or takes the prefix over the floor.
     """
-    joins = NOTHING if measure.history and cause.position > measure.history.position else size(measure.markable)
-    return measure.per_call(cause) and measure.may_fill_floor(joins.plus(moved))
+    shared = size(measure.markable)
+    crosses = not measure.turns and not measure.may_fill_floor(shared) and measure.may_fill_floor(shared.plus(moved))
+    return measure.per_call(cause) and (crosses or moved.high >= measure.model.floor.low)
 
 
 def _from_first_word(segment: Segment) -> Span:

@@ -60,6 +60,7 @@ GAINS = {
     "a floor's worth": (gpt(system(USER_ID, RULES), user()), "PCH104 error"),
     "less": (gpt(system(RULES, USER_ID, BRIEF), user()), "PCH104 warning"),
     "less than the model's step": (gpt(system(RULES, USER_ID, BRIEF), user(), model="gpt-5.5"), "PCH104 note"),
+    "perhaps over the floor": (gpt(system(USER_ID, text(945)), user(), model=None), "PCH104 warning"),
     "still under the floor": (gpt(system(USER_ID, BRIEF), user()), "PCH104 note"),
     "a history behind": (gpt(system(TINY, PASSAGES), history(), user()), "PCH104 warning"),
     "a history that the value outlasts": (
