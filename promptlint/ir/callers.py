@@ -159,6 +159,10 @@ class Callers:
         elif isinstance(variable := self.names.definition_of(target), Variable):
             yield from self._of_variable(variable, seen)
 
+    def reached_from(self, mention: Node) -> list[Caller]:
+        """The calls of something from outside the project, which an expression names."""
+        return list(self._following(mention, set()))
+
     def _following(self, node: Node, seen: set[object]) -> Iterator[Caller]:
         """The calls that a function reaches from an expression that holds it."""
         if node in seen:

@@ -66,7 +66,7 @@ class Index:
         self.project = project
         self.syntax_of = syntax_of
         self.paths = [path for path in project.files if syntax_of(path)]
-        self.loaded: dict[str, File | SourceError] = {}
+        self.loaded: dict[str, File | SourceError] = project.lowered
         self._by_term: dict[str, list[str]] | None = None
 
     def load(self, path: str) -> File | SourceError:
@@ -111,6 +111,10 @@ class Index:
         assert self._by_term is not None
         self.project.record(("term", term))
         return self._by_term.get(term, [])
+
+    def mentions(self, word: str) -> bool:
+        """Whether any code has a key, a field, an import or a short string of this name."""
+        return any(self.paths_with(term) for term in (word, f".{word}", f":{word}", f"+{word}"))
 
     def files_with(self, *terms: str) -> Iterator[File]:
         paths = sorted({path for term in terms for path in self.paths_with(term)})

@@ -121,9 +121,9 @@ class Names:
         """For a name, or a chain of fields that starts at a module or a class."""
         if type(node) is nodes.Name:
             return self.definition(node.name, self.index.scope_of(node))
-        return self._within(self.definition_of(node.owner), node.name) if type(node) is nodes.Field else None
+        return self.within(self.definition_of(node.owner), node.name) if type(node) is nodes.Field else None
 
-    def _within(self, owner: Definition | None, name: str) -> Definition | None:
+    def within(self, owner: Definition | None, name: str) -> Definition | None:
         if isinstance(owner, Imported):
             return self._memo(("exported", owner.package, name), lambda: self.exported(owner, name))
         if isinstance(owner, Outside):
@@ -140,7 +140,7 @@ class Names:
         root, *fields = declared.name.split(".")
         found = self.definition(root, scope) if root else None
         for name in fields:
-            found = self._within(found, name)
+            found = self.within(found, name)
         if isinstance(found, Variable) and not self._class(found):  # another name for a class
             values = [one.value for one in found.scope.bindings.get(found.name, ()) if type(one) is nodes.Assign]
             found = self.definition_of(values[0]) if len(values) == 1 else None

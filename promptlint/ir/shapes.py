@@ -69,6 +69,12 @@ def walk(node: Node) -> Iterator[Node]:
             pending += block
 
 
+def shape(node: Node) -> tuple[object, ...]:
+    """The same for two expressions that are spelled alike."""
+    own = (getattr(node, "name", None), getattr(node, "operator", None), *texts_of(node))
+    return type(node), own, node.value if type(node) is nodes.Constant else tuple(map(shape, children(node)))
+
+
 def statement_of(node: Node) -> Statement:
     """The statement that holds a node. A closure is part of an expression."""
     while not isinstance(node, Statement) or type(node.parent) is nodes.Closure:

@@ -3,10 +3,15 @@
 import posixpath
 from functools import cache
 from importlib import import_module
+from typing import TYPE_CHECKING
 
 from promptlint.ir.language import Syntax
 
-# The folder of each suffix. Its `syntax.py` has `SYNTAX`, and its `library.py` has `LIBRARY`.
+if TYPE_CHECKING:
+    from promptlint.analysis.protocols import Library
+
+# The folder of each suffix, which is also the name of its syntax.
+# Its `syntax.py` has `SYNTAX`, and its `library.py` has `LIBRARY`.
 FOLDERS = dict.fromkeys((".py", ".ipynb"), "python")
 
 
@@ -19,3 +24,8 @@ def syntax_of(path: str) -> Syntax | None:
 def _syntax(folder: str) -> Syntax:
     syntax: Syntax = import_module(f"promptlint.languages.{folder}.syntax").SYNTAX
     return syntax
+
+
+def library_of(language: str) -> "Library":
+    library: Library = import_module(f"promptlint.languages.{language}.library").LIBRARY
+    return library

@@ -1,6 +1,6 @@
 """One run of the linter, from a project's files to a report. Nothing here prints, and only the cache is written."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from typing import TYPE_CHECKING
@@ -10,6 +10,7 @@ from promptlint.model.findings import Report
 from promptlint.run import baseline
 from promptlint.run import stored_report as reports
 from promptlint.workspace.discovery import Scope
+from promptlint.workspace.project import Project
 
 if TYPE_CHECKING:
     from promptlint.model.layout import Analysis, Layout
@@ -42,9 +43,18 @@ def analysed(scope: Scope, settings: Settings, progress: Progress = _silent) -> 
     from promptlint.run.reuse import reusing
 
     with reusing(scope.project, settings):
-        from promptlint.analysis.run import analyse
+        yield analyse(scope.project, settings, scope.given, progress)
 
-        yield analyse(scope.project, settings, scope.given, partial(progress, "Following prompts"))
+
+def analyse(
+    project: Project, settings: Settings, given: Iterable[str] = (), progress: Progress = _silent
+) -> "Analysis":
+    from promptlint.analysis import run
+    from promptlint.languages import library_of, syntax_of
+
+    return run.analyse(
+        project, settings, run.Languages(syntax_of, library_of), given, partial(progress, "Following prompts")
+    )
 
 
 def given_layouts(analysis: "Analysis", scope: Scope) -> list["Layout"]:

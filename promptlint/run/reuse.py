@@ -23,7 +23,7 @@ def reusing(project: Project, settings: Settings) -> Iterator[None]:
         counted = len(tokens.COUNTS)
         yield
         learnt = project.memory() if on_disk else None
-        if learnt and (learnt._replace(modules={}) != earlier or len(tokens.COUNTS) != counted):
+        if learnt and (learnt._replace(lowered={}) != earlier or len(tokens.COUNTS) != counted):
             counts = json.dumps(list(tokens.COUNTS.items())[-_KEPT_COUNTS:]).encode()
             folder.write(project.root, "results", [counts, *memory.to_lines(learnt)])
 

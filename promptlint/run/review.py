@@ -8,6 +8,7 @@ from promptlint import fixes
 from promptlint.checks.merge import merge
 from promptlint.checks.run import run_checks
 from promptlint.config.settings import Settings
+from promptlint.ir.summaries import HAS_DIRECTIVE
 from promptlint.model.findings import Finding, Report
 from promptlint.model.layout import Analysis
 from promptlint.providers import model_for
@@ -19,7 +20,6 @@ from promptlint.run.quiet import without_quiet
 from promptlint.run.sizes import prompt_sizes
 from promptlint.run.suppressions import Suppressions
 from promptlint.workspace.discovery import Scope
-from promptlint.workspace.project import PYTHON_SUFFIXES
 
 
 def review(
@@ -29,7 +29,7 @@ def review(
     findings, in_baseline = _findings(analysis, scope, settings, suppressions, baseline)
     layouts = given_layouts(analysis, scope)
     involved = frozenset[str]().union(*(layout.files() for layout in layouts))
-    files = {path for path in scope.given if path.endswith(PYTHON_SUFFIXES) or path in involved}
+    files = {path for path in scope.given if path in scope.project.summaries or path in involved}
 
     problems = {*scope.problems, *analysis.unparsable}
     problems.update(
@@ -37,7 +37,7 @@ def review(
         for problem in analysis.problems
         if problem.path in scope.given or problem.path in involved
     )
-    commented = files & {*involved, *scope.project.mentioning("promptlint")}
+    commented = files & {*involved, *scope.project.summarised_with(HAS_DIRECTIVE)}
     # A file that could not be read may be all that keeps a suppression from being used.
     if not any(problem.unparsed for problem in (*problems, *analysis.problems)):
         problems.update(suppressions.unused(commented, settings))

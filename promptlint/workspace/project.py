@@ -8,47 +8,44 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 from promptlint.formats.decoding import decode, from_text
 from promptlint.model.errors import SourceError
 from promptlint.model.source import SourceFile
-from promptlint.workspace.cache import words
+from promptlint.workspace.cache import reads
 from promptlint.workspace.cache.memory import Memory
+from promptlint.workspace.cache.reads import Memo, MemoWithFallback
 from promptlint.workspace.cache.results import Input, Results
 from promptlint.workspace.cache.states import FileState, digest_of, stamp_of
 
-if TYPE_CHECKING:
-    from promptlint.analysis.modules import Module
-
 MAX_FILE_BYTES = 8 * 1024 * 1024
 PYTHON_SUFFIXES = (".py", ".ipynb")
-_SPARE_TEXTS = 300
 T = TypeVar("T")
 
 
 class Project:
     """Paths are relative to the root, with `/`. Overlays stand in for files on disk: unsaved buffers, trial fixes.
 
-    Each question is recorded as an input. ("file", path): its content, or why it has none. ("word", word): which
-    Python files hold it. ("name", file name): which paths end in it. ("exists", path), ("folder", path): whether it is
-    there. ("listing", ""): the list of all files.
+    Each question is recorded as an input. ("file", path): its content, or why it has none. ("name", file name),
+    ("folder", folder name): which paths end in it. ("listing", ""): the list of all files. ("term", term): which
+    files' summaries list it.
     """
 
     def __init__(self, root: Path, files: Iterable[str], overlays: Mapping[str, str] | None = None) -> None:
         self.root = root.resolve()
         self.overlays = dict(overlays or {})
         self.files = sorted({*files, *self.overlays})
-        self.python_files = [path for path in self.files if path.endswith(PYTHON_SUFFIXES)]
         self.results = Results()
         self.earlier: Memory | None = None  # what a run of this process left, to be used in place of the disk's
         self.states: dict[str, FileState] = {}
         self.is_steady = True  # False once a file has been seen with two contents: no result may then be kept
-        self.modules: dict[str, Module | None] = {}  # the least recently used first
+        self.summaries: dict[str, bytes] = {}  # of its code files, in the index's own form
+        self.lowered: dict[str, Any] = {}  # the index's files, which a later run in this process takes over
         self._basis: str | None = None
-        self._known_words: dict[str, bytes] = {}
+        self._inheritance: tuple[Memory, set[str]] | None = None  # with the files that are as they were
         self._sources: dict[str, SourceFile | SourceError] = {}
-        self._memo: dict[Hashable, tuple[Any, frozenset[Input]]] = {}
+        self._memo: dict[Hashable, Memo[Any]] = {}
 
     def with_overlays(self, overlays: Mapping[str, str]) -> "Project":
         """It reuses the results that the overlays leave as they are."""
@@ -58,7 +55,7 @@ class Project:
 
     def source(self, path: str) -> SourceFile:
         """A file's text. Raises `SourceError`."""
-        self.results.inputs.add(("file", path))
+        self.record(("file", path))
         if path not in self._sources:
             try:
                 self._sources[path] = self.read(path)
@@ -79,17 +76,15 @@ class Project:
         self.note(path, FileState(stamp, digest_of(f"{source.cells} {source.text}")))
         return source
 
-    def forget_texts(self) -> None:
-        """Free the texts that no loaded module needs, if they are many. They are read again when wanted."""
-        if len(self._sources) > len(self.modules) + _SPARE_TEXTS:
-            self._sources = {path: source for path, source in self._sources.items() if path in self.modules}
-
-    def prepare_searches(self) -> None:
-        """Ahead of many calls to `mentioning`."""
-        self._index.invert()
+    def forget(self) -> None:
+        """Free all that can be worked out again."""
+        self.lowered.clear()
+        self._sources.clear()
+        self._memo.clear()
+        reads.forget_provisional()
 
     def exists(self, path: str) -> bool:
-        self.results.inputs.add(("exists", path))
+        self.record(("name", posixpath.basename(path)))
         return path in self._paths
 
     def is_unlisted_file(self, path: str) -> bool:
@@ -101,40 +96,44 @@ class Project:
         return self._stands_at(path)
 
     def is_folder(self, path: str) -> bool:
-        """Whether a folder holds Python files, at any depth."""
-        self.results.inputs.add(("folder", path))
-        return path in self._python_folders
+        """Whether a folder holds files, at any depth."""
+        self.record(("folder", posixpath.basename(path)))
+        return path in self._folders
 
     def named(self, name: str) -> list[str]:
         """The paths whose last part is `name`."""
-        self.results.inputs.add(("name", name))
+        self.record(("name", name))
         return self._by_name.get(name, [])
 
     def listing(self) -> list[str]:
-        self.results.inputs.add(("listing", ""))
+        self.record(("listing", ""))
         return self.files
 
     def mentioning(self, word: str) -> list[str]:
-        """The Python files that hold an identifier, even in a comment or a string."""
-        self.results.inputs.add(("word", word))
-        return self._index.files_with(word)
+        """The Python files that hold a word, even in a comment or a string."""
+        found = []
+        for path in self.files:
+            with suppress(SourceError):
+                found += [path] if path.endswith(PYTHON_SUFFIXES) and word in self.source(path).text else []
+        return found
 
-    def record(self, question: Input) -> None:
-        self.results.inputs.add(question)
+    def summarised_with(self, term: str) -> list[str]:
+        """The files whose summary lists a term."""
+        quoted = f'"{term}"'.encode()
+        return [path for path, summary in self.summaries.items() if quoted in summary]
+
+    record = staticmethod(reads.note)
 
     def folders_named(self, name: str) -> list[str]:
-        self.record(("listing", ""))
-        return sorted(path for path in self._python_folders if posixpath.basename(path) == name)
+        self.record(("folder", name))
+        return sorted(path for path in self._folders if posixpath.basename(path) == name)
 
     def memo(self, key: Hashable, compute: Callable[[], T], when_recursive: Callable[[], T] | None = None) -> T:
         """Compute something once in this run. Each later use still records its inputs."""
-        if key not in self._memo:
-            if when_recursive:
-                self._memo[key] = when_recursive(), frozenset()
-            with self.results.recording() as inputs:
-                self._memo[key] = compute(), frozenset(inputs)
-        value: T = self._memo[key][0]
-        self.results.inputs |= self._memo[key][1]
+        memo = self._memo.get(key)
+        if memo is None:
+            memo = self._memo[key] = MemoWithFallback(compute, when_recursive) if when_recursive else Memo(compute)
+        value: T = memo.get()
         return value
 
     def state(self, path: str, earlier: FileState) -> FileState:
@@ -158,31 +157,37 @@ class Project:
         if earlier is None:
             return
         same = {path for path, state in earlier.states.items() if self.state(path, state).digest == state.digest}
-        self._known_words = {path: found for path, found in earlier.words.items() if path in same}
-        self.modules.update({path: module for path, module in earlier.modules.items() if module and path in same})
-        self._sources.update({path: module.source for path, module in self.modules.items() if module})
+        self.summaries.update(
+            {path: one for path, one in earlier.summaries.items() if path in same and path in self._paths}
+        )
+        self.lowered.update({path: file for path, file in earlier.lowered.items() if path in same})
         if basis == earlier.basis:
-            self.results.inherit(earlier.entries, self._changes(earlier, same))
+            self._inheritance = earlier, same
+
+    def inherit(self, terms_in: Callable[[bytes], Iterable[str]]) -> None:
+        """Take over the earlier results that still hold. Call it once every code file has its summary."""
+        if self._inheritance:
+            (earlier, same), self._inheritance = self._inheritance, None
+            self.results.inherit(earlier.entries, self._changes(earlier, same, terms_in))
 
     def memory(self) -> Memory | None:
         """What this run leaves for the next."""
-        if self._basis is None:
+        if self._basis is None or not self.is_steady:
             return None
-        by_file, known = self._index.by_file, dict(self.results.known)
-        learnt = Memory(self._basis, self.files, dict(self.states), by_file, known, dict(self.modules))
-        return learnt if self.is_steady else None
+        known = dict(self.results.known)
+        return Memory(self._basis, self.files, dict(self.states), dict(self.summaries), known, dict(self.lowered))
 
-    def _changes(self, earlier: Memory, same: set[str]) -> Iterator[Input]:
+    def _changes(self, earlier: Memory, same: set[str], terms_in: Callable[[bytes], Iterable[str]]) -> Iterator[Input]:
         yield from (("file", path) for path in earlier.states.keys() - same)
         if moved := self._paths.symmetric_difference(earlier.files):
             yield "listing", ""
-            yield from (("exists", path) for path in moved)
             yield from (("name", posixpath.basename(path)) for path in moved)
-            yield from (("folder", path) for path in self._python_folders ^ _folders(earlier.words))
-        old, new = earlier.words, self._index.by_file
-        for path in old.keys() | new.keys():
-            if old.get(path) != new.get(path):
-                yield from (("word", word) for word in words.difference(old.get(path, b""), new.get(path, b"")))
+            yield from (("folder", posixpath.basename(path)) for path in self._folders ^ _folders_of(earlier.files))
+        for path in earlier.summaries.keys() | self.summaries.keys():
+            old, new = earlier.summaries.get(path), self.summaries.get(path)
+            if old != new:
+                terms = set(terms_in(old) if old else ()).symmetric_difference(terms_in(new) if new else ())
+                yield from (("term", term) for term in terms)
 
     def _stamp(self, path: str) -> str:
         return "" if path in self.overlays else stamp_of(f"{self.root}/{path}")
@@ -210,8 +215,8 @@ class Project:
         return frozenset(self.files)
 
     @cached_property
-    def _python_folders(self) -> set[str]:
-        return _folders(self.python_files)
+    def _folders(self) -> set[str]:
+        return _folders_of(self.files)
 
     @cached_property
     def _by_name(self) -> dict[str, list[str]]:
@@ -220,18 +225,8 @@ class Project:
             index[posixpath.basename(path)].append(path)
         return index
 
-    @cached_property
-    def _index(self) -> words.WordIndex:
-        return words.WordIndex({path: self._known_words.get(path) or self._words(path) for path in self.python_files})
 
-    def _words(self, path: str) -> bytes:
-        try:
-            return words.words_of(self.read(path).text)
-        except SourceError:
-            return b""  # reported by whoever is asked to check the file
-
-
-def _folders(paths: Iterable[str]) -> set[str]:
+def _folders_of(paths: Iterable[str]) -> set[str]:
     folders: set[str] = set()
     for path in paths:
         while (path := posixpath.dirname(path)) and path not in folders:

@@ -2,10 +2,10 @@
 
 import pytest
 
-from promptlint.analysis.run import analyse
 from promptlint.checks.merge import merge
 from promptlint.checks.run import run_checks
 from promptlint.cli.shared import open_project
+from promptlint.run.engine import analyse
 from tests.checks.programs import claude, converse, function, gpt, project, verdicts
 
 CLOCK_FIRST = gpt('[system(f"{datetime.now()}{RULES}"), user(question)]')

@@ -2,9 +2,9 @@
 
 import pytest
 
-from promptlint.analysis.run import analyse
 from promptlint.cli.shared import open_project
 from promptlint.run import engine
+from promptlint.run.engine import analyse
 from tests.checks.test_examples import EXAMPLES
 from tests.sdk_harness import predicts, running
 

@@ -8,7 +8,7 @@ from dataclasses import fields
 import pytest
 from jsonschema import Draft7Validator
 
-from promptlint.analysis.knowledge import Sink, Source
+from promptlint.analysis.knowledge.rows import Sink, Source
 from promptlint.config import loading as configuration
 from promptlint.config import model_rows, traffic_rows
 from promptlint.config.catalog import RULES

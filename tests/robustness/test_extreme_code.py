@@ -5,7 +5,7 @@ from textwrap import indent
 
 import pytest
 
-from promptlint.analysis import exploration
+from promptlint.analysis.sites import exploration
 
 HEAD = """import anthropic, jinja2, json, yaml
 from datetime import datetime

@@ -2,13 +2,15 @@
 
 import pytest
 
-from promptlint.analysis import strings
-from promptlint.analysis.frames import Session
-from promptlint.analysis.knowledge import Knowledge
-from promptlint.analysis.modules import Modules
+from promptlint.analysis.evaluate.session import Evaluation
+from promptlint.analysis.knowledge.knowledge import Knowledge
+from promptlint.analysis.reach.reach import Reach
 from promptlint.analysis.templates import jinja, mustache
-from promptlint.analysis.values import Choice, Const, Map, Repeat, Seq, Slot, Str, Value
+from promptlint.analysis.values import strings
+from promptlint.analysis.values.types import Choice, Const, Map, Repeat, Seq, Slot, Str, Value
 from promptlint.config.settings import Settings
+from promptlint.ir.index import Index
+from promptlint.languages import library_of, syntax_of
 from promptlint.model.spans import Span
 from promptlint.model.text import Text, Verbatim
 from promptlint.workspace.project import Project
@@ -42,7 +44,7 @@ def sketch(text):
 class Bench:
     def __init__(self, root, knowledge, files):
         self.project = Project(root, [], files)
-        self.session = Session(Modules(self.project), knowledge)
+        self.session = Evaluation(Reach(Index(self.project, syntax_of), knowledge), library_of("python")).session()
 
     def text(self, path):
         source = self.project.source(path)

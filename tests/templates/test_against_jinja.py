@@ -5,8 +5,8 @@ import random
 import jinja2
 import pytest
 
-from promptlint.analysis import holes, strings
-from promptlint.analysis.values import Choice
+from promptlint.analysis.values import holes, strings
+from promptlint.analysis.values.types import Choice
 from promptlint.model.spans import Span
 from promptlint.model.text import Text
 

@@ -1,8 +1,8 @@
 import pytest
 
-from promptlint.analysis import holes, sequences, strings
-from promptlint.analysis.choices import choose
-from promptlint.analysis.values import Seq, Slot
+from promptlint.analysis.values import holes, sequences, strings
+from promptlint.analysis.values.choices import choose
+from promptlint.analysis.values.types import Seq, Slot
 from promptlint.model.layout import Kind
 from promptlint.model.spans import Span
 

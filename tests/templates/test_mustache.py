@@ -1,6 +1,6 @@
 import pytest
 
-from promptlint.analysis import holes
+from promptlint.analysis.values import holes
 from promptlint.model.layout import Kind
 from promptlint.model.spans import Span
 

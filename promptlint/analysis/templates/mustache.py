@@ -6,13 +6,13 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from promptlint.analysis import access, holes, strings
-from promptlint.analysis.choices import choose
-from promptlint.analysis.frames import Session
+from promptlint.analysis.protocols import Session
 from promptlint.analysis.templates import sections
 from promptlint.analysis.templates.outline import Outline
 from promptlint.analysis.templates.variables import by_name, member, passed
-from promptlint.analysis.values import EMPTY, MISSING, Choice, Instance, Map, Opaque, Seq, Str, Value
+from promptlint.analysis.values import holes, logic, strings
+from promptlint.analysis.values.choices import choose
+from promptlint.analysis.values.types import EMPTY, MISSING, Choice, Instance, Map, Opaque, Seq, Str, Value
 from promptlint.model.spans import Span
 
 MAX_DEPTH = 40
@@ -57,7 +57,7 @@ def _render(template: Str, stack: list[Value], session: Session, span: Span) -> 
         if isinstance(value, Choice):
             texts = [section(tag, option, stack) for option in value.options]
             return strings.to_text(choose(texts, value.key), tag.span)
-        truth, inverted = access.truth(value), tag.sign == "^"
+        truth, inverted = logic.truth(value), tag.sign == "^"
         if truth is inverted:
             return EMPTY
         if not inverted and isinstance(value, Seq):

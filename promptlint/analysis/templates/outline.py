@@ -4,8 +4,8 @@ from bisect import bisect_right
 from collections.abc import Callable
 from itertools import accumulate
 
-from promptlint.analysis import strings
-from promptlint.analysis.values import Choice, Repeat, Slot, Str, TextPart
+from promptlint.analysis.values import strings
+from promptlint.analysis.values.types import Choice, Repeat, Slot, Str, TextPart
 from promptlint.model.spans import Span
 from promptlint.model.text import Text
 

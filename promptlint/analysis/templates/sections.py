@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from functools import partial
 
-from promptlint.analysis import sequences, strings
-from promptlint.analysis.choices import choose
 from promptlint.analysis.limits import MAX_UNROLLED
-from promptlint.analysis.values import Choice, Opaque, Repeat, Seq, Splice, Str, Value
+from promptlint.analysis.values import sequences, strings
+from promptlint.analysis.values.choices import choose
+from promptlint.analysis.values.types import Choice, Opaque, Repeat, Seq, Splice, Str, Value
 from promptlint.model.spans import Span
 
 # Runs passes that may not happen, given the order of their items.

@@ -1,9 +1,9 @@
 """What a template's names and attributes stand for. `MISSING` is a template's undefined value."""
 
-from promptlint.analysis import access, holes, mappings, strings
-from promptlint.analysis.choices import each_option
-from promptlint.analysis.frames import Session
-from promptlint.analysis.values import MISSING, Map, Opaque, Value
+from promptlint.analysis.protocols import Session
+from promptlint.analysis.values import holes, mappings, strings
+from promptlint.analysis.values.choices import each_option
+from promptlint.analysis.values.types import MISSING, Map, Opaque, Value
 from promptlint.model.spans import Span
 
 
@@ -12,7 +12,7 @@ def passed(variables: Map, name: str, span: Span, session: Session) -> Value:
     if name in variables.entries:
         return session.knowledge.named(variables.get(name) or MISSING, name, span)
     if isinstance(variables.rest, Opaque) and (variables.rest.pending or not variables.rest.by_name):
-        return access.subscript(variables.rest, strings.literal(name, span), span, session)
+        return session.subscript(variables.rest, strings.literal(name, span), span)
     return MISSING if variables.is_closed else by_name(name, span, session)
 
 
@@ -28,7 +28,7 @@ def member(owner: Value, name: str, span: Span, session: Session) -> Value:
         if isinstance(option, Map) and option.is_closed and name not in option.entries:
             return MISSING
         if isinstance(option, Map):
-            return mappings.get(option, strings.literal(name, span), MISSING, span, session)
-        return MISSING if option is MISSING else access.attribute(option, name, span, session)
+            return mappings.get(option, strings.literal(name, span), MISSING, span, session.subscript)
+        return MISSING if option is MISSING else session.attribute(option, name, span)
 
     return each_option(owner, of)

@@ -8,7 +8,7 @@ from typing import Any
 
 from promptlint.ir import nodes
 from promptlint.ir.nodes import Expression, Operator, Statement
-from promptlint.languages.python import annotations, strings
+from promptlint.languages.python import annotations, written
 from promptlint.model.source import SourceFile
 from promptlint.model.spans import Span
 from promptlint.model.text import Derived, Text
@@ -146,14 +146,14 @@ class Expressions:
     def _constant(self, node: ast.Constant) -> Expression:
         span, value = self.span(node), node.value
         if type(value) is str:
-            return nodes.Literal(span, Text(value, strings.Written(self.source, span)))
+            return nodes.Literal(span, Text(value, written.Written(self.source, span)))
         if value is None or (isinstance(value, int | float) and abs(value) < _LARGEST_NUMBER):
             return nodes.Constant(span, value)
         return nodes.Unknown(span)
 
     def _f_string(self, node: ast.JoinedStr) -> Expression:
         span = self.span(node)
-        parts = strings.parts(self.source, node, span)
+        parts = written.parts(self.source, node, span)
         return nodes.Interpolation(span, tuple(p if isinstance(p, Text) else self._placeholder(*p) for p in parts))
 
     def _placeholder(self, node: ast.FormattedValue, span: Span) -> nodes.Placeholder:

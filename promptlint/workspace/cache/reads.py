@@ -86,6 +86,13 @@ def note_cycle() -> None:
     _state.reads |= _CYCLE
 
 
+def snapshot() -> Memo[None]:
+    """Each use of it counts as reading all that the innermost computation has read so far."""
+    memo = Memo(lambda: None)
+    memo._value, memo._reads = None, _state.reads & ~_CYCLE
+    return memo
+
+
 def so_far() -> list[Any]:
     """The facts that the innermost computation has read, in no fixed order."""
     digits = bin(_state.reads)[:1:-1]
@@ -103,6 +110,16 @@ def apart(is_passed_on: bool = True) -> Iterator[None]:
         yield
     finally:
         _state.reads = outer | _state.reads if is_passed_on else outer
+
+
+@contextmanager
+def without(kind: type) -> Iterator[None]:
+    """The facts of one kind that are met within the block do not count."""
+    with apart(is_passed_on=False):
+        yield
+        kept = [fact for fact in so_far() if not isinstance(fact, kind)]
+    for fact in kept:
+        note(fact)
 
 
 def forget_provisional() -> None:

@@ -1,17 +1,15 @@
 """Results that outlive a run, each with the inputs that it was worked out from."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property, partial
 from typing import Any
 
-from promptlint.workspace.cache import codec
+from promptlint.workspace.cache import codec, reads
 
 # A question about the files, listed in `Project`, or the key of a result.
 Input = tuple[str, str]
 Solver = Callable[[Input], object]
-ABOUT_FILES = frozenset({"file", "word", "name", "exists", "folder", "listing"})
-STEP = "step"
+ABOUT_FILES = frozenset({"file", "term", "name", "folder", "listing"})
 
 
 class Entry:
@@ -44,7 +42,6 @@ class Results:
     """An earlier result is reused if none of its files changed, and each result that it used comes out the same."""
 
     def __init__(self) -> None:
-        self.inputs: set[Input] = set()  # of whatever is being worked out
         self.known: dict[Input, Entry] = {}
         self._earlier: Mapping[Input, Entry] = {}
         self._changed: frozenset[Input] = frozenset()
@@ -61,16 +58,8 @@ class Results:
 
     def get(self, key: Input, solve: Solver) -> Any:
         """`solve` works out this key, and any that it uses. It may read nothing but the project."""
-        self.inputs.add(key)
+        reads.note(key)
         return self.entry(key, solve).value
-
-    def step(self, key: Input, work: Callable[[], object], solve: Solver) -> Any:
-        """Like `get`, for a result that cannot be worked out from its key alone."""
-        self.inputs.add(key)
-        if key not in self.known and not self._is_confirmed(key, solve):
-            value, inputs = self._watched(work)
-            self.known[key] = Entry(inputs, value=value)
-        return self.known[key].value
 
     def entry(self, key: Input, solve: Solver) -> Entry:
         if key not in self.known and not self._is_confirmed(key, solve):
@@ -78,16 +67,6 @@ class Results:
             value, inputs = self._watched(partial(solve, key))
             self.known[key] = Entry(inputs, codec.encode(value))
         return self.known[key]
-
-    @contextmanager
-    def recording(self) -> Iterator[set[Input]]:
-        """Collect what is read, searched for or found missing within the block."""
-        outer, self.inputs = self.inputs, set()
-        try:
-            yield self.inputs
-        finally:
-            outer |= self.inputs
-            self.inputs = outer
 
     def _is_confirmed(self, key: Input, solve: Solver) -> bool:
         if key not in self._doubted:
@@ -102,13 +81,9 @@ class Results:
     def _is_same(self, key: Input, solve: Solver) -> bool:
         if key not in self._earlier:  # working it out failed
             return False
-        if key[0] == STEP and key not in self.known:
-            return self._is_confirmed(key, solve)
         entry, earlier = self.entry(key, solve), self._earlier[key]
         return entry is earlier or entry.data == earlier.data
 
     def _watched(self, work: Callable[[], object]) -> tuple[object, frozenset[Input]]:
-        with self.recording() as inputs:
-            found = work(), frozenset(inputs)
-            inputs.clear()  # its users depend on its value alone. After a failure, they depend on what it read
-        return found
+        with reads.apart(is_passed_on=False):  # its users depend on its value alone
+            return work(), frozenset(fact for fact in reads.so_far() if type(fact) is tuple)

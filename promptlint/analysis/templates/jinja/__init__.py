@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from typing import Any
 
-from promptlint.analysis import holes, strings
-from promptlint.analysis.choices import TooLarge
-from promptlint.analysis.frames import Session
-from promptlint.analysis.values import Choice, Map, Str
+from promptlint.analysis.protocols import Session
+from promptlint.analysis.values import holes, strings
+from promptlint.analysis.values.choices import TooLarge
+from promptlint.analysis.values.types import Choice, Map, Str
 from promptlint.model.spans import Span
 
 

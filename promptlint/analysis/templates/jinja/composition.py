@@ -6,12 +6,13 @@ from collections.abc import Callable, Hashable
 
 from jinja2 import nodes
 
-from promptlint.analysis import files, holes, strings
-from promptlint.analysis.choices import each_option
+from promptlint.analysis.templates import files
 from promptlint.analysis.templates.jinja import control, expressions, statements, syntax
 from promptlint.analysis.templates.jinja.state import Blocks, Context, Rendering, Routine, Scope, Template
 from promptlint.analysis.templates.outline import Outline
-from promptlint.analysis.values import EMPTY, MISSING, Choice, Opaque, Seq, Str, Value
+from promptlint.analysis.values import holes, strings
+from promptlint.analysis.values.choices import each_option
+from promptlint.analysis.values.types import EMPTY, MISSING, Choice, Opaque, Seq, Str, Value
 from promptlint.model.spans import Problem, Span
 from promptlint.model.text import Text
 
@@ -36,7 +37,7 @@ def whole(
     if isinstance(parsed, syntax.Invalid):
         place, cause = outline.span(parsed.offset, parsed.offset + 1), f"cannot read it as Jinja: {parsed.cause}"
         if outline.is_known and not fragment:  # else the cause may be a tag that the code builds
-            rendering.session.limits.append(Problem(place.path, place.line, cause, fatal=False))
+            rendering.session.report(Problem(place.path, place.line, cause, fatal=False))
         return strings.to_text(holes.unknown("a template", place, cause), place)
     template, blocks = Template(outline, parsed), dict(derived or {})
     for node in parsed.blocks:

@@ -6,11 +6,11 @@ from typing import Any, NamedTuple, TypeVar
 
 from jinja2 import nodes
 
-from promptlint.analysis import access, holes, sequences
-from promptlint.analysis.choices import choose, is_none
 from promptlint.analysis.templates.jinja import expressions
 from promptlint.analysis.templates.jinja.state import Context
-from promptlint.analysis.values import FALSE, MISSING, TRUE, Choice, Const, Map, Opaque, Seq, Str, Value
+from promptlint.analysis.values import holes, logic, sequences
+from promptlint.analysis.values.choices import choose, is_none
+from promptlint.analysis.values.types import FALSE, MISSING, TRUE, Choice, Const, Map, Opaque, Seq, Str, Value
 from promptlint.model.spans import Span
 
 T = TypeVar("T")
@@ -45,13 +45,13 @@ class Test(NamedTuple):
         """The two outcomes as options of a choice, with a key that ties it to others on the same value."""
         yes, no = (no, yes) if self.negated else (yes, no)
         if isinstance(self.value, Choice):
-            answers = [access.truth(option) for option in self.value.options]
+            answers = [logic.truth(option) for option in self.value.options]
             if None not in answers:
                 return [yes if answer else no for answer in answers], self.value.key
         return [yes, no], self.value
 
     def pick(self, yes: Callable[[], Value], no: Callable[[], Value]) -> Value:
-        if (answer := access.truth(self.value)) is not None:
+        if (answer := logic.truth(self.value)) is not None:
             return yes() if answer != self.negated else no()
         return choose(*self.arrange(yes(), no()))
 
@@ -64,7 +64,7 @@ def evaluate(node: nodes.Node, context: Context) -> Test:
         deciding, answers = isinstance(node, nodes.Or), []
         for operand in (node.left, node.right):
             test = evaluate(operand, context)
-            answers.append(None if (truth := access.truth(test.value)) is None else truth != test.negated)
+            answers.append(None if (truth := logic.truth(test.value)) is None else truth != test.negated)
             if answers[-1] is deciding:
                 return Test(Const(deciding))
         return Test(as_value(None if None in answers else not deciding, context.span))
@@ -80,7 +80,7 @@ def kept(items: Value, test: Callable[[Value], Test], span: Span) -> Seq:
 def compare(node: nodes.Compare, context: Context) -> Value:
     operands = [expressions.or_missing(operand, context) for operand in (node.expr, *(op.expr for op in node.ops))]
     results = [holds(op.op, operands[index], [operands[index + 1]], context.span) for index, op in enumerate(node.ops)]
-    answers = [access.truth(result) for result in results]
+    answers = [logic.truth(result) for result in results]
     if len(results) == 1:
         return results[0]
     return as_value(False if False in answers else None if None in answers else True, context.span)
@@ -103,9 +103,9 @@ def _answer(name: str, value: Value, other: Value | None) -> bool | None:
         return None if isinstance(value, Opaque) and (value.by_name or not value.varies) else value is not MISSING
     if other is not None:
         if name in ("eq", "equalto", "==", "sameas"):
-            return value is other if MISSING in (value, other) else access.equal(value, other)
+            return value is other if MISSING in (value, other) else logic.equal(value, other)
         if name == "in":
-            return False if is_none(other) else access.contains(other, value)
+            return False if is_none(other) else logic.contains(other, value)
         if isinstance(value, Const) and isinstance(other, Const) and name in _ORDERINGS:
             return None if is_none(value) or is_none(other) else _ORDERINGS[name](value.value, other.value)
     elif isinstance(value, Const | Str | Seq | Map):

@@ -7,19 +7,19 @@ from functools import partial
 
 from jinja2 import nodes
 
-from promptlint.analysis import access, holes, sequences, strings
-from promptlint.analysis.choices import added_to, choose
 from promptlint.analysis.templates import sections
 from promptlint.analysis.templates.jinja import conditions, expressions, statements
 from promptlint.analysis.templates.jinja.state import Context
-from promptlint.analysis.values import Choice, Const, Key, Locales, Map, Opaque, Repeat, Seq, Str, Value
+from promptlint.analysis.values import holes, logic, sequences, strings
+from promptlint.analysis.values.choices import added_to, choose
+from promptlint.analysis.values.types import Choice, Const, Key, Locales, Map, Opaque, Repeat, Seq, Str, Value
 from promptlint.model.layout import Kind, Volatility
 
 
 def conditional(branches: Sequence[nodes.If], otherwise: Sequence[nodes.Node], context: Context) -> Str:
     for index, branch in enumerate(branches):
         test = conditions.evaluate(branch.test, context.at(branch))
-        if (answer := access.truth(test.value)) is None:
+        if (answer := logic.truth(test.value)) is None:
             taken = partial(statements.output, branch.body, context)
             skipped = partial(conditional, branches[index + 1 :], otherwise, context)
             return _joined(*test.arrange(taken, skipped), context)

@@ -1,17 +1,15 @@
 """Jinja's expressions."""
 
-import ast
-
 from jinja2 import nodes
 
-from promptlint.analysis import access, clocks, holes, mappings, operators, sequences, strings
-from promptlint.analysis.choices import each_option
 from promptlint.analysis.templates import variables
 from promptlint.analysis.templates.jinja import conditions, filters, functions
 from promptlint.analysis.templates.jinja.state import Context
-from promptlint.analysis.values import EMPTY, FALSE, MISSING, TRUE, Const, Opaque, Seq, Str, Value
+from promptlint.analysis.values import clocks, holes, mappings, sequences, strings
+from promptlint.analysis.values.choices import each_option
+from promptlint.analysis.values.types import EMPTY, FALSE, MISSING, TRUE, Const, Opaque, Seq, Str, Value
 
-_OPERATORS = {"+": ast.Add, "-": ast.Sub, "*": ast.Mult, "/": ast.Div, "//": ast.FloorDiv, "%": ast.Mod, "**": ast.Pow}
+_OPERATORS = ("+", "-", "*", "/", "//", "%", "**")
 
 
 def evaluate(node: nodes.Expr, context: Context) -> Value:
@@ -40,7 +38,7 @@ def evaluate(node: nodes.Expr, context: Context) -> Value:
             return mappings.as_map(Seq(pairs), span)
         case nodes.BinExpr() if node.operator in _OPERATORS:
             left, right = evaluate(node.left, context), evaluate(node.right, context)
-            return operators.binary(_OPERATORS[node.operator](), left, right, (span, span), session)
+            return session.operate(node.operator, left, right, span)
         case nodes.Neg() | nodes.Pos():
             value = evaluate(node.node, context)
             negates = isinstance(node, nodes.Neg)
@@ -90,7 +88,7 @@ def _part(owner: Value, node: nodes.Getattr | nodes.Getitem, context: Context) -
     key = evaluate(node.arg, context)
     if (name := strings.known_text(key)) is not None:
         return variables.member(owner, name, span, session)
-    return MISSING if owner is MISSING else access.subscript(owner, key, span, session)
+    return MISSING if owner is MISSING else session.subscript(owner, key, span)
 
 
 def _sliced(value: Value, node: nodes.Slice, context: Context) -> Value:

@@ -1,17 +1,16 @@
 """Jinja's filters, and the date filters that applications add to them."""
 
-import ast
 import re
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-from promptlint.analysis import access, clocks, holes, library, mappings, operators, sequences, strings
-from promptlint.analysis.choices import TooLarge, each_option
-from promptlint.analysis.templates import variables
+from promptlint.analysis.templates import placeholders, variables
 from promptlint.analysis.templates.jinja import conditions, expressions, functions
 from promptlint.analysis.templates.jinja.state import Context
-from promptlint.analysis.values import (
+from promptlint.analysis.values import clocks, holes, logic, mappings, sequences, strings
+from promptlint.analysis.values.choices import TooLarge, each_option
+from promptlint.analysis.values.types import (
     EMPTY,
     FALSE,
     MISSING,
@@ -54,7 +53,7 @@ def apply(name: str, value: Value, given: Arguments, context: Context) -> Value:
         option = Seq() if option is MISSING and name in TAKE_UNDEFINED else option
         if name in _BUILTINS:
             rest = given.positional if name == "round" else ()
-            return library.builtin(_BUILTINS[name], Arguments(given.span, [option, *rest]), context.session)
+            return context.session.call_outside(f"builtins.{_BUILTINS[name]}", Arguments(given.span, [option, *rest]))
         if name == "random":
             return holes.source(Kind.RANDOM, context.words, given.span)
         found = _of_text(name, option, given, context) or _of_items(name, option, given, context)
@@ -65,7 +64,7 @@ def apply(name: str, value: Value, given: Arguments, context: Context) -> Value:
 
 def _default(value: Value, given: Arguments) -> Value:
     fallback = given.get(0, "default_value") or EMPTY
-    if access.truth(given.get(1, "boolean") or FALSE):
+    if logic.truth(given.get(1, "boolean") or FALSE):
         return conditions.Test(value).pick(lambda: value, lambda: fallback)
     return mappings.or_else(value, fallback)
 
@@ -98,7 +97,7 @@ def _of_text(name: str, value: Value, given: Arguments, context: Context) -> Val
         case "format":
             positional = Seq([force(argument) for argument in given.positional], is_tuple=True)
             operand = mappings.of_keywords(given) if given.keywords else positional
-            return operators.binary(ast.Mod(), text(), operand, (span, span), context.session)
+            return placeholders.fill_percent(text(), operand, context.session)
         case "truncate" if (known := strings.known_text(value)) is not None:
             return value if len(known) <= _number(given.get(0, "length"), 255) else None
     return None
@@ -123,7 +122,7 @@ def _indented(text: Str, given: Arguments) -> Str:
     margin = strings.literal(strings.known_text(width) or " " * count, given.span)
     end = Text("\n", Derived(given.span))  # so that the last line counts as blank if it is empty
     indented = strings.substitute(Str((*text.parts, end)), _LINE_START, lambda _, found: (*found, *margin.parts))
-    first = margin if access.truth(given.get(1, "first") or FALSE) else EMPTY
+    first = margin if logic.truth(given.get(1, "first") or FALSE) else EMPTY
     return strings.concat([first, Str(indented.parts[: -1 - len(margin.parts)])])
 
 
@@ -170,7 +169,7 @@ def _attributes(items: Value, path: Value | None, context: Context) -> Value:
 
 def _attribute(value: Value, path: Value | None, context: Context) -> Value:
     if (dotted := strings.known_text(path)) is None:
-        return access.subscript(value, path or MISSING, context.span, context.session)
+        return context.session.subscript(value, path or MISSING, context.span)
     for name in dotted.split("."):
         value = variables.member(value, name, context.span, context.session)
     return value

@@ -2,12 +2,12 @@
 
 from jinja2 import nodes
 
-from promptlint.analysis import calls, clocks, holes, library, mappings, methods, sequences, strings
-from promptlint.analysis.choices import each_option, options_of
 from promptlint.analysis.templates.jinja import composition, expressions, statements
 from promptlint.analysis.templates.jinja.state import Context, Routine, Scope
 from promptlint.analysis.templates.jinja.syntax import NOW_TAG
-from promptlint.analysis.values import MISSING, NONE, Arguments, Map, Opaque, Seq, Str, Value, force
+from promptlint.analysis.values import clocks, holes, mappings, sequences, strings
+from promptlint.analysis.values.choices import each_option, options_of
+from promptlint.analysis.values.types import MISSING, NONE, Arguments, Map, Opaque, Seq, Str, Value, force
 from promptlint.model.layout import Kind
 
 # What a function gives, by its last name, when the code that provides it is out of sight.
@@ -33,7 +33,7 @@ def call(node: nodes.Call, context: Context, caller: Value | None = None) -> Val
 
 def invoke(callee: Value, given: Arguments, context: Context) -> Value:
     return each_option(
-        callee, lambda one: one.call(given) if isinstance(one, Routine) else calls.call(one, given, context.session)
+        callee, lambda one: one.call(given) if isinstance(one, Routine) else context.session.call(one, given)
     )
 
 
@@ -87,7 +87,7 @@ def _global(name: str, given: Arguments, context: Context) -> Value:
     if name == "namespace":
         return Scope({name: force(value) for name, value in given.keywords.items()})
     if name in ("range", "dict"):
-        return library.builtin(name, given, context.session)
+        return context.session.call_outside(f"builtins.{name}", given)
     if name in ("_", "gettext"):
         return given.get(0) or MISSING
     return _source(name, given, context)
@@ -118,7 +118,7 @@ def _method(target: nodes.Getattr, given: Arguments, context: Context) -> Value:
         return _source(name, given, context)
     if any(isinstance(option, Scope) for option in options_of(receiver)):
         return invoke(expressions.evaluate(target, context), given, context)
-    return methods.call_method(receiver, name, given, context.session)
+    return context.session.method(receiver, name, given)
 
 
 def _changed(receiver: Value, name: str, given: Arguments) -> Value | None:

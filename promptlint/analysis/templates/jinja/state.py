@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 
 from jinja2 import nodes
 
-from promptlint.analysis.frames import Session
+from promptlint.analysis.protocols import Session
 from promptlint.analysis.templates import variables
 from promptlint.analysis.templates.jinja.syntax import Parsed, Tag
 from promptlint.analysis.templates.outline import Outline
-from promptlint.analysis.values import MISSING, Arguments, Map, Modelled, Str, Value
+from promptlint.analysis.values.types import MISSING, Arguments, Map, Modelled, Str, Value
 from promptlint.model.spans import Span
 
 

@@ -5,12 +5,12 @@ from dataclasses import replace
 
 from jinja2 import nodes
 
-from promptlint.analysis import sequences, strings
-from promptlint.analysis.choices import options_of
 from promptlint.analysis.templates import variables
 from promptlint.analysis.templates.jinja import composition, control, expressions, filters, functions
 from promptlint.analysis.templates.jinja.state import Context, Scope
-from promptlint.analysis.values import EMPTY, MISSING, Opaque, Str, Value
+from promptlint.analysis.values import sequences, strings
+from promptlint.analysis.values.choices import options_of
+from promptlint.analysis.values.types import EMPTY, MISSING, Opaque, Str, Value
 
 _LONGEST_LABEL = 40
 

@@ -1,0 +1,1 @@
+"""The text evaluator. It works backwards from a prompt, and is the only part of the analysis that is recursive."""

@@ -1,0 +1,220 @@
+"""Calls: enters the project's own functions, and hands the rest to the models of libraries."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple
+
+from promptlint.analysis.evaluate import classes, expressions, flow, methods, outside
+from promptlint.analysis.evaluate.frames import At, Frame
+from promptlint.analysis.libraries import loaders, searches
+from promptlint.analysis.limits import MAX_CALL_DEPTH, MAX_PLAIN_DEPTH, MAX_RECURSION, SPARING_DEPTH
+from promptlint.analysis.values import holes, sequences
+from promptlint.analysis.values.choices import each_option, options_of
+from promptlint.analysis.values.types import (
+    MISSING,
+    NONE,
+    Arguments,
+    Choice,
+    Class,
+    Foreign,
+    Function,
+    Instance,
+    Map,
+    Modelled,
+    Opaque,
+    Partial,
+    Seq,
+    Str,
+    Value,
+    changed,
+)
+from promptlint.ir import nodes, writes
+from promptlint.ir.callers import fitting
+from promptlint.ir.scopes import Scope
+from promptlint.model.layout import Kind, Volatility
+from promptlint.model.spans import Span
+from promptlint.workspace.cache import reads
+
+if TYPE_CHECKING:
+    from promptlint.analysis.evaluate.session import Session
+
+
+class MarksIn(NamedTuple):
+    """A fact: a function that writes a cache marker into something had a part in a value."""
+
+    function: str
+    span: Span
+
+
+def call(callee: Value, arguments: Arguments, session: Session) -> Value:
+    match callee:
+        case Choice():
+            return each_option(callee, lambda option: call(option, arguments, session))
+        case Function():
+            return _decorated(callee, arguments, session) or _function(callee, arguments, session)
+        case Class():
+            return classes.construct(callee, arguments, session)
+        case Partial():
+            return call(callee.function, combined(callee.arguments, arguments), session)
+        case Instance() | Modelled():
+            return methods.call_method(callee, nodes.CALL, arguments, session)
+        case Opaque(default=Class() | Function() | Opaque(foreign=Foreign()) as default):
+            return call(default, arguments, session)
+        case Opaque():
+            return outside.call(callee, arguments, session)
+    return holes.unknown(arguments.label, arguments.span, "what it calls is not known")
+
+
+def combined(first: Arguments, second: Arguments) -> Arguments:
+    return replace(
+        second,
+        positional=[*first.positional, *second.positional],
+        keywords={**first.keywords, **second.keywords},
+        more_keywords=second.more_keywords or first.more_keywords,
+        spans={key: span for key, span in {**first.spans, **second.spans}.items() if isinstance(key, str)},
+        constant=None,
+    )
+
+
+def entered(callee: Function, arguments: Arguments, session: Session, is_plain: bool) -> Frame | None:
+    """The frame of a call. None if it is deeper than the analysis follows."""
+    scope, receiver = callee.scope, callee.receiver
+    if scope.is_closure:
+        inner = session.entering(scope, is_plain=False)
+        inner.plain_depth = session.plain_depth
+    else:
+        depth = sum(not one.is_closure for one in session.running)
+        if depth >= (SPARING_DEPTH if session.is_sparing else MAX_CALL_DEPTH):
+            session.limit(arguments.span, "calls are nested deeper than the analysis follows")
+            return None
+        inner = session.entering(scope, is_plain)
+    if (again := session.running.count(scope)) and not (again < MAX_RECURSION and _takes_data_apart(arguments)):
+        return None
+    if scope.receiver and receiver is None and arguments.positional:  # `Base.method(self, ...)`
+        spans = {key - 1 if isinstance(key, int) else key: span for key, span in arguments.spans.items()}
+        receiver, arguments = arguments.get(0), replace(arguments, positional=arguments.positional[1:], spans=spans)
+    note_entry(scope, session)
+    return Frame(inner, scope, arguments, receiver, callee.closure)
+
+
+def note_entry(scope: Scope, session: Session) -> None:
+    session.project.record(("file", scope.file.path))
+    if session.reach.writes_markers(scope):
+        reads.note(MarksIn(scope.title, scope.span))
+
+
+def _takes_data_apart(arguments: Arguments) -> bool:
+    """Only then does a recursion end where the code says."""
+    first = arguments.get(0, next(iter(arguments.keywords), ""))
+    return isinstance(first, Map | Str | Instance) or (isinstance(first, Seq) and first.items is not None)
+
+
+def _decorated(callee: Function, arguments: Arguments, session: Session) -> Value | None:
+    """A call through those of the project's own decorators that add text or a changing value to the result."""
+    scope = callee.scope
+    if not scope.decorators or callee.is_bare:
+        return None
+    active = [one for one in scope.function.decorators if session.reach.decorator_adds(one)]
+    if not active or scope in session.running:
+        return None
+    wrapped: Value = Function(scope, callee.closure, is_bare=True)
+    for decorator in reversed(active):
+        wrapped = call(session.evaluate(decorator), Arguments(decorator.span, [wrapped]), session)
+    own = Arguments(arguments.span, [callee.receiver] if callee.receiver else [])
+    return call(wrapped, combined(own, arguments), session) if isinstance(wrapped, Function) else None
+
+
+def _function(callee: Function, arguments: Arguments, session: Session) -> Value:
+    scope, knowledge, receiver = callee.scope, session.knowledge, callee.receiver
+    if scope.is_closure:
+        frame = entered(callee, arguments, session, is_plain=False)
+        result = returned(frame) if frame else MISSING
+        return holes.unknown(arguments.label, arguments.span, "it calls itself") if result is MISSING else result
+    if row := knowledge.declared_source(scope.qualified):
+        return holes.source(Kind(row.kind), arguments.label, arguments.span)
+    if scope.parent and not scope.owner and len(overloads := scope.parent.members[scope.name]) > 1:
+        if scope.file.syntax.has_implicit_members:
+            scope = fitting(overloads, len(arguments.positional) + len(arguments.keywords))[-1]
+            callee = Function(scope, callee.closure, receiver, callee.is_bare)
+    owner = receiver.scope.name if isinstance(receiver, Instance | Class) else scope.file.scope.qualified
+    found = searches.search(scope.name, owner, arguments, session)
+    if found and found.varies:
+        return found
+    result = _result(callee, arguments, session)
+    if isinstance(result, Opaque):
+        result = holes.with_step(result, arguments.span, f"returned by `{scope.title}`")
+        result = changed(result, label=arguments.label, pending=result.pending + (found.pending if found else ()))
+    if any(knowledge.matches("caching-decorators", name.rpartition(".")[2]) for name in scope.decorators):
+        result = _cached(result, scope)
+    if scope.is_decorated("contextmanager", "asynccontextmanager"):
+        return sequences.element(result, arguments.span)
+    if any(isinstance(one, Opaque) and one.kind in (Kind.UNKNOWN, Kind.DOCUMENT) for one in options_of(result)):
+        return loaders.by_name(scope.name, arguments, session) or result
+    return result
+
+
+def _result(callee: Function, arguments: Arguments, session: Session) -> Value:
+    scope = callee.scope
+
+    def work(within: Session, is_plain: bool) -> Value:
+        frame = entered(callee, arguments, within, is_plain)
+        return returned(frame) if frame else MISSING
+
+    result: Value = MISSING
+    is_plain = not session.reach.is_telling(scope)
+    if scope.is_stub:
+        reason = f"`{scope.title}` has no body here"
+    elif is_plain and session.plain_depth >= MAX_PLAIN_DEPTH:
+        reason = f"`{scope.title}` gives no prompt text and no changing value of its own"
+    else:
+        reason = "it is deeper than the analysis follows"
+        if arguments.constant is None or callee.closure or session.is_sparing:
+            result = work(session, is_plain)
+        else:
+            # What is called with constants gives the same wherever it is called from.
+            home = getattr(callee.receiver, "home", None) or session.on(())
+            key = (scope, arguments.constant, _state_of(callee.receiver))
+            result = home.root.once(key, partial(work, home.root, is_plain), lambda: MISSING)
+            if any(isinstance(one, Instance) and not one.is_shared for one in options_of(result)):
+                result = work(session, is_plain)  # each call makes an object of its own
+    if result is not MISSING:
+        return result
+    pending = getattr(callee.receiver, "pending", ())
+    return holes.handed(Opaque(arguments.label, arguments.span, reason=reason, pending=pending), arguments)
+
+
+def _state_of(receiver: Value | None) -> object:
+    if isinstance(receiver, Instance):
+        origin = receiver.typed and receiver.pending
+        return id(receiver.identity), receiver.scope, receiver.view, receiver.once, receiver.is_shared, origin
+    return receiver.scope if isinstance(receiver, Class) else receiver
+
+
+def returned(frame: Frame) -> Value:
+    scope = frame.scope
+    if writes.YIELDED in frame.writes.by_variable:
+        return flow.final_value(writes.YIELDED, frame, scope.node.span)
+
+    def value_at(at: At) -> Value:
+        statement = at.statement
+        return (
+            expressions.evaluate(statement.value, at)
+            if isinstance(statement, nodes.Return) and statement.value
+            else NONE
+        )
+
+    return flow.outcome(frame.end, (nodes.Return,), value_at, test_first=True)
+
+
+def _cached(result: Value, scope: Scope) -> Value:
+    """A memoised function reads its clock once, but its arguments still tell calls apart."""
+    if not scope.parameters:
+        return holes.once_per_process(result)
+
+    def settle(hole: Opaque) -> Opaque:
+        is_own = hole.kind in (Kind.CLOCK, Kind.RANDOM) and scope.node.span.contains(hole.span)
+        return changed(hole, volatility=Volatility.PROCESS) if is_own else hole
+
+    return holes.rewrite_changing(result, settle, holes.shared)

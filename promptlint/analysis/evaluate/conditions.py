@@ -1,0 +1,163 @@
+"""Decides tests where the values allow it, and joins both branches where they do not."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
+from functools import partial
+from typing import TYPE_CHECKING
+
+from promptlint.analysis.evaluate import classes, expressions
+from promptlint.analysis.evaluate.frames import At, Frame
+from promptlint.analysis.knowledge.knowledge import Knowledge
+from promptlint.analysis.libraries import roles
+from promptlint.analysis.values import holes, logic
+from promptlint.analysis.values.choices import choose, options_of
+from promptlint.analysis.values.types import FALSE, TRUE, Const, Lazy, Opaque, Str, Value
+from promptlint.ir import nodes, shapes
+from promptlint.model.layout import Kind
+
+if TYPE_CHECKING:
+    from promptlint.analysis.evaluate.session import Session
+
+
+_ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+TESTS = frozenset({"not", "==", "!=", "in", "is-instance", *_ORDERINGS})
+_UNDECIDED = Value()
+
+
+@dataclass(frozen=True, slots=True)
+class Condition:
+    """The key of the choices that one test makes. The same test in the same frame is the same condition."""
+
+    frame: Frame
+    shape: Hashable
+    tested: Lazy = field(compare=False)  # the value that the first option is taken for, if it is true
+    test: nodes.Expression = field(compare=False)
+
+
+def decide(test: nodes.Expression, at: At) -> bool | None:
+    def work() -> Value:
+        answer = _decide(test, at)
+        return _UNDECIDED if answer is None else TRUE if answer else FALSE
+
+    key, memo = ("test", test), at.frame.memo
+    found = (memo.get(key) or memo.setdefault(key, Lazy(work))).get()
+    return True if found is TRUE else False if found is FALSE else None
+
+
+def branch(
+    test: nodes.Expression, at: At, yes: Callable[[], Value], no: Callable[[], Value], test_first: bool = True
+) -> Value:
+    """`yes() if test else no()`. Without `test_first`, the test is evaluated only if the two differ."""
+    if not test_first:
+        yes, no = Lazy(yes).get, Lazy(no).get
+        if yes() is no():
+            return yes()
+    if (answer := decide(test, at)) is not None:
+        return yes() if answer else no()
+    options = [yes(), no()]
+    if options[0] is options[1]:
+        return options[0]
+    while isinstance(test, nodes.Operator) and test.operator == "not":
+        test, options = test.operands[0], options[::-1]
+    if picks_system(test, at.session.knowledge) and any(map(_is_text, options_of(options[0]))):
+        options[0] = holes.rewrite_changing(options[0], _of_any_message)
+    return choose(options, Condition(at.frame, shapes.shape(test), expressions.later(test, at), test))
+
+
+def picks_system(test: nodes.Node, knowledge: Knowledge) -> bool:
+    """Whether a test asks if a message is the system message."""
+    if not isinstance(test, nodes.Operator):
+        return False
+    if test.operator in ("and", "or"):
+        return any(picks_system(operand, knowledge) for operand in test.operands)
+    if test.operator == "is-instance":
+        return any(
+            roles.role_of_class(shapes.last_name(one), knowledge) == "system" for one in shapes.walk(test.operands[1])
+        )
+    if test.operator not in ("==", "in") or not any(_spelling(one) == "role" for one in shapes.walk(test.operands[0])):
+        return False
+    return any(roles.role_named(_spelling(one)) == "system" for one in shapes.walk(test.operands[1]))
+
+
+def _spelling(node: nodes.Node) -> str:
+    return shapes.text_of(node) or shapes.last_name(node)
+
+
+def _is_text(value: Value) -> bool:
+    return isinstance(value, Str) or (isinstance(value, Opaque) and value.varies and value.kind is not Kind.HISTORY)
+
+
+def _of_any_message(value: Opaque) -> Opaque:
+    """A wrapper gathers the system messages, and which those are was not decided. Their own sites judge them."""
+    return holes.forget(value, value.label, value.span, "it may be from a message of another role")
+
+
+def pinned(name: nodes.Name, at: At) -> Value | None:
+    """The constant that an `if` around a use has found a variable to be."""
+    for guard, block in shapes.enclosing(name):
+        if isinstance(guard, nodes.If) and block is guard.then and name.name not in at.frame.writes.keys[guard]:
+            match guard.test:
+                case nodes.Operator(
+                    operator="==", operands=(nodes.Name() as left, nodes.Constant() | nodes.Literal() as right)
+                ):
+                    if left.name == name.name:
+                        return expressions.evaluate(right, at)
+    return None
+
+
+def is_reachable(at: At) -> bool:
+    """False if the tests around a point, or the guards ahead of it, certainly keep control from it."""
+    frame, block, position, holder = at
+    while True:
+        for statement in block[:position]:
+            if isinstance(statement, nodes.If) and shapes.always_exits(statement.then):
+                if decide(statement.test, frame.before(statement)):
+                    return False
+        if holder is frame.scope.node:
+            return True
+        assert isinstance(holder, nodes.Statement)
+        if frame.loop_pass and frame.loop_pass.loop is holder:
+            frame = frame.loop_pass.outer
+        if isinstance(holder, nodes.If) and decide(holder.test, frame.before(holder)) is (block is not holder.then):
+            return False
+        block, position, holder = holder.block, holder.position, holder.parent
+
+
+def _decide(test: nodes.Expression, at: At) -> bool | None:
+    if isinstance(test, nodes.Operator) and test.operator == "not":
+        answer = _decide(test.operands[0], at)
+        return None if answer is None else not answer
+    if isinstance(test, nodes.Operator) and test.operator in ("and", "or"):
+        deciding, undecided = test.operator == "or", False
+        for operand in test.operands:
+            if (answer := _decide(operand, at)) is deciding:
+                return deciding
+            undecided |= answer is None
+        return None if undecided else not deciding
+    is_decidable = partial(_is_decidable, at.session.knowledge)
+    if isinstance(test, nodes.Operator) and test.operator in TESTS:
+        if not all(map(is_decidable, test.operands)):
+            return None
+        return _compare(test.operator, *(expressions.evaluate(one, at) for one in test.operands), session=at.session)
+    return at.session.library.truth(expressions.evaluate(test, at)) if is_decidable(test) else None
+
+
+def _is_decidable(knowledge: Knowledge, node: nodes.Expression) -> bool:
+    """A test that calls anything else is nearly never decided, and is costly to evaluate."""
+    return not isinstance(node, nodes.Call) or knowledge.matches("decidable-calls", shapes.last_name(node))
+
+
+def _compare(test: str, left: Value, right: Value, *, session: Session) -> bool | None:
+    if test in ("==", "!="):
+        answer = logic.equal(left, right)
+        return None if answer is None else answer == (test == "==")
+    if test == "in":
+        return logic.contains(right, left)
+    if test == "is-instance":
+        return logic.agreed(classes.is_instance(one, right, session) for one in options_of(left))
+    if not (isinstance(left, Const) and isinstance(right, Const)) or left.value is None or right.value is None:
+        return None
+    return bool(_ORDERINGS[test](left.value, right.value))

@@ -1,0 +1,40 @@
+"""Tells, from the shape of a statement, whether it adds a turn to a conversation or counts one."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
+from promptlint.ir import nodes, shapes
+from promptlint.ir.writes import Write
+
+if TYPE_CHECKING:
+    from promptlint.analysis.evaluate.session import Session
+
+
+def grows(statement: nodes.Node, mutators: Mapping[str, str]) -> bool:
+    if isinstance(statement, nodes.Assign) and shapes.is_augmented(statement):
+        return True
+    call = getattr(statement, "value", None)
+    return isinstance(call, nodes.Call) and mutators.get(shapes.last_name(call)) == "grow"
+
+
+def adds_turn(node: nodes.Node, session: Session) -> bool:
+    """Whether a statement or a call spells out a message, or names a local variable that does."""
+    scope = session.index.scope_of(node)
+    named = (one.name for one in shapes.walk(node) if isinstance(one, nodes.Name) and one.name != scope.receiver)
+    values = [one.value for name in set(named) for one in scope.bindings.get(name, ()) if isinstance(one, nodes.Assign)]
+    return any(map(_is_message, (*shapes.walk(node), *values)))
+
+
+def _is_message(node: nodes.Node) -> bool:
+    return "role" in shapes.entries_of(node) or (
+        isinstance(node, nodes.Call) and shapes.last_name(node).endswith("Message")
+    )
+
+
+def counts(write: Write) -> bool:
+    match write.node:
+        case nodes.Assign(value=nodes.Operator(operator="+", operands=(counter, nodes.Constant(value=1)))):
+            return shapes.dotted(counter) == shapes.plain(write.path.variable)
+    return False

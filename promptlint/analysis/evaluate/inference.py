@@ -1,0 +1,123 @@
+"""The safety net: finds a changing value that gets into an unknown one, by a way that the evaluator cannot follow."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import partial
+from typing import TYPE_CHECKING
+
+from promptlint.analysis.evaluate.frames import At
+from promptlint.analysis.limits import MAX_LEAD_DEPTH, MAX_LEADS
+from promptlint.analysis.values import holes
+from promptlint.analysis.values.types import (
+    NONE,
+    Choice,
+    Instance,
+    Lazy,
+    Lead,
+    Map,
+    Opaque,
+    Repeat,
+    Seq,
+    Slot,
+    Splice,
+    Str,
+    Value,
+    changed,
+    force,
+)
+from promptlint.ir import nodes
+from promptlint.model.layout import Confidence, Kind
+
+if TYPE_CHECKING:
+    from promptlint.analysis.evaluate.session import Session
+
+
+_OF_A_REQUEST = (Kind.INPUT, Kind.HISTORY, Kind.RETRIEVAL)
+
+
+def traceable(value: Value, node: nodes.Expression, at: At) -> Value:
+    """An unknown value, with the means to ask reach about it later."""
+    if type(value) is not Opaque or value.kind is not Kind.UNKNOWN or value.foreign:
+        return value
+    return changed(value, leads=(*value.leads, Lead(Lazy(partial(_by_reach, node, at.session.on(()))), "")))
+
+
+def _by_reach(node: nodes.Expression, session: Session) -> Value:
+    """The evaluator says what the source has become, as far along the way as it can."""
+    for path in session.reach.paths_to(node):
+        source, last = path[0].span, None
+        for step in path:
+            value = session.evaluate(step)
+            found = (
+                one for one, _ in _within(value) if one.varies and one.trace and source.contains(one.trace[0].span)
+            )
+            if hole := next(found, None):
+                last = hole
+            elif not any(one.kind is Kind.UNKNOWN for one, _ in _within(value)):
+                last = None  # it is gone, as the day is from a year
+                break
+        if last:
+            return Str([Slot(holes.with_step(last, node.span, "it may come out here"), node.span)])
+    return NONE
+
+
+def inferred(value: Opaque) -> Opaque:
+    """What an unknown value is, if something that changes is seen to go into it."""
+    seen: set[int] = set()
+    pending = list(value.leads)
+    found: list[tuple[Opaque, Lead]] = []
+    while pending and len(seen) < MAX_LEADS:
+        lead = pending.pop(0)
+        given = force(lead.value)
+        if id(given) in seen:
+            continue
+        seen.add(id(given))
+        for hole, is_in_text in _within(given):
+            if hole.kind is Kind.UNKNOWN:
+                pending += [one._replace(is_part=one.is_part or lead.is_part) for one in hole.leads]
+            elif hole.varies and not hole.is_guess and (sure := _as_inferred(hole, lead, is_in_text)):
+                found.append((sure, lead))
+    if not found:
+        return value
+    hole, lead = min(found, key=lambda one: (one[0].confidence, -one[0].volatility.rank))
+    through = f" through `{lead.through}`" if lead.through else ""
+    hole = holes.with_step(hole, value.span, f"it is inferred to come out in `{value.label}`")
+    assumption = f"this is inferred: `{hole.label}` reaches `{value.label}`{through}, by a way that was not followed"
+    return changed(holes.derive(hole, value.label), assumption=assumption, pending=value.pending, rewrite=None)
+
+
+def _as_inferred(hole: Opaque, lead: Lead, is_in_text: bool) -> Opaque | None:
+    confidence = max(hole.confidence, Confidence.INFERRED)
+    if hole.kind in _OF_A_REQUEST:  # whatever is worked out from a request is new with each
+        return changed(hole, kind=Kind.RETRIEVAL, is_turn=False, confidence=confidence)
+    if lead.is_part or hole.kind not in holes.SELF_EVIDENT:
+        return None
+    # A bare clock may as well be the bound of a query, and a bare random value a key.
+    return changed(hole, confidence=confidence if is_in_text or hole.kind is Kind.ORDER else Confidence.GUESS)
+
+
+def _within(value: object, is_in_text: bool = False, depth: int = 0) -> Iterator[tuple[Opaque, bool]]:
+    if isinstance(value, Opaque):
+        yield value, is_in_text
+    elif isinstance(value, Slot | Splice):
+        yield from _within(value.value, is_in_text, depth)
+    elif depth < MAX_LEAD_DEPTH:
+        if isinstance(value, Seq | Repeat) and value.order:
+            yield value.order, is_in_text
+        is_container = isinstance(value, Map | Instance)
+        for inner in _contents(value):
+            yield from _within(inner, is_in_text or isinstance(value, Str), depth + is_container)
+
+
+def _contents(value: object) -> list[object]:
+    match value:
+        case Str() | Seq():
+            return list(value.parts)
+        case Choice():
+            return list(value.options)
+        case Repeat():
+            return [value.body]
+        case Map():
+            return [*map(force, value.entries.values()), value.others]
+    return []

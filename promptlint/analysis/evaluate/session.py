@@ -1,0 +1,146 @@
+"""What an evaluation knows, and where in the tree of calls it stands.
+
+A value depends on the code and on the calls that lead to it, and never on what was evaluated before it. So every
+call chain shares the frames that it has in common with others, and each is worked out once.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable
+from copy import copy
+from typing import Any, TypeVar
+
+from promptlint.analysis.evaluate import (
+    access,
+    calls,
+    classes,
+    expressions,
+    fields,
+    methods,
+    operators,
+    outside,
+    positions,
+)
+from promptlint.analysis.evaluate.frames import Chain, Frame, Link, OutOfSteps
+from promptlint.analysis.limits import MAX_STEPS
+from promptlint.analysis.protocols import Library
+from promptlint.analysis.reach.reach import Reach
+from promptlint.analysis.values.types import Arguments, Foreign, Instance, Map, Opaque, Value
+from promptlint.ir import nodes
+from promptlint.ir.scopes import Scope
+from promptlint.model.spans import Problem, Span
+from promptlint.workspace.cache import reads
+from promptlint.workspace.cache.reads import Memo, MemoWithFallback
+
+T = TypeVar("T")
+LIMIT = "analysis limit: "
+
+
+class Evaluation:
+    """Of the files of one language."""
+
+    def __init__(self, reach: Reach, library: Library) -> None:
+        self.reach = reach
+        self.library = library
+        self.steps = 0  # of the current call chain
+        self.nesting = 0
+        self.sessions: dict[tuple[Chain, bool], Session] = {}
+
+    def session(self, chain: Chain = (), is_sparing: bool = False) -> Session:
+        if (chain, is_sparing) not in self.sessions:
+            self.sessions[chain, is_sparing] = Session(self, chain, is_sparing)
+        return self.sessions[chain, is_sparing]
+
+
+class Session:
+    def __init__(self, evaluation: Evaluation, chain: Chain, is_sparing: bool) -> None:
+        self.evaluation = evaluation
+        self.reach = evaluation.reach
+        self.library = evaluation.library
+        self.callers = self.reach.callers
+        self.names = self.callers.names
+        self.index = self.names.index
+        self.project = self.index.project
+        self.knowledge = self.reach.knowledge
+        self.chain = chain
+        self.links = {link.scope: link for link in chain}
+        self.is_sparing = is_sparing  # the second try at a chain that ran out of steps
+        self.root = self
+        self.running: tuple[Scope, ...] = ()  # the calls that lead here from the root
+        self.plain_depth = 0  # how many of the innermost of them give nothing of note
+        self._frames: dict[Scope, Frame] = {}
+        self._memo: dict[Hashable, Memo[Any]] = {}
+
+    def entering(self, function: Scope, is_plain: bool) -> Session:
+        inner = copy(self)
+        inner.running = (*self.running, function)
+        inner.plain_depth = self.plain_depth + 1 if is_plain else 0
+        return inner
+
+    def __copy__(self) -> Session:
+        twin = object.__new__(Session)
+        twin.__dict__ = self.__dict__.copy()
+        return twin
+
+    def on(self, chain: Chain) -> Session:
+        return self.evaluation.session(chain, self.is_sparing)
+
+    def above(self, link: Link) -> Session:
+        """The session of a link's caller. What lies between that and the sink makes no difference to it."""
+        position = self.chain.index(link)
+        return self.on((*(one for one in self.chain[:position] if not one.leads_to_sink), *self.chain[position + 1 :]))
+
+    def frame(self, scope: Scope) -> Frame:
+        """The frame of a scope that was not entered by a call."""
+        session = self.root if scope.is_function or not self.chain else self.on(())
+        self.project.record(("file", scope.file.path))
+        if scope not in session._frames:
+            session._frames[scope] = Frame(session, scope)
+        return session._frames[scope]
+
+    def once(self, key: Hashable, compute: Callable[[], T], when_recursive: Callable[[], T] | None = None) -> T:
+        """For what is the same throughout a chain."""
+        if key not in self._memo:
+            self._memo[key] = MemoWithFallback(compute, when_recursive) if when_recursive else Memo(compute)
+        value: T = self._memo[key].get()
+        return value
+
+    def step(self) -> None:
+        self.evaluation.steps += 1
+        if self.evaluation.steps > MAX_STEPS:
+            raise OutOfSteps
+
+    def limit(self, span: Span, what: str) -> None:
+        self.report(Problem(span.path, span.line, LIMIT + what, fatal=False))
+
+    def report(self, problem: Problem) -> None:
+        reads.note(problem)
+
+    def evaluate(self, node: nodes.Expression) -> Value:
+        return expressions.evaluate(node, positions.at(node, self))
+
+    def attribute(self, owner: Value, name: str, span: Span) -> Value:
+        return access.attribute(owner, name, span, self)
+
+    def subscript(self, owner: Value, key: Value, span: Span) -> Value:
+        return access.subscript(owner, key, span, self)
+
+    def operate(self, operator: str, left: Value, right: Value, span: Span) -> Value:
+        return operators.binary(operator, left, right, (span, span), self)
+
+    def call(self, callee: Value, arguments: Arguments) -> Value:
+        return calls.call(callee, arguments, self)
+
+    def call_outside(self, qualified: str, arguments: Arguments) -> Value:
+        return outside.call(Opaque(qualified, arguments.span, foreign=Foreign(qualified)), arguments, self)
+
+    def method(self, receiver: Value, name: str, arguments: Arguments) -> Value:
+        return methods.call_method(receiver, name, arguments, self)
+
+    def text_of(self, value: Value, span: Span) -> Value:
+        if isinstance(value, Instance) and (own := classes.method(value, nodes.TO_TEXT, span, self)):
+            return calls.call(own, Arguments(span, label="its text"), self)
+        return value
+
+    def fields_of(self, instance: Instance, span: Span) -> Map:
+        return fields.as_map(instance, span, self)

@@ -1,0 +1,172 @@
+"""What other functions do to a shared variable or field after it gets its first value."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import TYPE_CHECKING
+
+from promptlint.analysis.evaluate import expressions, flow, histories, windows
+from promptlint.analysis.evaluate.frames import Frame
+from promptlint.analysis.limits import MAX_OPTIONS
+from promptlint.analysis.values import holes, sequences, strings
+from promptlint.analysis.values.choices import choose, each_option, is_none
+from promptlint.analysis.values.types import (
+    MISSING,
+    NONE,
+    Arguments,
+    Class,
+    Const,
+    Function,
+    Lazy,
+    Lead,
+    Map,
+    Namespace,
+    Opaque,
+    Repeat,
+    Seq,
+    Str,
+    Value,
+    changed,
+)
+from promptlint.ir import nodes, shapes, writes
+from promptlint.ir.names import Variable
+from promptlint.ir.scopes import Scope
+from promptlint.model.layout import Kind, Rewrite
+from promptlint.model.spans import Span
+
+if TYPE_CHECKING:
+    from promptlint.analysis.evaluate.session import Session
+
+
+_STATE = "it is stored by one function and sent by another, which are taken to run as often as each other"
+FrameOf = Callable[[Scope], Frame]
+
+
+def of_variable(value: Value, variable: Variable, span: Span, session: Session) -> Value:
+    """A variable of a module or a function, after other functions have run."""
+    if isinstance(value, Function | Class | Namespace) or (isinstance(value, Opaque) and value.foreign):
+        return value
+    if not (mentions := session.reach.changers(variable, is_text=isinstance(value, Str | Const))):
+        return value
+
+    def work() -> Value:
+        is_cache = variable.scope.parent is None and (value is MISSING or is_none(value))
+        return after(value, variable.name, mentions, session.frame, session.root, is_cache)
+
+    return session.once((variable, value), work, lambda: value)
+
+
+def after(
+    value: Value,
+    name: str,
+    mentions: Sequence[nodes.Expression],
+    frame_of: FrameOf,
+    session: Session,
+    is_cache: bool = False,
+) -> Value:
+    """`mentions` are the nodes that name it where it is changed."""
+    by_statement = {shapes.statement_of(node): node for node in mentions}
+    frames = {statement: frame_of(session.index.scope_of(statement)) for statement in by_statement}
+    assignments = [one for one, node in by_statement.items() if _assigns(one, node)]
+    edits = [one for one in by_statement if one not in assignments]
+    growing = [one for one in edits if histories.grows(one, frames[one].scope.file.syntax.mutators)]
+    options = [] if value is MISSING else [value]
+    # A list that grows is reassigned only to be reset, restored or trimmed.
+    for statement in assignments[:MAX_OPTIONS] if not (growing and isinstance(value, Seq)) else ():
+        assert isinstance(statement, nodes.Assign)
+        path, frame = writes.path_of(statement.target), frames[statement]
+        if path and not path.hops:
+            stored = flow.after(path.variable, statement, frame, statement.target.span)
+        else:
+            stored = expressions.evaluate(statement.value, frame.before(statement))
+        options.append(holes.once_per_process(stored) if is_cache else holes.assuming(holes.shared(stored), _STATE))
+    if not options or not edits:
+        return choose(options) if options else value
+    span = by_statement[(growing or edits)[0]].span
+    more = holes.unknown(name, span, "other code changes it")
+    if growing and (
+        session.knowledge.kind_of_name(name) is Kind.HISTORY
+        or any(histories.adds_turn(one, session) for one in growing)
+    ):
+        window = next(filter(None, (windows.of_statement(one, frame) for one, frame in frames.items())), None)
+        more = changed(holes.source(Kind.HISTORY, name, span, f"`{name}` grows with each turn"), rewrite=window)
+    else:
+        added = (Lazy(partial(_added, one, frames[one])) for one in edits)
+        more = changed(more, leads=tuple(Lead(value, name) for value in added))
+    registered = [] if more.varies else list(_registered(edits, frames))
+    order = _filling_order(edits, frames)
+    return each_option(choose(options), partial(_edited, more, bool(growing), registered, order, session))
+
+
+def _assigns(statement: nodes.Statement, mention: nodes.Expression) -> bool:
+    return isinstance(statement, nodes.Assign) and statement.target is mention and not shapes.is_augmented(statement)
+
+
+def _edited(
+    more: Opaque, grows: bool, registered: list[Value], order: Opaque | None, session: Session, value: Value
+) -> Value:
+    name, is_history = more.label, more.kind is Kind.HISTORY
+    match value:
+        case Const(value=int()) if grows and session.knowledge.matches("turn-counters", name):
+            count = holes.source(Kind.ITEM, name, more.span, f"`{name}` is counted up here")
+            return changed(count, assumption=f"`{name}` is counted up for each request")
+        case Seq() if registered:
+            return sequences.concat(value, Seq(registered))
+        case Seq() if grows and not is_history and order:
+            return sequences.concat(value, Seq([Repeat(Seq([more]), order)]))
+        case Seq() if grows:
+            window = Rewrite("window", value.maxlen) if value.maxlen and is_history else more.rewrite
+            return sequences.concat(value, changed(more, rewrite=window))
+        case Str():
+            return strings.concat([value, strings.to_text(more, more.span)])
+        case Map():
+            holds_histories = is_history and not value.entries
+            others = Seq(sequences.inlined(more)) if holds_histories else choose(registered or [value.others or more])
+            return changed(value, others=others, order=value.order or order)
+        case Opaque() if more.varies and value.kind in (Kind.UNKNOWN, Kind.HISTORY) and not value.foreign:
+            return changed(more, pending=value.pending)
+    return more if isinstance(value, Const) else value
+
+
+def _item(statement: nodes.Statement) -> nodes.Expression | None:
+    """What a statement puts into a container."""
+    if isinstance(statement, nodes.Assign):
+        return statement.value.operands[-1] if isinstance(statement.value, nodes.Operator) else statement.value
+    call = getattr(statement, "value", None)
+    return call.positional[-1] if isinstance(call, nodes.Call) and call.positional else None
+
+
+def _added(statement: nodes.Statement, frame: Frame) -> Value:
+    item = _item(statement)
+    return expressions.evaluate(item, frame.before(statement)) if item else NONE
+
+
+def _registered(edits: Sequence[nodes.Statement], frames: dict[nodes.Statement, Frame]) -> Iterator[Value]:
+    """The functions, classes and objects that are put into a registry, in the order that they are written."""
+    for statement in edits:
+        scope, session = frames[statement].scope, frames[statement].session
+        if not scope.is_function or (item := _item(statement)) is None:
+            continue
+        for name, given in session.reach.registrations(item, scope):
+            if isinstance(given, nodes.Function | nodes.Class):
+                value: Value = (Function if isinstance(given, nodes.Function) else Class)(
+                    session.index.scope_for(given)
+                )
+            else:
+                assert isinstance(given, nodes.Expression)
+                value = session.on(()).evaluate(given)
+            unknown = holes.unknown("an argument", given.span)
+            arguments = Arguments(given.span, keywords={name: value}, more_keywords=unknown)
+            yield _added(statement, Frame(session, scope, arguments, frames[statement].receiver))
+
+
+def _filling_order(edits: Sequence[nodes.Statement], frames: dict[nodes.Statement, Frame]) -> Opaque | None:
+    """A registry that is filled from a directory listing keeps that listing's order."""
+    for statement in edits:
+        frame = frames[statement]
+        for loop in shapes.loops_around(statement):
+            if loop.items and frame.session.reach.lists_files(loop.items):
+                if isinstance(items := expressions.evaluate(loop.items, frame.before(loop)), Seq) and items.order:
+                    return items.order
+    return None

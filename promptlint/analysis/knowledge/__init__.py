@@ -1,0 +1,1 @@
+"""What the tables in `rules/` say of sinks, sources and names."""

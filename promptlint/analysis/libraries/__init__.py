@@ -1,0 +1,1 @@
+"""Models of frameworks and idioms that a row cannot describe."""

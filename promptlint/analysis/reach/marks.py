@@ -1,0 +1,54 @@
+"""What a value may be made of, as far as its own expression shows."""
+
+from enum import IntFlag
+
+from promptlint.analysis.knowledge.knowledge import Knowledge
+from promptlint.analysis.limits import WORTH_PROTECTING
+from promptlint.ir import nodes, shapes
+from promptlint.ir.names import Names, Outside
+
+_SENTENCE = 60  # characters; a shorter text is a label or a message for people
+_SELF_EVIDENT = ("clock", "date", "random", "order")
+
+
+class Mark(IntFlag):
+    NONE = 0
+    SOURCE = 1  # a clock, a random value or an unordered listing
+    REQUEST = 2  # request data
+    SENTENCE = 4
+    PROMPT = 8  # text that is worth protecting, or a file
+    SHAPE = 16  # a message, a marker or the name of a model
+
+
+def of(node: nodes.Node, names: Names, knowledge: Knowledge) -> Mark:
+    if isinstance(node, nodes.Literal | nodes.Interpolation):
+        texts = shapes.texts_of(node)
+        size = sum(map(len, texts))
+        if size >= _SENTENCE:
+            return Mark.SENTENCE | Mark.PROMPT if size >= WORTH_PROTECTING else Mark.SENTENCE
+        if texts and knowledge.matches("prompt-files", texts[-1]):
+            return Mark.PROMPT
+        return Mark.SHAPE if texts and knowledge.matches("models", texts[0]) else Mark.NONE
+    if isinstance(node, nodes.Operator):
+        return Mark.SOURCE if node.operator == "to-set" else Mark.NONE
+    found = Mark.NONE
+    if any(key == "role" or knowledge.matches("markers", key) for key in shapes.entries_of(node)):
+        found |= Mark.SHAPE
+    if isinstance(node, nodes.Call):
+        name = shapes.last_name(node)
+        if knowledge.matches("file-readers", name):
+            found |= Mark.PROMPT
+        if knowledge.matches("listings", name):
+            found |= Mark.SOURCE
+        if any(row.reach == "message" for row in knowledge.sinks_by_word.get(name, ())):
+            found |= Mark.SHAPE
+        called = names.meanings(node.callee)
+        rows = [knowledge.call_source(one.name) for one in called if isinstance(one, Outside)]
+        rows += [knowledge.declared_source(one.qualified) for one in names.callees(node)]
+    elif isinstance(node, nodes.Name | nodes.Field) and isinstance(origin := names.definition_of(node), Outside):
+        rows = [knowledge.attribute_source(origin.name)]
+    else:
+        return found
+    for row in filter(None, rows):
+        found |= Mark.SOURCE if row.kind in _SELF_EVIDENT else Mark.NONE if row.kind == "config" else Mark.REQUEST
+    return found

@@ -1,0 +1,174 @@
+"""The questions that the analysis puts to the value-flow graph."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from promptlint.analysis.knowledge.knowledge import Knowledge
+from promptlint.analysis.reach import marks
+from promptlint.analysis.reach.graph import Graph, Inflow, Vertex, Way
+from promptlint.analysis.reach.marks import Mark
+from promptlint.ir import nodes, shapes
+from promptlint.ir.callers import Callers, How, arguments_for
+from promptlint.ir.index import Index
+from promptlint.ir.names import Names, Object, Variable
+from promptlint.ir.nodes import Expression, Node
+from promptlint.ir.scopes import Scope
+from promptlint.workspace.cache import reads
+from promptlint.workspace.cache.reads import Memo
+
+_TELLING = Mark.SOURCE | Mark.SENTENCE | Mark.PROMPT | Mark.SHAPE
+_MAX_PATHS = 8  # from different sources, to one unknown value
+
+
+class Reach:
+    def __init__(self, index: Index, knowledge: Knowledge) -> None:
+        def handing(name: str) -> How | None:
+            if knowledge.matches("mappers", name):
+                return "mapped"
+            return (
+                "partial" if name == "partial" else "callback" if knowledge.matches("callback-takers", name) else None
+            )
+
+        self.knowledge = knowledge
+        self.index = index
+        self.names = Names(index)
+        self.callers = Callers(self.names, handing, lambda name: knowledge.matches("everyday-methods", name))
+        self.graph = Graph(self.callers, knowledge)
+        self.changers = self.graph.changers
+        self._memo = index.project.memo
+        self._without: dict[tuple[Vertex, Mark], Memo[Any]] = {}  # with the search that showed it
+
+    def may_hold(self, node: Node, wanted: Mark) -> bool:
+        """Whether an expression may be made of such things, its function's arguments aside."""
+        inflow = self.graph.into_node(node)
+        return bool(inflow.marks & wanted) or any(self._holds(vertex, wanted) for vertex in inflow.vertices)
+
+    def is_telling(self, function: Scope) -> bool:
+        """Whether a function may give prompt text or a changing value of its own."""
+        return self._holds(Vertex(function), _TELLING)
+
+    def _holds(self, start: Vertex, wanted: Mark) -> bool:
+        def search() -> bool:
+            found, seen = [start], {start}
+            for vertex in found:
+                if (known := self._without.get((vertex, wanted))) is not None:
+                    known.get()
+                    continue
+                inflow = self.graph.into(vertex)
+                if inflow.marks & wanted:
+                    return True
+                found += [one for one in inflow.vertices if one not in seen]
+                seen.update(inflow.vertices)
+            proof = reads.snapshot()
+            self._without.update({(vertex, wanted): proof for vertex in found})
+            return False
+
+        return self._memo(("holds", start, wanted), search)
+
+    def paths_to(self, node: Node) -> Iterator[list[Expression]]:
+        """The expressions on the way from each source to a node, the source first and the node left out."""
+        wanted = Mark.SOURCE | Mark.REQUEST
+        waiting: list[tuple[Inflow, list[Node]]] = [(self.graph.into_node(node), [])]
+        seen: set[Vertex] = set()
+        count = 0
+        for inflow, rest in waiting:
+            for way in inflow.sources:
+                if (count := count + 1) > _MAX_PATHS:
+                    return
+                if path := [one for one in (*_listed(way), *rest) if isinstance(one, Expression) and one is not node]:
+                    yield path
+            for vertex, onward in inflow.vertices.items():
+                if vertex not in seen and self._holds(vertex, wanted):
+                    seen.add(vertex)
+                    waiting.append((self.graph.into(vertex), [*_listed(onward), *rest]))
+
+    def parameters_in(self, found: Iterable[Node]) -> list[Variable]:
+        return list(dict.fromkeys(one for node in found for one in self.graph.into_node(node).parameters))
+
+    def lists_files(self, items: Node) -> bool:
+        calls = (one for one in shapes.walk(items) if isinstance(one, nodes.Call))
+        return any(marks.of(call, self.names, self.knowledge) & Mark.SOURCE for call in calls)
+
+    def decorator_adds(self, decorator: Expression) -> bool:
+        """Whether what a decorator of the project gives back makes text or a changing value of its own."""
+        own = [one for one in self.names.meanings(decorator) if isinstance(one, Scope) and one.is_function]
+        wrappers = [inner for one in own for inner in one.children if inner.is_function]
+        results = [one.value for wrapper in wrappers for one in wrapper.returns if one.value]
+        return any(
+            self.graph.into_node(one).marks & (Mark.SOURCE | Mark.SENTENCE) or _joins_text(one) for one in results
+        )
+
+    def registrations(self, item: Expression, registrar: Scope) -> list[tuple[str, Node]]:
+        """The functions, classes and objects that a function is handed and keeps, each with its parameter."""
+
+        def work() -> list[tuple[str, Node]]:
+            found: list[tuple[str, Node]] = []
+            kept = [
+                one.name
+                for one in shapes.walk(item)
+                if isinstance(one, nodes.Name) and one.name in registrar.parameters
+            ]
+            for name in kept:
+                for caller in self.callers.of(registrar):
+                    for given in arguments_for(registrar, name, caller):
+                        if any(isinstance(one, Scope | Object) for one in self.names.meanings(given)):
+                            found.append((name, given))
+                if [name] == registrar.positional[:1]:
+                    found += [(name, one) for one in self._decorated_by(registrar)]
+            return sorted(found, key=lambda one: one[1].span)
+
+        return self._memo(("registrations", item), work)
+
+    def _decorated_by(self, registrar: Scope) -> Iterator[Node]:
+        is_inner = registrar.parent is not None and registrar.parent.is_function
+        for mention, _ in self.callers.mentions(registrar.parent if is_inner and registrar.parent else registrar):
+            decorator = (shapes.call_of(mention) if is_inner else mention) or mention
+            if isinstance(decorator.parent, nodes.Function | nodes.Class) and decorator in decorator.parent.decorators:
+                yield decorator.parent
+
+    def run_by(self, methods: list[Scope]) -> set[Scope]:
+        """The methods that these call directly, on their own object."""
+
+        def work(method: Scope) -> list[Scope]:
+            calls = (
+                one for statement in method.node.body for one in shapes.walk(statement) if isinstance(one, nodes.Call)
+            )
+            own = (call for call in calls if shapes.dotted(call.callee).rpartition(".")[0] == method.receiver)
+            return [callee for call in own for callee in self.names.callees(call)]
+
+        return {one for method in methods for one in self._memo(("run by", method), lambda: work(method))}  # noqa: B023
+
+    def writes_markers(self, scope: Scope) -> bool:
+        """Whether a function puts a cache marker into something that is already there."""
+        file = scope.file
+        if "marking" not in file.scope.facts:
+            uses = (node for word in self.knowledge.words["markers"] for node in file.keys.get(word, ()))
+            file.scope.facts["marking"] = {file.scope_of(node).named for node in uses if _is_edit(node, scope)}
+        return scope in file.scope.facts["marking"]
+
+    def is_handler(self, scope: Scope) -> bool:
+        """Whether a web or chat framework calls a function for each request."""
+        if any(self.knowledge.matches("handler-decorators", decorator) for decorator in scope.decorators):
+            return True
+        packages = (one.module.partition(".")[0] for one in scope.file.imports)
+        return scope.positional[:1] == ["request"] and any(
+            self.knowledge.matches("view-packages", one) for one in packages
+        )
+
+
+def _listed(way: Way | None) -> Iterator[Node]:
+    while way:
+        yield way[0]
+        way = way[1]
+
+
+def _joins_text(node: Node) -> bool:
+    return isinstance(node, nodes.Interpolation) or (isinstance(node, nodes.Operator) and node.operator == "+")
+
+
+def _is_edit(node: Node, scope: Scope) -> bool:
+    statement = shapes.statement_of(node)
+    if isinstance(statement, nodes.Assign):
+        return statement.target is node
+    call = getattr(statement, "value", None)
+    return isinstance(call, nodes.Call) and shapes.last_name(call) in scope.file.syntax.mutators

@@ -1,0 +1,1 @@
+"""From the values at a site to layouts."""

@@ -1,0 +1,48 @@
+"""What could add a cache marker where the analysis does not see it."""
+
+from collections.abc import Sequence
+
+from promptlint.analysis.evaluate.calls import MarksIn
+from promptlint.analysis.evaluate.changes import HandedTo
+from promptlint.analysis.protocols import Session
+from promptlint.ir.scopes import Scope
+from promptlint.model.layout import ANOTHER_BRANCH, Kind, Layout
+
+_DIRECT_APIS = ("anthropic", "bedrock-converse", "bedrock-invoke", "openai-chat", "openai-responses", "gemini")
+
+
+def is_marked(layout: Layout) -> bool:
+    return layout.request_marker is not None or any(block.marker for block in layout.blocks)
+
+
+def _count(layout: Layout) -> int:
+    return sum(block.marker is not None for block in layout.blocks)
+
+
+def hidden(layout: Layout, siblings: list[Layout], home: Scope, facts: Sequence[object], session: Session) -> str:
+    """`siblings` are the other ways through the same code, and `facts` what their evaluation met."""
+    index, words = session.names.index, session.knowledge.words
+    if layout.hidden_marker or layout.reach not in ("request", "agent"):
+        return layout.hidden_marker
+    if layout.api not in _DIRECT_APIS and (switch := next(filter(index.mentions, words["marker-switches"]), None)):
+        return f"`{switch}`"
+    if takers := sorted(one.name for one in facts if isinstance(one, HandedTo)):
+        return f"`{takers[0]}`"
+    marking = sorted(one for one in facts if isinstance(one, MarksIn))
+    editors = [one.function for one in marking if one.span != home.span]
+    if is_marked(layout):
+        if any(_count(sibling) > _count(layout) for sibling in siblings):
+            return ANOTHER_BRANCH
+        has_later = any(block.marker for block in layout.blocks if block.section == "messages")
+        return "" if has_later else next((f"`{name}`" for name in editors if "message" in name.lower()), "")
+    if not any(map(index.mentions, words["markers"])):
+        return ""
+    if any(map(is_marked, siblings)):
+        return ANOTHER_BRANCH
+    if marking:
+        return f"`{editors[0]}`" if len(editors) == len(marking) else "the code around the call"
+    for block in layout.blocks:
+        hole = block.segments[0].hole if len(block.segments) == 1 else None
+        if hole and (block.kind != "text" or (hole.kind is Kind.UNKNOWN and block.section == "system")):
+            return f"`{hole.label}`"
+    return ""

@@ -1,0 +1,1 @@
+"""Finds the places that show a prompt, and follows each to its callers."""

@@ -1,0 +1,110 @@
+"""Follows one site to each caller that says something more about it."""
+
+from collections import deque
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
+
+from promptlint.analysis.evaluate.frames import Chain, Link
+from promptlint.analysis.evaluate.session import LIMIT, Evaluation
+from promptlint.analysis.limits import MAX_CHAINS
+from promptlint.analysis.reach.reach import Reach
+from promptlint.analysis.requests import markers, needs
+from promptlint.analysis.requests.needs import Need
+from promptlint.analysis.sites import callers
+from promptlint.analysis.sites.attempts import Attempt, attempt, has_text, way_to
+from promptlint.analysis.sites.site import Site, Tier
+from promptlint.model.layout import Confidence, Layout
+
+
+@dataclass(slots=True)
+class _Fork:
+    """An attempt whose callers are being asked. It stands if none of them shows the prompt."""
+
+    attempt: Attempt
+    waiting: int
+    is_answered: bool = False
+
+
+def explore(site: Site, evaluation: Evaluation) -> Attempt:
+    total = Attempt()
+    queue: deque[tuple[Chain, _Fork | None]] = deque([((), None)])
+    asked: set[Hashable] = set()
+    count = 0
+    while queue:
+        chain, fork = queue.popleft()
+        found = attempt(site, chain, evaluation) if (count := count + 1) <= MAX_CHAINS else None
+        total.is_sink &= bool(chain) or (found is not None and found.is_sink)
+        if fork:
+            fork.waiting -= 1
+            if found is None or _says_less(found, fork.attempt, chain):
+                is_cut = found is None or bool(found.problems)
+                total.layouts += [replace(one, cut_short=one.cut_short or is_cut) for one in fork.attempt.layouts]
+                fork.is_answered = True
+                continue
+            fork.is_answered |= found.is_sink and not found.is_dead
+            if not fork.waiting and not fork.is_answered:
+                total.layouts += fork.attempt.layouts
+        assert found
+        chains = _next_chains(site, chain, found, asked, evaluation.reach)
+        if chains is None:
+            total.layouts += found.layouts
+            total.problems += [one for one in found.problems if not chain or not one.message.startswith(LIMIT)]
+        elif chains:
+            following = _Fork(found, len(chains))
+            queue += [(one, following) for one in chains]
+    if site.tier >= Tier.NAME:  # it may be no prompt at all
+        total.problems = [one for one in total.problems if not one.message.startswith(LIMIT)]
+    total.layouts = list(dict.fromkeys(total.layouts))
+    return total
+
+
+def _says_less(found: Attempt, before: Attempt, chain: Chain) -> bool:
+    """Whether a caller only hid the prompt. One place that builds a class says nothing of its subclasses."""
+    if found.problems and not found.layouts:
+        return True
+    size, earlier = (max(map(needs.text_size, one.layouts), default=0) for one in (found, before))
+    return chain[-1].scope.is_class and size * 2 < earlier and not found.is_dead
+
+
+def _next_chains(site: Site, chain: Chain, found: Attempt, asked: set[Hashable], reach: Reach) -> list[Chain] | None:
+    """One for each caller of the function that can say most. None if none can; no chain if a twin has asked them."""
+    linked = {link.scope for link in chain}
+    way = way_to(site, chain, reach.index)
+    on_way = {site.scope, *map(reach.index.scope_of, way)}
+    for scope, wanted in found.pending.items():
+        if scope in linked or (wanted.need is Need.MESSAGES and not _adds_to_callers(site, found)):
+            continue
+        if not (ways := callers.ways_to_ask(scope, wanted, linked, has_text(found.layouts), reach)):
+            continue
+        key = (scope, wanted.need, _outline(found.layouts))
+        if key in asked:
+            return []
+        asked.add(key)
+        return [(*chain, *(Link(*step, scope in on_way) for step in steps)) for steps in ways]
+    return None
+
+
+def _adds_to_callers(site: Site, found: Attempt) -> bool:
+    """Whether a site that only passes messages on shows anything that its callers' own sites do not."""
+    return site.tier is Tier.CALL or has_text(found.layouts) or any(map(markers.is_marked, found.layouts))
+
+
+def _outline(found: list[Layout]) -> Hashable:
+    """The same for two chains that differ in nothing but the calls on their way."""
+    return frozenset(
+        (
+            tuple(
+                (
+                    one.span,
+                    one.hole.kind,
+                    one.hole.volatility,
+                    one.hole.trace[:1] * (one.hole.confidence < Confidence.BY_NAME),
+                )
+                if one.hole
+                else one.span
+                for one in layout.segments()
+            ),
+            *(layout.model, layout.platform, layout.repeats, layout.fan_out, markers.is_marked(layout)),
+        )
+        for layout in found
+    )

@@ -1,0 +1,101 @@
+"""System prompts that are stored under a key, or written into a message that other code made."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from promptlint.analysis.evaluate import conditions
+from promptlint.analysis.evaluate.session import Session
+from promptlint.analysis.knowledge.knowledge import Knowledge, snake_case
+from promptlint.analysis.reach.reach import Reach
+from promptlint.analysis.requests.request import Argument, Request, behind_unseen_prompt, system_only
+from promptlint.analysis.sites.site import Site, Tier
+from promptlint.analysis.values import holes, strings
+from promptlint.analysis.values.types import Value
+from promptlint.ir import nodes, shapes
+from promptlint.ir.scopes import File
+
+
+def find(file: File, reach: Reach) -> Iterator[Site]:
+    knowledge = reach.knowledge
+    for key, holders in file.keys.items():
+        is_generic = knowledge.matches("generic-system-names", key)
+        for holder in holders if is_generic or knowledge.matches("system-names", key) else ():
+            store = _store_into(holder)
+            value = (
+                store.value
+                if store
+                else shapes.entries_of(holder).get(key)
+                if isinstance(holder, nodes.Record)
+                else None
+            )
+            if value is None or isinstance(value, nodes.Literal | nodes.Constant | nodes.List | nodes.Record):
+                continue
+            if not is_generic or _is_beside_a_prompt(holder, file):
+                yield _site(store or holder, value, f"by its key, `{key}` is a system prompt", file)
+    for content in (*file.keys.get("content", ()), *file.fields.get("content", ())):
+        if (store := _store_into(content)) and isinstance(content, nodes.Index | nodes.Field):
+            yield from _written_into(content.owner, store, file, knowledge)
+    for word in file.words.get("system", ()):
+        if isinstance(call := word.parent, nodes.Call) and (text := _opening_message(call, word, file, knowledge)):
+            yield _site(call, text, "this system message opens the conversation", file)
+
+
+def _store_into(target: nodes.Node) -> nodes.Assign | None:
+    store = shapes.statement_of(target)
+    return store if isinstance(store, nodes.Assign) and store.target is target else None
+
+
+def _is_beside_a_prompt(node: nodes.Node, file: File) -> bool:
+    scope = file.scope_of(node)
+    return any(
+        file.scope_of(one) is scope for word in ("messages", "session.update") for one in file.words.get(word, ())
+    )
+
+
+def _written_into(message: nodes.Expression, store: nodes.Assign, file: File, knowledge: Knowledge) -> Iterator[Site]:
+    root = shapes.dotted(message).partition(".")[0]
+    guards = (one.test for one, block in shapes.enclosing(store) if isinstance(one, nodes.If) and block is one.then)
+    about_it = (test for test in guards if any(shapes.dotted(one) == root for one in shapes.walk(test)))
+    is_named = snake_case(shapes.last_name(message)).endswith(
+        ("system_message", "system_msg", "sys_message", "sys_msg")
+    )
+    if is_named or any(conditions.picks_system(test, knowledge) for test in about_it):
+        yield _site(store, store.value, "", file)
+    elif isinstance(message, nodes.Index) and getattr(message.key, "value", None) == 0:
+        if snake_case(shapes.last_name(message.owner)).endswith(("messages", "msgs")):
+            yield _site(store, store.value, "the first message is the system prompt", file, may_be_users=True)
+
+
+def _opening_message(call: nodes.Call, role: nodes.Node, file: File, knowledge: Knowledge) -> nodes.Expression | None:
+    """`add_message("system", text)` is more often a notice, unless it comes first."""
+
+    def adds(one: nodes.Node) -> bool:
+        return isinstance(one, nodes.Call) and snake_case(shapes.last_name(one)).endswith("_message")
+
+    given, scope = shapes.arguments_of(call), file.scope_of(call)
+    if (
+        len(given) < 2
+        or given[0] is not role
+        or not snake_case(shapes.last_name(call)).endswith(("add_message", "append_message"))
+    ):
+        return None
+    others = [one for statement in scope.node.body for one in shapes.walk(statement) if adds(one) and one is not call]
+    if any(one.span < call.span for one in others):
+        return None
+    adds_user = any(shapes.text_of(part) == "user" for one in others for part in shapes.children(one))
+    return given[1] if adds_user or knowledge.matches("starters", scope.name) else None
+
+
+def _site(node: nodes.Node, value: nodes.Expression, assumption: str, file: File, may_be_users: bool = False) -> Site:
+    return Site(node, file.scope_of(node), Tier.NAME, partial(_read, node, value, assumption, may_be_users))
+
+
+def _read(node: nodes.Node, value: nodes.Expression, assumption: str, may_be_users: bool, session: Session) -> Request:
+    if isinstance(node, nodes.Assign) and isinstance(value, nodes.Operator) and shapes.is_augmented(node):
+        value = value.operands[1]
+        text: Value = behind_unseen_prompt(strings.embed(session.evaluate(value), value.span), node.span)
+    else:
+        text = session.evaluate(value)
+    if may_be_users:
+        text = holes.rewrite_changing(text, lambda one: one if one.kind in holes.SELF_EVIDENT else holes.as_guess(one))
+    return system_only(node.span, "a system prompt", Argument(text, value.span), assumption)

@@ -1,0 +1,145 @@
+"""Calls that match a row of `rules/sinks.toml`."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+
+from promptlint.analysis.evaluate import expressions, positions
+from promptlint.analysis.evaluate.session import Session
+from promptlint.analysis.knowledge.knowledge import Knowledge, ends_with, in_package
+from promptlint.analysis.knowledge.rows import Sink
+from promptlint.analysis.libraries.prompt_templates import PromptTemplate
+from promptlint.analysis.reach.reach import Reach
+from promptlint.analysis.requests import rows
+from promptlint.analysis.requests.request import Request
+from promptlint.analysis.sites.site import Site, Tier
+from promptlint.analysis.values import holes, mappings
+from promptlint.analysis.values.choices import options_of
+from promptlint.analysis.values.items import per_call_item
+from promptlint.analysis.values.types import Arguments, Class, Foreign, Function, Instance, Opaque, Partial, Value
+from promptlint.ir import nodes, shapes
+from promptlint.ir.callers import Caller
+from promptlint.ir.names import Outside
+from promptlint.ir.scopes import File
+
+
+def find(file: File, reach: Reach) -> Iterator[Site]:
+    by_word = reach.knowledge.sinks_by_word
+    mentions: list[tuple[str, nodes.Name | nodes.Field]] = []
+    for word in sorted(by_word.keys() & {*file.names, *file.fields}):
+        mentions += [(word, node) for node in (*file.names.get(word, ()), *file.fields.get(word, ()))]
+    for one in file.imports:
+        if one.member and one.member != one.name and one.member in by_word:
+            mentions += [(one.member, node) for node in file.names.get(one.name, ())]
+    for word, mention in mentions:
+        if any(_may_be(row, word, mention, file, reach) for row in by_word[word] if row.reach != "message"):
+            tier = Tier.SENT if word[0].isupper() else Tier.CALL
+            for caller in _calls(mention, reach):
+                yield Site(caller.call, reach.index.scope_of(caller.call), tier, partial(_read, mention, caller, word))
+
+
+def _calls(mention: nodes.Expression, reach: Reach) -> list[Caller]:
+    """It is called, or handed to a function with its arguments, or kept in a variable."""
+    parent = mention.parent
+    if isinstance(parent, nodes.Call) and mention in parent.positional:
+        return [Caller(parent, mention, "callback")] if parent.keywords else []
+    scope = reach.index.scope_of(mention)
+    return [one for one in reach.callers.reached_from(mention) if reach.index.scope_of(one.call).is_within(scope)]
+
+
+def _may_be(row: Sink, word: str, mention: nodes.Expression, file: File, reach: Reach) -> bool:
+    """A quick no, for the many calls of something else that is named `run` or `create`."""
+    knowledge, spelled = reach.knowledge, _plain(shapes.dotted(mention), reach.knowledge)
+    if row in knowledge.own_sinks or any("." in call and ends_with(spelled, call) for call in row.call):
+        return True
+    if row.api == "http":
+        texts = (text for node in file.sentences for text in shapes.texts_of(node))
+        has_endpoint = any(end in text for text in (*texts, *file.words) for end in knowledge.endpoints)
+        return has_endpoint or "messages" in file.keys or "contents" in file.keys
+    meanings = reach.names.meanings(mention)
+    if any(isinstance(one, Outside) and in_package(one.name, row.package) for one in meanings):
+        return True
+    if meanings and not any(isinstance(one, Outside) for one in meanings):
+        return False
+    if word in row.call and not knowledge.matches("common-calls", word):
+        return True
+    imported = (file.syntax.outside_name(one.module, None) for one in file.imports)
+    if any(in_package(name, row.package) for name in imported):
+        return True
+    is_used = (reach.index.paths_with(f"@{name.partition('.')[0]}") for name in row.package)
+    return knowledge.matches("travelling-calls", word) and any(is_used)
+
+
+def _plain(name: str, knowledge: Knowledge) -> str:
+    parts = name.replace("()", "").split(".")
+    return ".".join(part for part in parts if not knowledge.matches("transparent-fields", part))
+
+
+def _read(mention: nodes.Expression, caller: Caller, word: str, session: Session) -> Request | None:
+    call, spelled = caller.call, shapes.dotted(mention)
+    at, named_at = positions.at(call, session), positions.at(mention, session)
+    owners = options_of(expressions.receiver_of(mention, named_at)) if isinstance(mention, nodes.Field) else ()
+    template = next((one for one in owners if isinstance(one, PromptTemplate)), None)
+    if template and template.model is None:
+        return None
+    if template and template.model:
+        callee = session.attribute(template.model, word, call.span)
+    else:
+        callee = expressions.evaluate(mention, named_at)
+    found = _matching_row(list(options_of(callee)), spelled, word, template is not None, session.knowledge)
+    if found is None:
+        return None
+    row, foreign = found
+    arguments = expressions.arguments_of(call, at, caller.skipped)
+    is_at_import = at.frame.scope.parent is None and not shapes.loops_around(call)
+    if is_at_import and row.reach == "agent" and not word.startswith(("run", "iter", "query")):
+        arguments = holes.given_once(arguments)  # the agent is only built here
+    if word.endswith("batch") and (inputs := arguments.get(0, "inputs")):
+        arguments = replace(arguments, positional=[per_call_item(inputs, arguments.span_of(0), "input")], keywords={})
+    if isinstance(given := template or (row.api == "llama-index" and arguments.get(0, "prompt")), PromptTemplate):
+        arguments = _filled(given, arguments, is_piped=template is not None)
+    return rows.build(row, word, foreign, arguments, spelled, session)
+
+
+def _filled(template: PromptTemplate, arguments: Arguments, is_piped: bool) -> Arguments:
+    given = arguments.get(0, "input") if is_piped else None
+    variables = mappings.as_map(given, arguments.span) if given else mappings.of_keywords(arguments)
+    return replace(arguments, positional=[template.filled(variables)], keywords={})
+
+
+def _matching_row(
+    callees: list[Value], spelled: str, word: str, is_piped: bool, knowledge: Knowledge
+) -> tuple[Sink, Foreign | None] | None:
+    candidates = [row for row in knowledge.sinks_by_word[word] if row.reach != "message"]
+    foreigns = [callee.foreign for callee in callees if isinstance(callee, Opaque) and callee.foreign]
+    own = [callee.scope.qualified for callee in callees if isinstance(callee, Function | Class)]
+    spelled = _plain(spelled, knowledge)
+    for row in candidates:
+        names = [spelled, *own, *(_plain(foreign.name, knowledge) for foreign in foreigns)]
+        if row in knowledge.own_sinks and any(ends_with(name, call) for name in names for call in row.call):
+            return row, None
+    for foreign in foreigns:
+        name = _plain(foreign.name, knowledge)
+        for row in candidates:
+            if in_package(name, row.package) and any(ends_with(name, call) for call in row.call):
+                return (row, foreign) if _is_model(name, row) else None
+    if is_piped:
+        return next(((row, None) for row in candidates if row.api == "langchain"), None)
+    if all(isinstance(callee, Function | Class | Partial | Instance) for callee in callees):
+        return None
+    for row in candidates:
+        for call in row.call:
+            is_telling = "." in call or not (knowledge.matches("common-calls", word) or word[0].isupper())
+            if is_telling and ends_with(spelled, call) and (row.reach == "request" or row.api == "dspy"):
+                return row, foreigns[0] if foreigns else None
+    return None
+
+
+def _is_model(name: str, row: Sink) -> bool:
+    """Retrievers, tools, parsers and agents are invoked just as models are."""
+    if row.reach != "request" or row.api not in ("langchain", "llama-index"):
+        return True
+    if row.api == "llama-index":
+        return ".llms." in name
+    return bool(re.search(r"\.(\w*Chat\w*|init_chat_model)\.", name)) and "History" not in name

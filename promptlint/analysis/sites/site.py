@@ -1,0 +1,28 @@
+"""A place where the code shows a prompt."""
+
+from collections.abc import Callable
+from enum import IntEnum
+from typing import NamedTuple
+
+from promptlint.analysis.evaluate.session import Session
+from promptlint.analysis.requests.request import Request
+from promptlint.ir import nodes
+from promptlint.ir.scopes import Scope
+
+
+class Tier(IntEnum):
+    """How much of a request a site shows. A prompt is judged at the best site that it reaches."""
+
+    CALL = 0
+    SENT = 1
+    ROLE = 2
+    NAME = 3
+    WORDING = 4
+    FILE = 5
+
+
+class Site(NamedTuple):
+    node: nodes.Node
+    scope: Scope  # whose callers lead to it
+    tier: Tier
+    read: Callable[[Session], Request | None]

@@ -1,0 +1,244 @@
+"""Makes opaque values, and carries what is known of them from one to the next."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import Literal
+
+from promptlint.analysis.limits import MAX_OPTIONS, MAX_TRACE
+from promptlint.analysis.values.types import (
+    Arguments,
+    Choice,
+    FilePath,
+    Foreign,
+    Instance,
+    Lazy,
+    Lead,
+    Map,
+    Modelled,
+    Opaque,
+    Repeat,
+    Seq,
+    SeqPart,
+    Slot,
+    Splice,
+    Str,
+    TextPart,
+    Value,
+    changed,
+    force,
+)
+from promptlint.model.layout import Confidence, Kind, Volatility
+from promptlint.model.spans import Span, Step
+from promptlint.model.text import Text
+
+TOO_LARGE = "it is larger than the analysis follows"
+COUNTED = "it is counted in a loop"
+PRINTED = "the template, which was not found, prints this value"
+SELF_EVIDENT = (Kind.CLOCK, Kind.DATE, Kind.RANDOM, Kind.ORDER)  # these change whoever calls
+
+_VOLATILITY = {
+    Kind.UNKNOWN: Volatility.UNKNOWN,
+    Kind.CONFIG: Volatility.STABLE,
+    Kind.DOCUMENT: Volatility.STABLE,
+    Kind.ORDER: Volatility.PROCESS,
+    Kind.DATE: Volatility.DAY,
+    Kind.STATE: Volatility.CONVERSATION,
+}
+DESCRIPTIONS = {
+    Kind.CONFIG: "configuration",
+    Kind.DOCUMENT: "a stable document",
+    Kind.CLOCK: "the time of day",
+    Kind.DATE: "the date",
+    Kind.RANDOM: "a new random value",
+    Kind.IDENTIFIER: "a per-request or per-user ID",
+    Kind.INPUT: "the user's input",
+    Kind.ITEM: "a different item on each pass",
+    Kind.RETRIEVAL: "retrieved text",
+    Kind.HISTORY: "the conversation so far",
+    Kind.STATE: "per-user text",
+    Kind.ORDER: "items in no fixed order",
+}
+
+
+def volatility_of(kind: Kind) -> Volatility:
+    return _VOLATILITY.get(kind, Volatility.CALL)
+
+
+def unknown(label: str, span: Span, reason: str = "") -> Opaque:
+    return Opaque(label, span, reason=reason)
+
+
+def is_unknown(value: Value) -> bool:
+    return isinstance(value, Opaque) and value.kind is Kind.UNKNOWN
+
+
+def source(kind: Kind, label: str, span: Span, message: str = "") -> Opaque:
+    step = Step("source", span, message or f"`{label}` gives {DESCRIPTIONS[kind]}")
+    return Opaque(label, span, kind, volatility_of(kind), (step,))
+
+
+def derive(value: Opaque, label: str = "") -> Opaque:
+    """Something computed from a value, that changes when it does."""
+    return changed(value, label=label or value.label, foreign=None, default=None, view=None)
+
+
+def forget(value: Opaque, label: str, span: Span, reason: str = "") -> Opaque:
+    """Something reached through a value, of which nothing follows from what that value is."""
+    return Opaque(label, span, reason=reason or value.reason, pending=value.pending)
+
+
+def part_of(value: Opaque, label: str, span: Span) -> Opaque:
+    """A field or an item of a value that is not understood."""
+    leads = tuple(lead._replace(is_part=True) for lead in value.leads)
+    return Opaque(label, span, reason=value.reason, pending=value.pending, leads=leads)
+
+
+def handed(result: Opaque, arguments: Arguments, receiver: Value | None = None) -> Opaque:
+    """The result of a call that is not followed. Whatever the call is given may come out again."""
+    given = [*arguments.positional, *arguments.keywords.values(), receiver, arguments.more_keywords]
+    return changed(result, leads=(*result.leads, *(Lead(one, arguments.label) for one in given if one)))
+
+
+def assuming(value: Value, assumption: str) -> Value:
+    return rewrite_changing(value, lambda hole: hole if hole.assumption else changed(hole, assumption=assumption))
+
+
+def as_guess(hole: Opaque) -> Opaque:
+    return changed(hole, confidence=Confidence.GUESS)
+
+
+def with_step(value: Opaque, span: Span, message: str, role: Literal["step", "interpolation"] = "step") -> Opaque:
+    if not value.varies or (role == "step" and value.trace and value.trace[-1].span[:2] == span[:2]):
+        return value
+    kept = value.trace if len(value.trace) < MAX_TRACE else value.trace[:-1]
+    return changed(value, trace=(*kept, Step(role, span, message)))
+
+
+def inside(value: Value | TextPart | SeqPart) -> Iterator[Opaque]:
+    """The opaque values in text, lists and choices."""
+    match value:
+        case Opaque():
+            yield value
+        case Slot() | Splice():
+            yield from inside(value.value)
+        case Str() | Seq():
+            for part in value.parts:
+                yield from inside(part)
+        case Choice():
+            for option in value.options:
+                yield from inside(option)
+        case Repeat():
+            yield from inside(value.body)
+
+
+def summary(value: Value, label: str, span: Span) -> Opaque:
+    """One opaque value that stands for all of `value`: its most changing part, else an unknown one."""
+    found = list(inside(value))
+    pending = tuple(dict.fromkeys(scope for hole in found for scope in hole.pending))
+    if changing := [hole for hole in found if hole.varies]:
+        return changed(derive(max(changing, key=lambda hole: hole.volatility.rank)), pending=pending)
+    unknowns = [hole for hole in found if hole.kind is Kind.UNKNOWN]
+    if unknowns or not isinstance(value, Str | Opaque):
+        leads = tuple(lead for hole in unknowns for lead in hole.leads)[:MAX_OPTIONS]
+        return Opaque(label, span, reason=unknowns[0].reason if unknowns else "", pending=pending, leads=leads)
+    return Opaque(label, span, Kind.CONFIG, Volatility.STABLE, pending=pending)
+
+
+def rewrite_changing(
+    value: Value, change: Callable[[Opaque], Opaque], on_instance: Callable[[Instance], Value] = lambda same: same
+) -> Value:
+    """`value` with `change` applied to each changing opaque value in it."""
+
+    def whole(value: Value) -> Value:
+        if not value.varies:
+            return value
+        match value:
+            case Opaque():
+                return change(value)
+            case Choice():
+                return choice(value)
+            case Str():
+                return text(value)
+            case Seq():
+                return sequence(value)
+            case Map():
+                return changed(value, entries={key: later(entry) for key, entry in value.entries.items()})
+            case Instance():
+                return on_instance(value)
+            case FilePath(changing=Opaque() as name):
+                return replace(value, changing=new if (new := change(name)).varies else None)
+            case Modelled():
+                return value.rewritten(whole)
+        return value
+
+    def later(entry: Value | Lazy) -> Lazy:
+        return Lazy(lambda: whole(force(entry)))
+
+    def choice(value: Choice) -> Choice:
+        return Choice([whole(option) for option in value.options], value.key, value.locales)
+
+    def repeat(part: Repeat) -> Repeat:
+        return Repeat(text(part.body) if isinstance(part.body, Str) else sequence(part.body), part.order)
+
+    def text(value: Str) -> Str:
+        return Str([part if isinstance(part, Text) or not part.varies else in_text(part) for part in value.parts])
+
+    def in_text(part: Slot | Choice | Repeat) -> TextPart:
+        if isinstance(part, Slot):
+            return Slot(change(part.value), part.span)
+        return choice(part) if isinstance(part, Choice) else repeat(part)
+
+    def sequence(value: Seq) -> Seq:
+        return value.with_parts([in_sequence(part) if part.varies else part for part in value.parts])
+
+    def in_sequence(part: SeqPart) -> SeqPart:
+        if isinstance(part, Splice):
+            return Splice(change(part.value) if isinstance(part.value, Opaque) else choice(part.value))
+        return repeat(part) if isinstance(part, Repeat) else whole(part)
+
+    return whole(value)
+
+
+def once_per_process(value: Value) -> Value:
+    """A value that was made at import, as code that runs many times sees it."""
+
+    def settle(hole: Opaque) -> Opaque:
+        if hole.kind in (Kind.CLOCK, Kind.RANDOM):
+            return changed(hole, volatility=Volatility.PROCESS)
+        if hole.kind in (Kind.DATE, Kind.ORDER, Kind.HISTORY) or hole.foreign:
+            return hole
+        return Opaque(hole.label, hole.span, reason="it is set once, at import")
+
+    if isinstance(value, Opaque) and value.foreign and not value.varies:
+        return changed(value, foreign=_built_once(value.foreign))
+    return rewrite_changing(value, settle, lambda made: made if made.once else changed(made, once=True, is_shared=True))
+
+
+def given_once(arguments: Arguments) -> Arguments:
+    """The arguments of a call that is made at import."""
+
+    def settled(entry: Value | Lazy) -> Lazy:
+        return Lazy(lambda: once_per_process(force(entry)))
+
+    keywords = {name: settled(entry) for name, entry in arguments.keywords.items()}
+    return replace(arguments, positional=[*map(settled, arguments.positional)], keywords=keywords)
+
+
+def _built_once(foreign: Foreign) -> Foreign:
+    return Foreign(
+        foreign.name, foreign.call and given_once(foreign.call), foreign.parent and _built_once(foreign.parent)
+    )
+
+
+def shared_by_calls(value: Value) -> Value:
+    """A value that was made ahead of a loop, as a call inside that loop sees it."""
+    return rewrite_changing(value, lambda hole: changed(hole, reused=True), shared)
+
+
+def shared(value: Value) -> Value:
+    """An object as code sees it that may run many times, with other code in between."""
+    if isinstance(value, Choice) and any(isinstance(option, Instance) for option in value.options):
+        return Choice([shared(option) for option in value.options], value.key, value.locales)
+    return changed(value, is_shared=True) if isinstance(value, Instance) and not value.is_shared else value

@@ -1,0 +1,217 @@
+"""Lists, tuples and sets."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+from promptlint.analysis.limits import MAX_OPTIONS, MAX_UNROLLED
+from promptlint.analysis.values import holes, mappings, strings
+from promptlint.analysis.values.choices import bounded, choose, each_option, is_none, keep_options
+from promptlint.analysis.values.types import Choice, Const, Map, Opaque, Repeat, Seq, SeqPart, Splice, Str, Value
+from promptlint.model.layout import Kind, Rewrite
+from promptlint.model.spans import Span
+
+
+def as_seq(value: Value) -> Seq:
+    match value:
+        case Seq():
+            return value
+        case Opaque():
+            return Seq([Splice(value)])
+        case Choice():
+            return Seq([Splice(value)])
+        case Map():
+            return mappings.keys(value)
+    return Seq()
+
+
+def inlined(value: Value) -> tuple[SeqPart, ...]:
+    """The parts that an iterable adds to a list."""
+    items = as_seq(value)
+    if items.order is None or not _may_be_shuffled(items):
+        return items.parts
+    return (Repeat(Seq(items.parts), items.order),)
+
+
+def _may_be_shuffled(items: Seq) -> bool:
+    known = Seq(items.parts).items
+    if known is not None and len(known) < 2:
+        return False
+    # Numbers hash the same in every process.
+    found = list(_elements(items, items.order.span)) if items.is_set and items.order else []
+    return not found or not all(
+        isinstance(item, Const) or getattr(item, "reason", "") == holes.COUNTED for item in found
+    )
+
+
+def concat(left: Value, right: Value) -> Value:
+    if isinstance(left, Seq) and left.is_set:
+        return bounded(left.with_parts((*left.parts, *as_seq(right).parts)))
+    return bounded(Seq((*inlined(left), *inlined(right)), is_tuple=isinstance(left, Seq) and left.is_tuple))
+
+
+def as_list(value: Value) -> Value:
+    return each_option(value, lambda option: option if isinstance(option, Opaque) else Seq(inlined(option)))
+
+
+def as_set(value: Value, label: str, span: Span) -> Seq:
+    items = in_order(as_seq(value), plain=False)
+    assert isinstance(items, Seq)
+    return shuffled(items, label, span, f"`{label}` is a set, whose order differs from process to process", is_set=True)
+
+
+def shuffled(items: Seq, label: str, span: Span, why: str, is_set: bool = False) -> Seq:
+    sortable = bool(items.parts) and all(isinstance(item, Str) for item in _elements(items, span))
+    return Seq(items.parts, replace(holes.source(Kind.ORDER, label, span, why), sortable=sortable), is_set)
+
+
+def in_order(value: Value, plain: bool = True) -> Value:
+    """`sorted(value)`. With a key or in reverse, the order is stable but not known."""
+
+    def part_in_order(part: SeqPart) -> SeqPart:
+        if isinstance(part, Repeat) and isinstance(part.body, Seq):
+            return Repeat(Seq([part_in_order(inner) for inner in part.body.parts]))
+        if isinstance(part, Splice) and isinstance(part.value, Choice):
+            return Splice(Choice([in_order(option, plain) for option in part.value.options], part.value.key))
+        return part
+
+    def of(option: Value) -> Value:
+        if not isinstance(option, Seq | Map):
+            return option
+        items = as_seq(option)
+        parts = items.parts
+        if len(parts) == 1 and isinstance(parts[0], Repeat) and parts[0].order and isinstance(parts[0].body, Seq):
+            parts = parts[0].body.parts
+        texts = {
+            text: part for part in parts if isinstance(part, Str) and (text := strings.known_text(part)) is not None
+        }
+        if plain and len(texts) == len(parts):
+            return Seq([texts[text] for text in sorted(texts)])
+        return Seq([part_in_order(part) for part in parts])
+
+    return each_option(value, of)
+
+
+def iterated(value: Value, span: Span) -> Seq:
+    """An iterable as parts that a loop can follow: few enough, and with any shuffling made explicit."""
+    if not isinstance(value, Seq | Map | Opaque | Choice):
+        return Seq() if is_none(value) else Seq([Splice(holes.summary(value, "items", span))])
+    parts = inlined(value)
+    return Seq(parts if len(parts) <= MAX_UNROLLED else (*parts[:MAX_UNROLLED], Repeat(Seq(parts[MAX_UNROLLED:]))))
+
+
+def _elements(value: Value, span: Span) -> Iterator[Value]:
+    if isinstance(value, Opaque):
+        # `history` names a list; an item of `query` or `context` could be anything.
+        is_known = value.kind is not Kind.UNKNOWN
+        item = holes.derive(value) if is_known else holes.part_of(value, value.label, span)
+        yield replace(item, is_turn=True) if value.kind is Kind.HISTORY else item
+    elif isinstance(value, Choice):
+        for option in value.options:
+            yield from _elements(option, span)
+    elif isinstance(value, Seq | Map):
+        for part in as_seq(value).parts:
+            if isinstance(part, Value):
+                yield part
+            else:
+                yield from _elements(part.body if isinstance(part, Repeat) else part.value, span)
+    elif not is_none(value):
+        yield holes.summary(value, "an item", span)
+
+
+def element(value: Value, span: Span) -> Value:
+    """Any one item."""
+    found = [item for item, _ in zip(_elements(value, span), range(MAX_OPTIONS), strict=False)]
+    return choose(found) if found else holes.unknown("an item", span, "the list looks empty here")
+
+
+def some_of(value: Value) -> Repeat:
+    """Those items that a filter keeps."""
+    return Repeat(Seq(as_seq(value).parts))
+
+
+def stepped(value: Value, is_reversed: bool, span: Span) -> Value:
+    """`value[::step]`."""
+    if not isinstance(value, Seq):
+        return holes.summary(value, "", span)
+    return value.with_parts(value.parts[::-1] if is_reversed else [some_of(value)])
+
+
+def truthy(value: Value) -> Value:
+    """A value, given that it is neither `None` nor empty."""
+    return keep_options(value, lambda one: not is_none(one) and getattr(one, "parts", True) != ()) or value
+
+
+def map_items(iterable: Value, body: Callable[[Value], Seq], span: Span) -> Seq:
+    """The items that `body` gives for each item, in the same order."""
+    if isinstance(iterable, Choice):
+        return as_seq(each_option(iterable, lambda option: map_items(option, body, span)))
+    parts: list[SeqPart] = []
+    for part in iterated(iterable, span).parts:
+        if isinstance(part, Value):
+            parts += body(part).parts
+        elif isinstance(part, Splice) and isinstance(part.value, Choice):
+            parts += map_items(part.value, body, span).parts
+        elif isinstance(part, Repeat) and isinstance(part.body, Seq) and len(part.body.parts) <= MAX_UNROLLED:
+            parts.append(Repeat(map_items(part.body, body, span), part.order))
+        else:
+            parts.append(Repeat(body(element(Seq([part]), span)), part.order if isinstance(part, Repeat) else None))
+    mapped = Seq(parts)
+    bounded(mapped)
+    return mapped
+
+
+def unpack(value: Value, index: int, span: Span) -> Value:
+    """`value[index]`."""
+
+    def of(option: Value) -> Value:
+        if not isinstance(option, Seq):
+            return element(option, span)
+        reached = option.parts[: index + 1] if index >= 0 else option.parts[index:]
+        if option.order is None and len(reached) == abs(index) + (index >= 0):
+            edge = reached[-1 if index >= 0 else 0]
+            if isinstance(edge, Value) and all(isinstance(part, Value) for part in reached):
+                return edge
+        if index in (0, -1) and reached and not isinstance(reached[0], Value):
+            return element(Seq(reached), span)
+        return element(option, span)
+
+    return each_option(value, of)
+
+
+def sliced(value: Value, start: int | None, stop: int | None, span: Span) -> Value:
+    def of(option: Value) -> Value:
+        if isinstance(option, Seq) and option.items is not None:
+            return option.with_parts(option.parts[start:stop])
+        if start is not None and start < -1 and stop is None:
+            kept = option.with_parts(_from_first_run(option.parts)) if isinstance(option, Seq) else option
+            return rewritten(kept, Rewrite("window", span))
+        if isinstance(option, Seq) and option.order is None:
+            parts = option.parts
+            if stop is not None and (stop < 0 or all(isinstance(part, Value) for part in parts[:stop])):
+                parts = parts[:stop] if all(isinstance(part, Value) for part in parts[stop:]) or stop >= 0 else parts
+            if start and all(isinstance(part, Value) for part in (parts[:start] if start > 0 else parts[start:])):
+                parts = parts[start:]
+            return option.with_parts(parts)
+        return Seq(inlined(option)) if isinstance(option, Seq) else option
+
+    return each_option(value, of)
+
+
+def _from_first_run(parts: tuple[SeqPart, ...]) -> tuple[SeqPart, ...]:
+    return parts[next((index for index, part in enumerate(parts) if not isinstance(part, Value)), 0) :]
+
+
+def rewritten(value: Value, rewrite: Rewrite) -> Value:
+    """A list whose unknown runs are trimmed or edited on every turn."""
+
+    def in_part(part: SeqPart) -> SeqPart:
+        if isinstance(part, Splice) and isinstance(changed := rewritten(part.value, rewrite), Opaque | Choice):
+            return Splice(changed)
+        return part
+
+    def of(option: Value) -> Value:
+        if isinstance(option, Opaque):
+            return replace(option, rewrite=rewrite)
+        return option.with_parts([in_part(part) for part in option.parts]) if isinstance(option, Seq) else option
+
+    return each_option(value, of)

@@ -1,0 +1,201 @@
+"""The standard library, and the packages that nearly everyone uses beside it."""
+
+import json
+import posixpath
+import re
+from dataclasses import replace
+from typing import Literal
+
+from promptlint.analysis.libraries import regexes
+from promptlint.analysis.limits import MAX_WEIGHT
+from promptlint.analysis.protocols import Session
+from promptlint.analysis.templates import files
+from promptlint.analysis.values import clocks, holes, mappings, mutations, sequences, slices, strings
+from promptlint.analysis.values.choices import each_option
+from promptlint.analysis.values.types import (
+    NONE,
+    ROOT,
+    Arguments,
+    Class,
+    FieldDefault,
+    FilePath,
+    Instance,
+    Map,
+    Opaque,
+    Partial,
+    Seq,
+    Serialised,
+    Str,
+    Value,
+)
+from promptlint.languages.python import builtins, paths, text_methods
+from promptlint.model.layout import Kind, Rewrite
+from promptlint.model.spans import Span
+
+_PARSERS: dict[str, Literal["yaml", "toml", "json"]] = {
+    **dict.fromkeys(("yaml", "ruamel"), "yaml"),
+    **dict.fromkeys(("tomllib", "tomli", "toml", "tomlkit", "rtoml"), "toml"),
+    **dict.fromkeys(("json", "orjson", "ujson", "simplejson", "json5"), "json"),
+}
+_SAME = frozenset(
+    {"copy.copy", "copy.deepcopy", "io.StringIO", "types.MappingProxyType"}
+    | {"asyncio.wait_for", "asyncio.run", "asyncio.create_task", "asyncio.ensure_future", "asyncio.shield"}
+    | {"asgiref.sync.sync_to_async", "asgiref.sync.async_to_sync"}
+)
+_IN_THREADS = frozenset({"to_thread", "run_sync", "run_in_threadpool"})
+_WORKING_TREE = re.compile(r"git (?:status|diff)\b")
+_DATE_ONLY = re.compile(r"^date\b")
+
+
+def constant(qualified: str, span: Span, session: Session) -> Value | None:
+    match qualified:
+        case "os.linesep":
+            return strings.literal("\n", span)
+        case "builtins.__file__":
+            return FilePath(f"{ROOT}/{span.path}", span)
+        case "builtins.__package__":
+            return strings.literal(posixpath.dirname(span.path).replace("/", "."), span)
+        case "builtins.__name__" | "builtins.__doc__" if file := session.names.index.file(span.path):
+            name = Opaque("__name__", span, default=strings.literal(file.scope.qualified, span))
+            return name if qualified.endswith("name__") else strings.doc_of(file.scope)
+    return None
+
+
+def call(qualified: str, arguments: Arguments, session: Session) -> Value | None:
+    package, name = qualified.partition(".")[0], qualified.rpartition(".")[2]
+    if package == "subprocess" or qualified == "os.popen":
+        return _command_output(arguments)
+    if package == "time" and session.knowledge.call_source(qualified):
+        clock, given = holes.source(Kind.CLOCK, arguments.label, arguments.span), arguments.get(name == "strftime")
+        if given and not clocks.is_clock(given):
+            return holes.summary(given, arguments.label, arguments.span)  # it formats a stored time
+        return clocks.formatted(clock, arguments.get(0)) if name == "strftime" else clock
+    return _standard(qualified, package, name, arguments, session)
+
+
+def method(value: Opaque, name: str, arguments: Arguments, session: Session) -> Value | None:
+    """On an object that is not known, where the method's name says what it is."""
+    span = arguments.span
+    if name == "sub" and (pattern := regexes.compiled_pattern(value)) and (text := arguments.get(1, "string")):
+        return regexes.substituted(pattern, arguments.get(0, "repl") or NONE, text, arguments, session)
+    if isinstance(value.default, Instance | Class) or (value.foreign and "()" not in value.foreign.name):
+        return None
+    match name:
+        case "run_in_executor" if function := arguments.get(1):
+            return session.call(function, replace(arguments, positional=arguments.positional[2:]))
+        case "format" if value.kind is Kind.CONFIG and isinstance(value.default, Str):
+            return text_methods.call(value.default, name, arguments, session)
+        case "iterdir" | "glob" | "rglob" if value.kind in (Kind.UNKNOWN, Kind.CONFIG):
+            return paths.method(FilePath("*", value.span, value.pending), name, arguments, session)
+        case "union" | "intersection" | "difference" if other := arguments.get(0):
+            return slices.set_operation(sequences.as_seq(value), other, True, span)
+        case "join" if items := arguments.get(0):
+            return holes.summary(items, arguments.label, span)
+        case "keys" if value.kind is Kind.UNKNOWN:
+            return replace(holes.part_of(value, arguments.label, span), is_keys=True)
+    return None
+
+
+def _standard(qualified: str, package: str, name: str, arguments: Arguments, session: Session) -> Value | None:
+    span, label = arguments.span, arguments.label
+    if name in ("field", "Field", "PrivateAttr", "ib") and package in (
+        "dataclasses",
+        "pydantic",
+        "attr",
+        "attrs",
+        "sqlmodel",
+    ):
+        factory = arguments.get(None, "default_factory") or arguments.get(None, "factory")
+        default = arguments.get(0, "default")
+        return FieldDefault(None if isinstance(default, Opaque) and not default.varies else default, factory, span)
+    if qualified in ("collections.OrderedDict", "types.SimpleNamespace"):
+        return builtins.call("dict", arguments, session)
+    if name == "trim_messages" and package.startswith("langchain") and (turns := arguments.get(0, "messages")):
+        keeps_first = strings.known_text(arguments.get(None, "strategy")) == "first"
+        return turns if keeps_first else sequences.rewritten(turns, Rewrite("window", span))
+    if qualified == "collections.defaultdict":
+        return mappings.merge([Map({}, span), arguments.get(1) or NONE, mappings.of_keywords(arguments)], span)
+    if qualified == "collections.deque":
+        items = Seq(sequences.inlined(arguments.get(0) or Seq()))
+        items.maxlen = span if "maxlen" in arguments.keywords else None
+        return items
+    if not (arguments.positional and _is_modelled(qualified, package, name, session)):
+        return Str() if qualified == "io.StringIO" else None
+    first = arguments.get(0) or NONE
+    rest = replace(arguments, positional=arguments.positional[1:])
+    if qualified in _SAME:
+        return first
+    if name in _IN_THREADS:
+        return session.call(first, rest)
+    if package in _PARSERS and "load" in name:
+        return first.data if isinstance(first, Serialised) else files.parsed(first, _PARSERS[package], span, session)
+    if package in _PARSERS and "dump" in name:
+        return _dumped(first, arguments)
+    is_seen = not isinstance(first, Opaque)
+    match name:
+        case "cast":
+            return arguments.get(1)
+        case "partial":
+            return Partial(first, rest)
+        case "dedent" | "cleandoc":
+            return each_option(first, lambda text: _dedented(text, name == "cleandoc"))
+        case "getdoc":
+            return _dedented(session.attribute(first, "__doc__", span), is_docstring=True)
+        case "asdict":
+            return each_option(first, lambda one: session.fields_of(one, span) if isinstance(one, Instance) else one)
+        case "replace":
+            return mutations.with_changes(first, mappings.of_keywords(arguments), span)
+        case "chain" | "gather":
+            pieces = arguments.values
+            return Seq(
+                [part for piece in pieces for part in (sequences.inlined(piece) if name == "chain" else [piece])]
+            )
+        case "fromkeys":
+            return sequences.as_list(first)
+        case "sub" if text := arguments.get(2, "string"):
+            return regexes.substituted(first, arguments.get(1, "repl") or NONE, text, arguments, session)
+        case "indent" | "fill" | "shorten" | "escape" | "pformat" | "Markup" | "gettext" | "gettext_lazy" if is_seen:
+            return strings.to_text(first, span)
+    return replace(holes.summary(first, label, span), label=label)
+
+
+def _command_output(arguments: Arguments) -> Value | None:
+    command = arguments.get(0, "args") or NONE
+    words = command.items if isinstance(command, Seq) else [command]
+    text = " ".join(strings.known_text(word) or "?" for word in words or ())
+    if state := _WORKING_TREE.match(text):
+        why = f"`{state[0]}` gives the state of the repository"
+        output = holes.source(Kind.RETRIEVAL, arguments.label, arguments.span, why)
+        return replace(output, assumption="the repository changes between requests")
+    if not _DATE_ONLY.match(text):
+        return None
+    clock = holes.source(Kind.CLOCK, arguments.label, arguments.span)
+    return clocks.formatted(clock, text.partition("+")[2]) if "+" in text else clock
+
+
+def _is_modelled(qualified: str, package: str, name: str, session: Session) -> bool:
+    if qualified in _SAME or session.knowledge.matches("plain-calls", qualified):
+        return True
+    return name in _IN_THREADS or (package in _PARSERS and ("load" in name or "dump" in name))
+
+
+def _dedented(text: Value, is_docstring: bool) -> Value:
+    if not isinstance(text, Str):
+        return text
+    flush = strings.dedent(strings.expand_tabs(text) if is_docstring else text, skip_first_line=is_docstring)
+    return strings.strip(strings.strip(flush, " ", right=False), "\n") if is_docstring else flush
+
+
+def _dumped(data: Value, arguments: Arguments) -> Value:
+    plain = strings.as_plain(data)
+    options = {name: strings.as_plain(arguments.get(None, name) or NONE) for name in arguments.keywords}
+    is_exact = plain is not strings.NOT_PLAIN and strings.NOT_PLAIN not in options.values()
+    is_modest = data.weight < MAX_WEIGHT // 4 and not (isinstance(indent := options.get("indent"), int) and indent > 64)
+    if is_exact and is_modest and options.keys() <= {"indent", "sort_keys", "ensure_ascii", "separators"}:
+        try:
+            return Serialised(strings.literal(json.dumps(plain, **options), arguments.span), data)
+        except (TypeError, ValueError, MemoryError):
+            pass
+    if options.get("sort_keys") and isinstance(data, Map):
+        data = replace(data, order=None)
+    return strings.as_json(data, arguments.span)
