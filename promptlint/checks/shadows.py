@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from promptlint.checks import wording
+from promptlint.checks.templates import place_to_edit
 from promptlint.checks.verdicts import may_be_meant
 from promptlint.model.layout import Kind
 from promptlint.model.spans import Step
@@ -27,4 +28,5 @@ def shadowed(measure: Measure, cause: Part, plan: Plan) -> Iterator[Step]:
         if part.hole and is_later and cause.segment.sent_whenever(part.segment):
             if part.kind in _SELF_EVIDENT:
                 yield from (step for step in part.hole.trace[:1] if step.span[:2] != part.segment.span[:2])
-            yield Step("interpolation", part.segment.span, f"{wording.named(part)} changes too")
+            for span in dict.fromkeys((part.segment.span, place_to_edit(part))):
+                yield Step("interpolation", span, f"{wording.named(part)} changes too")

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from promptlint.checks import wording
 from promptlint.checks.assumptions import assumed
 from promptlint.checks.gains import Gain, Verdict
+from promptlint.checks.templates import place_to_edit
 from promptlint.config.catalog import RULES
 from promptlint.model.findings import Finding, Severity, Subject
 from promptlint.model.layout import Confidence, Kind
@@ -45,7 +46,7 @@ def report(
         severity=verdict.severity,
         message=message,
         help=help,
-        span=at.segment.span if isinstance(at, Part) else at,
+        span=place_to_edit(at) if isinstance(at, Part) else at,
         trace=(*(value_steps(part) if part else ()), *steps, *_call_steps(measure, at)),
         model=model.id,
         floor=model.floor.high,

@@ -6,7 +6,7 @@ from promptlint.checks.merge import merge
 from promptlint.checks.run import run_checks
 from promptlint.cli.shared import open_project
 from promptlint.run.engine import analyse
-from tests.checks.programs import claude, converse, function, gpt, project, verdicts
+from tests.checks.programs import ENGLISH, claude, converse, function, gpt, project, verdicts
 
 CLOCK_FIRST = gpt('[system(f"{datetime.now()}{RULES}"), user(question)]')
 TWO_CALLS = f"""
@@ -127,3 +127,16 @@ def test_notes_are_drawn_while_they_are_few_and_then_take_a_line_for_each_prompt
         "PCH102 The date is in the system prompt [note] and 1 more (PCH104)"
     ] * 2
     assert totals == "Found 4 notes."
+
+
+def test_a_finding_points_at_the_template_and_not_at_the_helper_that_labels_the_value(lint):
+    template = f"Review these:\n{{items}}\n{ENGLISH * 200}"
+    program = f"""
+    def listing(question):
+        return f"- asked: {{question}}"
+
+    def answer(question):
+        {gpt('[user(open("review.md").read().format(items=listing(question)))]')}
+    """
+    (finding,) = lint({**project(program), "review.md": template}).findings
+    assert (finding.code, *finding.span[:2]) == ("PCH201", "review.md", 2)
