@@ -10,7 +10,6 @@ from promptlint.ir.names import Names, Outside
 from promptlint.ir.scopes import File
 from promptlint.languages.typescript.syntax import SYNTAX
 from promptlint.model.source import SourceFile
-from promptlint.model.text import Text
 from promptlint.workspace.project import Project
 
 
@@ -32,12 +31,6 @@ def test_spans_count_characters_and_see_through_escapes():
     assert file.source.excerpt(first.slice(4, 8).span) == "rule"
     assert [file.source.excerpt(part.span) for part in (placeholder, last)] == ["${名}", " end"]
     assert placeholder.value.name == "名"
-
-
-def test_a_sum_of_thousands_of_strings_is_one_text():
-    parts = lowered("const p = " + " + ".join(['"a"'] * 5000)).module.body[0].value.parts
-    assert len(parts) == 5000
-    assert all(isinstance(part, Text) for part in parts)
 
 
 def test_a_variable_of_a_block_is_kept_apart_from_the_one_that_it_hides():

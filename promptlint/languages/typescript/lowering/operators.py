@@ -7,7 +7,6 @@ from promptlint.languages.typescript.lowering import variables
 from promptlint.languages.typescript.lowering.context import ExpressionHandlers, Lowering, builtin_call
 from promptlint.languages.typescript.parsing import bare, part
 from promptlint.model.spans import Span
-from promptlint.model.text import Text
 
 _LOGICAL = {"&&": "and", "||": "or", "??": "??"}
 _BINARY = {
@@ -20,8 +19,6 @@ _BINARY = {
 
 def _binary(lowering: Lowering, node: Node) -> ir.Expression:
     span, written = lowering.span(node), part(node, "operator").type
-    if written == "+":
-        return _sum(span, [lowering.expression(operand) for operand in _chain(node, written)])
     if written in _LOGICAL:
         return _logical(lowering, span, _LOGICAL[written], _chain(node, written))
     left, right = part(node, "left"), part(node, "right")
@@ -33,35 +30,12 @@ def _binary(lowering: Lowering, node: Node) -> ir.Expression:
 
 
 def _chain(node: Node, operator: str) -> list[Node]:
-    """The operands of `a + b + c`, without recursion: a prompt may have thousands."""
+    """The operands of `a || b || c`."""
     operands = []
     while node.type == "binary_expression" and part(node, "operator").type == operator:
         operands.append(part(node, "right"))
         node = part(node, "left")
     return [node, *reversed(operands)]
-
-
-def _sum(span: Span, operands: list[ir.Expression]) -> ir.Expression:
-    """From its first string literal on, a sum is text with placeholders."""
-    total, *rest = operands
-    while rest and not _is_text(total) and not _is_text(rest[0]):
-        right = rest.pop(0)
-        total = ir.Operator(Span(*span[:3], *right.span[3:]) if rest else span, "+", (total, right))
-    if not rest:
-        return total
-    parts: list[Text | ir.Placeholder] = []
-    for operand in (total, *rest):
-        if isinstance(operand, ir.Interpolation):
-            parts += operand.parts
-        elif not isinstance(operand, ir.Literal):
-            parts.append(ir.Placeholder(operand.span, operand))
-        elif operand.text.text:
-            parts.append(operand.text)
-    return ir.Interpolation(span, tuple(parts))
-
-
-def _is_text(value: ir.Expression) -> bool:
-    return isinstance(value, ir.Literal | ir.Interpolation)
 
 
 def _logical(lowering: Lowering, span: Span, operator: str, written: list[Node]) -> ir.Expression:
