@@ -3,6 +3,7 @@
 from typing import Protocol
 
 from promptlint.analysis.knowledge.knowledge import Knowledge
+from promptlint.analysis.requests.request import Request
 from promptlint.analysis.values import holes, logic, strings
 from promptlint.analysis.values.types import Arguments, Class, Instance, Map, Str, Value
 from promptlint.ir.names import Names
@@ -93,6 +94,10 @@ class Library:
         """What a record gives for a key that it was not seen to have."""
         return session.knowledge.named(holes.unknown(key, span, "this key was not found"), key, span)
 
+    def argument(self, given: Value | None, parameter: Parameter) -> Value | None:
+        """What a parameter gets of a call whose arguments are all in sight. None leaves it to its default."""
+        return given
+
     def default(self, value: Value) -> Value:
         """A parameter's default, as a call finds it."""
         return value
@@ -100,6 +105,10 @@ class Library:
     def declared(self, parameter: Parameter, scope: Scope, session: Session) -> Value | None:
         """What a framework gives a parameter or a field that no code is seen to fill."""
         return None
+
+    def sent(self, request: Request, session: Session) -> Request | None:
+        """A request that was read by its row, as the package passes it on to the provider."""
+        return request
 
     def construct(self, kind: Class, arguments: Arguments, session: Session) -> Value | None:
         """For a class of the project whose objects are really records or scalars."""

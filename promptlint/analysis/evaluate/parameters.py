@@ -56,7 +56,10 @@ def value_of(name: str, frame: Frame) -> Value:
         return Seq([*map(force, arguments.positional[len(scope.positional) :]), *more], is_tuple=True)
     position = scope.positional.index(name) if parameter.kind == "positional" else None
     absent = Lazy(lambda: _absent(parameter, scope, arguments, session))
-    value = mappings.or_else(arguments.get(position, shapes.plain(name)) or MISSING, absent)
+    passed = arguments.get(position, shapes.plain(name))
+    if not (arguments.more_positional or arguments.more_keywords):
+        passed = session.library.argument(passed, parameter)
+    value = mappings.or_else(passed or MISSING, absent)
     if frame.arguments is None:
         value = holes.shared(value)
     if isinstance(value, Opaque) and not (scope.is_closure and frame.arguments):

@@ -150,6 +150,10 @@ class Reach:
         """Whether a web or chat framework calls a function for each request."""
         if any(self.knowledge.matches("handler-decorators", decorator) for decorator in scope.decorators):
             return True
+        if scope.is_closure and isinstance(taker := scope.node.parent.parent, nodes.Call) and scope.positional:
+            return self.knowledge.matches("handler-takers", shapes.dotted(taker.callee))
+        if scope.parent and not scope.parent.parent and self.knowledge.matches("handler-names", scope.name):
+            return True
         packages = (one.module.partition(".")[0] for one in scope.file.imports)
         return scope.positional[:1] == ["request"] and any(
             self.knowledge.matches("view-packages", one) for one in packages

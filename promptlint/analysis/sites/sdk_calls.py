@@ -99,7 +99,8 @@ def _read(mention: nodes.Expression, caller: Caller, word: str, session: Session
         arguments = replace(arguments, positional=[per_call_item(inputs, arguments.span_of(0), "input")], keywords={})
     if isinstance(given := template or (row.api == "llama-index" and arguments.get(0, "prompt")), PromptTemplate):
         arguments = _filled(given, arguments, is_piped=template is not None)
-    return rows.build(row, word, foreign, arguments, spelled, session)
+    request = rows.build(row, word, foreign, arguments, spelled, session)
+    return request and session.library.sent(request, session)
 
 
 def _filled(template: PromptTemplate, arguments: Arguments, is_piped: bool) -> Arguments:
