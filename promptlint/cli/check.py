@@ -19,6 +19,7 @@ from promptlint.model.findings import Report, Severity
 from promptlint.reports import render
 from promptlint.reports.places import Places
 from promptlint.reports.terminal import Style, plural
+from promptlint.run.fixing import Wanted
 from promptlint.workspace.discovery import Scope, discover
 
 _LEVELS = click.Choice([severity.value for severity in reversed(Severity)])
@@ -87,11 +88,12 @@ def command(
         raise click.UsageError("--update-baseline cannot be used with --fix or --diff")
     if update_baseline:
         sys.exit(_update_baseline(paths, settings, overlays))
-    scope, report = _lint(paths, settings, overlays)
+    fixes = _wanted_fixes(settings, diff, options["select"])
+    scope, report = _lint(paths, settings, overlays, fixes)
     if diff:
-        _show_diff(scope, report, settings)
+        _show_diff(scope, report, settings, fixes, options["select"])
     elif settings.fix:
-        report = _fix(scope, report, settings, next(iter(piped.values()), None))
+        report = _fix(scope, report, settings, fixes, options["select"], next(iter(piped.values()), None))
     else:
         _show(report, Places(scope.project), settings)
     sys.exit(_exit_status(report, settings))
@@ -111,41 +113,53 @@ def _standard_input(paths: Sequence[Path], name: Path | None) -> dict[Path, byte
     return {name: data}
 
 
-def _lint(paths: Sequence[Path], settings: Settings, overlays: dict[Path, str]) -> tuple[Scope, Report]:
+def _wanted_fixes(settings: Settings, diff: bool, select: Sequence[str]) -> Wanted:
+    """Each fix is proved by a second analysis, so none is planned that will be neither shown nor applied."""
+    is_applied, shown_in = diff or settings.fix, "" if settings.statistics else settings.format
+    if shown_in in ("json", "sarif") or (is_applied and select):
+        return "all"
+    return "text" if is_applied or shown_in == "text" else "none"
+
+
+def _lint(paths: Sequence[Path], settings: Settings, overlays: dict[Path, str], fixes: Wanted) -> tuple[Scope, Report]:
     from promptlint.run import engine
 
     with progress_bar() as progress:
         scope = discover(paths, settings, overlays)
-        return scope, engine.lint(scope, settings, progress)
+        return scope, engine.lint(scope, settings, progress, fixes=fixes)
 
 
-def _lint_again(settings: Settings) -> Callable[[Scope], Report]:
+def _lint_again(settings: Settings, fixes: Wanted) -> Callable[[Scope], Report]:
     from promptlint.run import engine
 
-    return lambda scope: engine.lint(scope, settings)
+    return lambda scope: engine.lint(scope, settings, fixes=fixes)
 
 
-def _show_diff(scope: Scope, report: Report, settings: Settings) -> None:
+def _show_diff(scope: Scope, report: Report, settings: Settings, fixes: Wanted, select: Sequence[str]) -> None:
     from promptlint.cli import fixing
 
     warn_of_problems(report.problems, Places(scope.project))
-    text = fixing.as_diff(scope, report, _lint_again(settings), Style() if settings.output_file else stdout_style())
+    style = Style() if settings.output_file else stdout_style()
+    text = fixing.as_diff(scope, report, _lint_again(settings, fixes), fixing.Choice(True, select), style)
     if settings.output_file:
         emit(text, settings.output_file)
     else:
         click.echo(text.encode(errors="surrogateescape"), nl=False)  # a patch must hold the file's own bytes
 
 
-def _fix(scope: Scope, report: Report, settings: Settings, piped: bytes | None) -> Report:
+def _fix(
+    scope: Scope, report: Report, settings: Settings, fixes: Wanted, select: Sequence[str], piped: bytes | None
+) -> Report:
     """Standard input is fixed onto standard output, so the findings then go to standard error."""
     from promptlint.cli import fixing
-    from promptlint.fixes.files import encoded
+    from promptlint.run.fixed_files import encoded
 
+    lint, choice = _lint_again(settings, fixes), fixing.Choice(settings.unsafe_fixes, select)
     if piped is None:
-        scope, report = fixing.fix_files(scope, report, _lint_again(settings), settings.unsafe_fixes)
+        scope, report = fixing.fix_files(scope, report, lint, choice)
         _show(report, Places(scope.project), settings)
         return report
-    scope, report = fixing.fix_buffer(scope, report, _lint_again(settings), settings.unsafe_fixes)
+    scope, report = fixing.fix_buffer(scope, report, lint, choice)
     fixed = (encoded(path, piped, text) for path, text in scope.project.overlays.items())
     click.echo(next(fixed, piped), nl=False)
     with redirect_stdout(sys.stderr):
@@ -158,7 +172,7 @@ def _update_baseline(paths: Sequence[Path], settings: Settings, overlays: dict[P
 
     if settings.baseline is None:
         raise click.UsageError("--update-baseline needs --baseline FILE, or `baseline` in the configuration")
-    scope, report = _lint(paths, replace(settings, baseline=None, min_severity=Severity.NOTE), overlays)
+    scope, report = _lint(paths, replace(settings, baseline=None, min_severity=Severity.NOTE), overlays, "none")
     total = baseline.update(settings.baseline, report, scope.given, settings)
     remaining = replace(report, findings=(), in_baseline=len(report.findings))
     _show(remaining, Places(scope.project), settings)

@@ -1,29 +1,44 @@
 """What `promptlint check` does for `--fix` and `--diff`."""
 
 import sys
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import replace
+from typing import NamedTuple
 
 from promptlint.cli.shared import warn
-from promptlint.fixes import files
-from promptlint.fixes.change_sets import change_sets
-from promptlint.fixes.rounds import Lint, Outcome, fix_in_memory
-from promptlint.model.findings import Report
+from promptlint.config.selection import expand
+from promptlint.model.findings import Finding, Report, Severity
 from promptlint.model.spans import Problem
 from promptlint.reports import diff
 from promptlint.reports.places import Places
 from promptlint.reports.terminal import Style, plural
+from promptlint.run import fixed_files
+from promptlint.run.fix_rounds import Lint, fix_in_memory
 from promptlint.workspace.discovery import Scope
 
 
-def fix_files(scope: Scope, report: Report, lint: Lint, unsafe: bool) -> tuple[Scope, Report]:
+class Choice(NamedTuple):
+    """Which fixes to apply."""
+
+    unsafe: bool
+    selectors: Iterable[str] = ()  # a note is fixed only if one of these names its rule
+    paths: Collection[str] = ()  # if given, the only files that may change
+
+    def takes(self, finding: Finding) -> bool:
+        assert finding.fix
+        is_named = finding.severity is not Severity.NOTE or (finding.code,) in map(expand, self.selectors)
+        is_within = not self.paths or all(edit.span.path in self.paths for edit in finding.fix.edits)
+        return is_named and is_within and (self.unsafe or finding.fix.safety == "safe")
+
+
+def fix_files(scope: Scope, report: Report, lint: Lint, choice: Choice) -> tuple[Scope, Report]:
     """Writes the fixes. Returns what is left to report."""
-    outcome, places = _confirmed(scope, report, lint, unsafe), Places(scope.project)
+    outcome, places = fix_in_memory(scope, report, lint, choice.takes), Places(scope.project)
     written, problems, count = dict[str, str](), [], 0
-    for change in change_sets(outcome.applied):
+    for change in outcome.changes:
         try:
-            files.write_all(scope.project.root, change.before, change.after)
-        except files.NotWritten as error:
+            fixed_files.write_all(scope.project.root, change.before, change.after)
+        except fixed_files.NotWritten as error:
             problems.append(Problem(error.path, 1, f"not fixed, nor the files that share its fix: {error.cause}"))
             continue
         written |= change.after
@@ -40,34 +55,22 @@ def fix_files(scope: Scope, report: Report, lint: Lint, unsafe: bool) -> tuple[S
     return scope, replace(report, problems=(*report.problems, *problems))
 
 
-def fix_buffer(scope: Scope, report: Report, lint: Lint, unsafe: bool) -> tuple[Scope, Report]:
+def fix_buffer(scope: Scope, report: Report, lint: Lint, choice: Choice) -> tuple[Scope, Report]:
     """Applies the fixes that need no file but the one on standard input."""
-    outcome = _confirmed(scope, report, lint, unsafe, only=scope.project.overlays)
+    outcome = fix_in_memory(scope, report, lint, choice._replace(paths=scope.project.overlays).takes)
     return outcome.scope, outcome.report
 
 
-def as_diff(scope: Scope, report: Report, lint: Lint, style: Style) -> str:
+def as_diff(scope: Scope, report: Report, lint: Lint, choice: Choice, style: Style) -> str:
     """All the fixes, safe and unsafe."""
-    outcome, places, lines = _confirmed(scope, report, lint, unsafe=True), Places(scope.project), []
-    for change in change_sets(outcome.applied):
+    outcome = fix_in_memory(scope, report, lint, choice._replace(unsafe=True).takes)
+    places, lines = Places(scope.project), []
+    for change in outcome.changes:
         lines += [diff.label(finding, places.path(finding.span.path), style) for finding in change.findings]
         for path in sorted(change.after):
             old, new = change.before[path], change.after[path]
             if path not in scope.project.overlays:
-                old, new = files.as_saved(scope.project.root, path, new)
+                old, new = fixed_files.as_saved(scope.project.root, path, new)
             lines += diff.of_file(places.path(path), old, new, style, sys.stdout.isatty())
-    count, left = len(outcome.applied), len(outcome.report.findings)
-    unsafe = sum(step.finding.fix is not None and step.finding.fix.safety == "unsafe" for step in outcome.applied)
-    flags = "--fix --unsafe-fixes" if unsafe else "--fix"
-    warn(
-        f"`{flags}` would fix {plural(count, 'finding')}, and leave {left:,}." if count else "There is nothing to fix."
-    )
+    warn(diff.summary(outcome.fixed, outcome.report.findings))
     return "".join(lines)
-
-
-def _confirmed(scope: Scope, report: Report, lint: Lint, unsafe: bool, only: Collection[str] = ()) -> Outcome:
-    outcome = fix_in_memory(scope, report, lint, unsafe, only)
-    for finding in outcome.rejected:
-        path = Places(scope.project).path(finding.span.path)
-        warn(f"{path}: {finding.code} is not fixed: a second analysis did not confirm its fix")
-    return outcome

@@ -1,59 +1,61 @@
-"""Says exactly which lines to move, and where to, when no edit is offered."""
+"""Says why a finding has no edit, and which lines to move by hand."""
 
-from promptlint.fixes import cuts, prose
-from promptlint.fixes.code import Unfixable
-from promptlint.fixes.relocation import block_of
+import re
+
+from promptlint.fixes import meaning, passages
+from promptlint.fixes.codebase import Codebase
+from promptlint.fixes.editor import Unfixable
+from promptlint.fixes.sentences import VALUE
+from promptlint.fixes.written import Reading, Writings
 from promptlint.model.findings import Finding
-from promptlint.model.layout import Layout, Segment
-from promptlint.model.spans import Span
+from promptlint.model.layout import Layout
+
+_LONGEST_QUOTE = 60
 
 
-def by_hand(finding: Finding, reason: str) -> str:
+def by_hand(finding: Finding, reason: str, codebase: Codebase) -> str:
+    """The finding's whole help."""
     layout, value = finding.subjects[0]
     refusal = f"There is no automatic fix, since {reason}."
-    if value is None or finding.code not in ("PCH101", "PCH102", "PCH103", "PCH104", "PCH201"):
-        return refusal
-    if value.span.path.endswith(".ipynb"):  # its lines are counted through all cells, which no editor shows
-        return refusal
-    return f"{refusal} By hand: move {_lines(layout, value)} {_goal(layout, value, finding.code)}."
-
-
-def _lines(layout: Layout, value: Segment) -> str:
-    span = value.span
-    first, last = span.line, span.end_line
+    block = next((one for one in layout.blocks if value in one.segments and one.section != "tools"), None)
+    if block is None or value is None or finding.code.startswith(("PCH105", "PCH4")):
+        return f"{finding.help} {refusal}"
     try:
-        read = cuts.reading(block_of(layout, value))
-        found = prose.passage(read.text, read.index(value))
+        reading = Reading(block, Writings(codebase))
+        passage = passages.around(reading.text, next(at for at, one in reading.values.items() if one == value))
+        source = codebase.source(value.span.path)
+        spots = filter(None, map(reading.spot, (passage.start, passage.end - 1)))
+        lines = [
+            source.position(spot.written.place(spot.start)[0])[0] for spot in spots if spot.written.source is source
+        ]
     except Unfixable:
-        return f"the value at {_place(span)}, with the words that explain it,"
-    starts: dict[int, int] = {}
-    for at in range(*found):
-        segment = read.segments[at]
-        if segment.span.path == span.path and not read.text[at].isspace():
-            # A segment's line breaks are the file's only if there are as many in each.
-            is_verbatim = segment.text.count("\n") == segment.span.end_line - segment.span.line
-            if id(segment) not in starts:
-                starts[id(segment)] = read.index(segment)
-            ahead = read.text[starts[id(segment)] : at].count("\n") if is_verbatim else 0
-            if abs((line := segment.span.line + ahead) - span.line) <= read.text.count("\n", *found):
-                first, last = min(first, line), max(last, line)
-    words = " ".join(prose.with_ellipses(read.text[slice(*found)]).split())
-    quoted = f' ("{words if len(words) <= 60 else words[:57] + "..."}")' if words.strip(". ") else ""
-    return f"{_place(span._replace(line=first))}{f'-{last}' * (last > first)}{quoted}"
+        return f"{finding.help} {refusal}"
+    text = passage.of(reading.text)
+    lines = [line for line in lines if abs(line - value.span.line) <= text.count("\n")]
+    first, last = min([*lines, value.span.line]), max([*lines, value.span.end_line])
+    words = " ".join(re.sub(f"{VALUE}+", "...", text).split())
+    quoted = f' ("{words if len(words) <= _LONGEST_QUOTE else words[: _LONGEST_QUOTE - 3] + "..."}")' * bool(
+        words.strip(". ")
+    )
+    where = f"{value.span.path}:{first}{f'-{last}' * (last > first)}{quoted}"
+    if block.section != "system":
+        return f"{finding.help} {refusal} By hand: reword {where} so that it can follow the stable text."
+    if meaning.is_fact(text, reading.values_in(passage)) and not _has_data(layout):
+        return f"{finding.help} {refusal} By hand: move {where} {_to_user(layout)}."
+    # The rule's own advice would put an instruction where the user can imitate it.
+    keep = "Keep the instruction in the system prompt, and give the value a line of its own behind the stable text."
+    return f"{keep} {refusal} By hand: reword {where}."
 
 
-def _goal(layout: Layout, value: Segment, code: str) -> str:
-    if code == "PCH201":
-        behind = list(layout.segments())
-        text = max(behind[behind.index(value) :], key=lambda segment: len(segment.text))
-        return f"behind the text that ends at {text.span.path}:{text.span.end_line}" if text.text else "to the end"
+def _has_data(layout: Layout) -> bool:
+    return layout.blocks[-1].role == "user" and meaning.is_data(layout, layout.blocks[-1])
+
+
+def _to_user(layout: Layout) -> str:
     last = layout.blocks[-1]
-    if last.role == "user" and value not in last.segments:
-        return f"to the end of the user's message at {_place(last.message_span or last.span)}"
+    if last.role == "user":
+        span = last.message_span or last.span
+        return f"to the end of the user's message at {span.path}:{span.line}"
     if layout.reach in ("request", "messages"):
-        return f"to the end of the last user message that is sent at {_place(layout.sink)}"
+        return f"to the end of the last user message that is sent at {layout.sink.path}:{layout.sink.line}"
     return "to where the user's message is built"
-
-
-def _place(span: Span) -> str:
-    return f"{span.path}:{span.line}"

@@ -1,164 +1,272 @@
-"""Brings a moved passage from the code that wrote it to the code that will send it."""
+"""Writes a passage as code that holds in another place: further on in its function, or in the function's caller."""
 
-import ast
-import builtins
-import keyword
-import re
+import posixpath
 from collections.abc import Sequence
-from typing import NamedTuple
+from functools import cached_property
 
-from promptlint.fixes import names, references, snippets
-from promptlint.fixes.code import Function, Site, Unfixable, last_name
+from promptlint.fixes import flow, meaning, words
+from promptlint.fixes.codebase import Codebase, place
+from promptlint.fixes.cuts import Cut
+from promptlint.fixes.editor import Change, Piece, Printed, Unfixable, changed
+from promptlint.fixes.fills import take_argument
 from promptlint.fixes.patch import Patch
-from promptlint.fixes.snippets import Piece, Value
-
-SEPARATOR = "\n\n"
-
-
-class TooEarly(Unfixable):
-    def __init__(self) -> None:
-        super().__init__("the user's message is built before the value is known")
-
-
-class Cargo(NamedTuple):
-    """A passage, as code that gives the right text at `site`."""
-
-    pieces: Sequence[Piece]
-    site: Site
-    name: str  # for a variable or a function that holds it
-    optional: bool = False  # it may be empty; if not, it starts with the separator
-
-    def held_by(self, code: str, site: Site, optional: bool = False) -> "Cargo":
-        return Cargo([Value(code, is_text=True)], site, self.name, optional or self.optional)
-
-    def when_sent(self) -> Sequence[Piece]:
-        """Its pieces, for use under a condition."""
-        return self.pieces if self.optional else [SEPARATOR, *self.pieces]
+from promptlint.fixes.sentences import Passage
+from promptlint.fixes.text_types import is_text
+from promptlint.fixes.written import Reading
+from promptlint.ir import nodes, shapes
+from promptlint.ir.callers import Caller, arguments_for
+from promptlint.ir.names import Outside, Variable
+from promptlint.ir.nodes import Call, Expression, Node
+from promptlint.ir.scopes import Scope
 
 
-def brought_to(goal: Site, cargo: Cargo, steps: Sequence[Site], patch: Patch, room: int, is_shared: bool) -> Cargo:
-    """The cargo as code for a place in the same frame. It is sent only if all the steps are taken.
+class Route:
+    """The way of a text into its block."""
 
-    Cargo that `is_shared` by several requests is computed once, as is that for a loop or a nested function.
-    """
-    decided: list[names.Branch] = []
-    for step in (cargo.site, *steps):
-        if extra := [branch for branch in names.extra_branches(step, goal) if branch not in decided]:
-            cargo = _under_condition(cargo, step, goal, extra, patch)
-            decided += extra
-    statement = cargo.site.statement
-    holds = _holds_at(cargo, goal)
-    if statement.start > goal.statement.start and not holds:
-        raise TooEarly
-    is_short = not is_shared and len(snippets.string(cargo.pieces, '"')) <= room
-    is_inner = cargo.site.statement == goal.statement and bool(inner_branches(cargo.site))
-    is_shared = is_shared or goal.frame != cargo.site.frame
-    is_repeated = is_shared or any(_is_loop(branch.site) for branch in names.extra_branches(goal, cargo.site))
-    in_place = patch.removes_statement(statement) and statement.start < goal.statement.start
-    is_name = (
-        len(cargo.pieces) == 1
-        and isinstance(cargo.pieces[0], Value)
-        and cargo.pieces[0].code.replace(".", "").isidentifier()
-    )
-    if holds and (is_inner or is_name or (is_short and not in_place and not (is_repeated and _has_calls(cargo)))):
-        return cargo._replace(site=goal)
-    if inner_branches(cargo.site):
-        raise Unfixable("the value is made inside another expression")
-    place = goal.statement if holds and not in_place and not is_repeated else statement
-    return _in_variable(cargo, min(place, goal.statement, key=lambda site: site.start), patch)
+    def __init__(self, codebase: Codebase, reading: Reading, cut: Cut) -> None:
+        self.codebase = codebase
+        self._reading = reading
+        self._cut = cut
 
+    @cached_property
+    def flow(self) -> flow.Flow:
+        written = self._cut.written
+        return flow.Flow(self.codebase, written.root or _loaded_at(self.codebase, written.source.path))
 
-def shared_with(read: Site, cargo: Cargo, stored: Site, patch: Patch) -> Cargo:
-    """Keep the cargo next to the constant or the attribute that the text is stored in, for one of its readers."""
-    statement = stored.statement
-    if not isinstance(read.node, ast.Name | ast.Attribute):
-        raise Unfixable("the text is kept in a table")
-    if names.branches(stored) or names.branches(cargo.site) or not _holds_at(cargo, stored):
-        raise Unfixable(f"`{last_name(read.node)}` is built under conditions, far from the user's message")
-    in_method = isinstance(statement.frame.node, Function)
-    name = "_" * last_name(read.node).startswith("_") + cargo.name
-    name = names.fresh(name.upper() if last_name(read.node).isupper() else name, statement.code)
-    target = f"self.{name}" if in_method else name
-    value = snippets.wrapped(cargo.pieces, statement.code.quote, statement.indent, len(target) + 3)
-    if patch.removes_statement(statement):
-        patch.before(statement, f"{target} = {value}")
-    else:
-        patch.after(statement, f"{target} = {value}")
-    return cargo.held_by(references.beside(read, statement, name, patch), read)
+    @cached_property
+    def stops(self) -> list[Node]:
+        """Those outside the functions that it is passed into."""
+        way = self.flow.way_to(self.codebase.expression(self._reading.block.span))
+        if not way:
+            raise Unfixable("its way into the request leads through code that is not edited")
+        onward = self.flow.way_to(self.flow.sinks[0]) if self.flow.sinks else []
+        way = onward if way[-1] in onward else way
+        return [stop.node for stop in way if not stop.calls]
+
+    def call_of(self, function: Scope) -> Call | nodes.Field:
+        """The only use of a function that builds the text."""
+        uses = flow.results(self.codebase, function)
+        if len(uses) != 1 or not isinstance(use := uses[0], Call | nodes.Field) or use not in self.stops:
+            raise Unfixable(f"`{function.title}` has other callers")
+        kin = self.codebase.names.subclasses(function.owner) if function.owner else []
+        kin += self.codebase.names.lineage(function.owner)[1:] if function.owner else []
+        if any(function.name in one.members for one in kin):
+            raise Unfixable(f"`{function.title}` has more than one definition")
+        if function.decorators and not function.is_decorated("staticmethod", "classmethod", "property"):
+            raise Unfixable(f"`{function.title}` has a decorator")
+        return use
 
 
-def _under_condition(cargo: Cargo, step: Site, goal: Site, extra: Sequence[names.Branch], patch: Patch) -> Cargo:
-    """A variable that is empty unless the step is taken."""
-    if any(_is_loop(site) for site, _ in extra):
-        raise Unfixable("it is added in a loop")
-    outermost, quote = extra[0].site.statement, step.code.quote
-    if outermost.start > goal.statement.start:
-        raise TooEarly
-    if not _holds_at(cargo, step):
-        cargo = _in_variable(cargo, cargo.site.statement, patch)
-    name = _variable_name(cargo, step)
-    inner = [branch for branch in extra if isinstance(branch.site.node, ast.expr)]
-    value = snippets.wrapped(cargo.when_sent(), quote, step.statement.indent, len(name) + 3)
-    for site, arm in inner:
-        if not isinstance(site.node, ast.IfExp) or not snippets.is_pure(site.node.test) or len(inner) > 1:
-            raise Unfixable("the value is made inside another expression")
-        test = site.to(site.node.test).text
-        value = f"{value} if {test} else {quote * 2}" if arm == "body" else f"{quote * 2} if {test} else {value}"
-    if len(inner) < len(extra):
-        while outermost.text.startswith("elif"):
-            outermost = outermost.parent
-        patch.before(outermost, f"{name} = {quote * 2}")
-    patch.before(step.statement, f"{name} = {value}")
-    return cargo.held_by(name, outermost if len(inner) < len(extra) else step.statement, optional=True)
+class Carrier:
+    """Carries one passage to the expression `goal`."""
+
+    def __init__(self, patch: Patch, route: Route, goal: Node) -> None:
+        self.patch = patch
+        self.codebase = codebase = patch.codebase
+        self.route = route
+        self.goal = goal
+        self.home = codebase.scope(goal)
+        self._taken: list[Node] = []  # the expressions that leave their place
+        self._definitions: dict[Variable, str] = {}  # of a builder's variables, as statements for the goal's function
+        self._parameters: dict[Variable, Expression] = {}
+
+    def pieces(self, reading: Reading, cuts: Sequence[Cut]) -> list[Piece]:
+        """The passage, to be written at the goal. Its values are computed when they were before."""
+        self.route.flow.check_only_sent("the text")
+        anchor = self._anchor(cuts[0])
+        pieces: list[Piece] = []
+        for before, cut in zip((None, *cuts), cuts, strict=False):
+            pieces += [reading.text[before.passage.end : cut.passage.start]] if before else []
+            pieces += self._of_cut(reading, cut)
+        self._settle(anchor)
+        self.patch.landing = self.goal
+        if anchor is shapes.statement_of(self.goal) or all(map(self._is_settled, pieces)):
+            return pieces
+        editor, file = self.codebase.editor(anchor.span.path), self.home.file
+        passage = Passage(cuts[0].passage.start, cuts[-1].passage.end)
+        title = meaning.title(passage.of(reading.text), reading.values_in(passage))
+        for naming in ([*title, "context"], [*title, "prompt", "context"]):
+            is_constant = not self.codebase.scope(anchor).is_function
+            name, statement = editor.assignment(naming, editor.text(pieces), is_constant)
+            if name not in file.names and name not in self.patch.names:
+                self.patch.names.add(name)
+                self.patch.above(anchor, statement)
+                self.patch.landing = anchor
+                return [Printed(name)]
+        raise Unfixable("no name is free for it")
+
+    def _anchor(self, cut: Cut) -> nodes.Statement:
+        """The statement of the goal's function, or of its module, in which the values are computed today."""
+        stops, scope_of = self.route.stops, self.codebase.scope
+        fills = [at for at, stop in enumerate(stops) if isinstance(stop, Call) and words.is_call_of("filling", stop)]
+        is_template = any(isinstance(part, str) and "{" in part for part in cut.written.contents(cut.start, cut.end))
+        is_filled = (is_template and fills) or not any(
+            isinstance(p, Node) for p in cut.written.contents(cut.start, cut.end)
+        )
+        if not is_filled and scope_of(stops[0]) is self.home.file.scope and self.home.is_function:
+            self.home = self.home.file.scope
+            anchor = shapes.statement_of(stops[0])
+            if anchor.parent is not self.home.node:
+                raise Unfixable("it is added only under a condition")
+            return anchor
+        first = next((stop for stop in stops if scope_of(stop) is self.home), None)
+        if first is None or not self.home.is_function or self.home.is_closure:
+            raise Unfixable(f"it is built apart from {place(self.goal)}")
+        if is_filled:
+            first = next((stops[at] for at in fills[::-1] if scope_of(stops[at]) is self.home), first)
+        anchor, last = shapes.statement_of(first), shapes.statement_of(self.goal)
+        around = [last, *(holder for holder, _ in shapes.enclosing(last))]
+        if anchor is not last and not any(
+            one.block is anchor.block and one.position > anchor.position for one in around
+        ):
+            raise Unfixable(f"it is not built ahead of {place(self.goal)} on every path")
+        return anchor
+
+    def _is_settled(self, piece: Piece) -> bool:
+        """Whether it is the same wherever it is read."""
+        if isinstance(piece, str) or any(piece.code == variable.name for variable in self._definitions):
+            return True
+        return self.home.is_function and len(self.home.bindings.get(piece.code, ())) == 1
+
+    def _of_cut(self, reading: Reading, cut: Cut) -> list[Piece]:
+        """Text is taken as it is sent, without the margins and escapes of the place that it leaves."""
+        written, pieces, position, has_value = cut.written, list[Piece](), cut.start + cut.bullet, False
+        for at in range(*Passage(cut.passage.start + cut.bullet, cut.passage.end)):
+            spot = reading.spot(at)
+            if spot and spot.written is written and position <= spot.start < cut.end and at not in reading.values:
+                pieces += self._values(cut, position, spot.start, has_value)
+                if pieces and isinstance(pieces[-1], str):
+                    pieces[-1] += reading.text[at]
+                else:
+                    pieces.append(reading.text[at])
+                position, has_value = spot.end, False
+            else:
+                has_value = True
+        return pieces + self._values(cut, position, cut.end, has_value)
+
+    def _values(self, cut: Cut, start: int, end: int, is_printed: bool) -> list[Piece]:
+        found: list[Piece] = []
+        for part in cut.written.contents(start, end) if start < end else ():
+            if isinstance(part, nodes.Placeholder):
+                first, last, format = self.codebase.editor(part.span.path).printed(part)
+                found.append(Printed(self._code(part.value, (first, last)), format))
+            elif isinstance(part, Node):
+                found.append(Printed(self._code(part), is_text=is_text(self.codebase, part)))
+            elif part.strip(" \t\n{}%$") or (is_printed and part.strip()):
+                found.append(self._filling(cut, part.strip()))
+        return found
+
+    def _filling(self, cut: Cut, placeholder: str) -> Printed:
+        argument, field = take_argument(self.patch, self.route.stops, cut, placeholder)
+        code = self._code(argument)
+        is_loose = field.access and not isinstance(argument, nodes.Name | nodes.Field | Call)
+        return Printed((f"({code})" if is_loose else code) + field.access, field.format)
+
+    def _code(self, node: Node, where: tuple[int, int] | None = None) -> str:
+        """An expression, in the terms of the goal's function."""
+        self._taken.append(node)
+        codebase, (start, end) = self.codebase, where or self.codebase.extent(node)
+        changes = []
+        for inner in shapes.walk(node):
+            if isinstance(inner, nodes.Super) or (
+                isinstance(inner, Call) and inner.awaited and inner is node and not where
+            ):
+                raise Unfixable("its value cannot be computed elsewhere")
+            if isinstance(inner, nodes.Name) and (new := self._name(inner)) != shapes.plain(inner.name):
+                if codebase.code(inner) != shapes.plain(inner.name):
+                    raise Unfixable("its value cannot be computed elsewhere")
+                changes.append(Change(*codebase.extent(inner), new))
+        return changed(codebase.source(node.span.path).text[start:end], changes, start).strip()
+
+    def _name(self, node: nodes.Name) -> str:
+        codebase, name = self.codebase, shapes.plain(node.name)
+        scope = codebase.scope(node)
+        holder, found = scope.holder(node.name), codebase.names.definition(node.name, scope)
+        if (
+            scope.named is self.home
+            or (holder and holder.is_closure)
+            or found == codebase.names.definition(name, self.home)
+        ):
+            return name
+        binding, *others = holder.bindings[node.name] if holder else [None]
+        is_free = self.home.holder(name) is None
+        if isinstance(binding, nodes.Import) and isinstance(found, Outside) and is_free:
+            self.patch.imports[self.home.file.path].append(binding)
+            return name
+        if not (isinstance(found, Variable) and found.scope.is_function) or others or name.startswith("$"):
+            raise Unfixable(f"`{name}` is not at hand at {place(self.goal)}")
+        call = self.route.call_of(found.scope)
+        if name == found.scope.receiver and isinstance(
+            mention := call.callee if isinstance(call, Call) else call, nodes.Field
+        ):
+            return self._copy(mention.owner)
+        if (
+            isinstance(binding, nodes.Parameter)
+            and isinstance(call, Call)
+            and binding.kind in ("positional", "keyword")
+        ):
+            given = arguments_for(found.scope, name, Caller(call, call.callee))
+            if len(given) == 1 and not isinstance(given[0], nodes.Spread) and None not in dict(call.keywords):
+                self._parameters[found] = given[0]
+                code = self._code(given[0])
+                return code if isinstance(given[0], nodes.Name | nodes.Field | nodes.Index | Call) else f"({code})"
+        if isinstance(binding, nodes.Assign) and binding.parent is found.scope.node and is_free:
+            if found not in self._definitions:
+                start, end = codebase.extent(binding)
+                head, value = codebase.extent(binding.value)
+                text = codebase.source(binding.span.path).text
+                self._definitions[found] = text[start:head] + self._code(binding.value, (head, value)) + text[value:end]
+            return name
+        raise Unfixable(f"`{name}` is not at hand at {place(self.goal)}")
+
+    def _copy(self, node: Expression) -> str:
+        if not all(isinstance(one, nodes.Name | nodes.Field) for one in shapes.walk(node)):
+            raise Unfixable("its value would be computed twice")
+        return self._code(node)
+
+    def _settle(self, anchor: nodes.Statement) -> None:
+        """What only the passage used leaves the builder."""
+        taken = {inner for node in self._taken for inner in shapes.walk(node)}
+        for stop, onward in zip(self.route.stops, self.route.stops[1:], strict=False):
+            if onward.span == anchor.span or anchor.span.contains(stop.span):
+                break
+            if (scope := self.codebase.scope(stop)).is_function and isinstance(stop.parent, nodes.Return):
+                self.route.call_of(scope)
+        for variable, statement in self._definitions.items():
+            binding = variable.scope.bindings[variable.name][0]
+            if set(flow.reads(self.codebase, variable)) - taken or variable.name in self.patch.names:
+                raise Unfixable(f"`{variable.name}` would be computed twice")
+            marks, (start, end) = self.codebase.marks(binding.span.path), self.codebase.extent(binding)
+            first, last = marks.lines(start, end)
+            lines = marks.text[first:start] + statement + marks.text[end:last]
+            if "\n" in statement and any(
+                token.kind == "string" and "\n" in marks.text[token.start : token.end]
+                for token in marks.code[marks.index(start) : marks.index(end)]
+            ):
+                raise Unfixable(f"`{variable.name}` is not at hand at {place(self.goal)}")
+            self.patch.names.add(variable.name)
+            self.patch.remove(binding)
+            self.patch.above(anchor, "\n".join(line.removeprefix(marks.margin(start)) for line in lines.splitlines()))
+        for variable, argument in self._parameters.items():
+            if set(flow.reads(self.codebase, variable)) <= taken:
+                self.patch.remove(variable.scope.parameters[variable.name])
+                self.patch.remove(argument)
+            else:
+                self._copy(argument)
 
 
-def _in_variable(cargo: Cargo, statement: Site, patch: Patch) -> Cargo:
-    name = _variable_name(cargo, statement)
-    value = snippets.wrapped(cargo.pieces, statement.code.quote, statement.indent, len(name) + 3)
-    patch.before(statement, f"{name} = {value}")
-    return cargo.held_by(name, statement)
-
-
-def _variable_name(cargo: Cargo, site: Site) -> str:
-    taken = {*snippets.names_in(cargo.pieces), *(last_name(name.node) for name in names.variables(site.frame))}
-    taken.update(getattr(node, "arg", "") for node in ast.walk(site.frame.node))
-    called = "".join(piece.code for piece in cargo.pieces if isinstance(piece, Value))
-    candidates = (
-        cargo.name,
-        "context",
-        f"{cargo.name}_text",
-        *(f"{cargo.name}_{n}" for n in range(2, 100)),
-    )
-    return next(
-        name
-        for name in candidates
-        if name not in taken and not re.search(rf"(?<![\w.]){name}\(", called) and _is_free(name, site)
-    )
-
-
-def _is_free(name: str, site: Site) -> bool:
-    return not (keyword.iskeyword(name) or hasattr(builtins, name) or names.bindings(site.code.module, name))
-
-
-def _holds_at(cargo: Cargo, goal: Site) -> bool:
-    """Whether each name in it means the same there, with nothing changed on the way."""
-    first, last = sorted((cargo.site.statement.start, goal.statement.start))
-    for name in snippets.names_in(cargo.pieces):
-        scope = names.owner(cargo.site, name)
-        if scope != names.owner(goal, name):
-            return False
-        if any(first <= site.start < last and site.frame == goal.frame for site in names.changes(scope, name)):
-            return False
-    return True
-
-
-def _has_calls(cargo: Cargo) -> bool:
-    return not all(snippets.is_pure(snippets.parse(p.code)) for p in cargo.pieces if isinstance(p, Value))
-
-
-def inner_branches(site: Site) -> list[names.Branch]:
-    return [branch for branch in names.branches(site) if isinstance(branch.site.node, ast.expr)]
-
-
-def _is_loop(site: Site) -> bool:
-    return not isinstance(site.node, ast.If | ast.IfExp | ast.Try | ast.Match | ast.BoolOp)
+def _loaded_at(codebase: Codebase, path: str) -> Node:
+    """The one string of the project that names a file."""
+    project, name = codebase.index.project, posixpath.basename(path)
+    suffix = posixpath.splitext(name)[1]
+    naming = [
+        other
+        for other in project.listing()
+        if (codebase.is_code(other) or other.endswith(suffix)) and codebase.mentions(other, name)
+    ]
+    file = codebase.index.file(naming[0]) if len(naming) == 1 and codebase.is_code(naming[0]) else None
+    strings = [*file.sentences, *(one for same in file.words.values() for one in same)] if file else []
+    found = [one for one in strings if (shapes.text_of(one) or "").endswith(name)]
+    if len(found) != 1 or suffix in (".yaml", ".yml", ".toml", ".json"):
+        raise Unfixable(f"{name} may have other readers")
+    return found[0]

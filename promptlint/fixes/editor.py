@@ -37,6 +37,7 @@ class Printed(NamedTuple):
 
     code: str
     format: str = ""  # as `Editor.printed` or `Editor.field` gave it
+    is_text: bool = False  # if not, it may be anything that can be printed
 
 
 Piece = str | Printed
@@ -104,8 +105,8 @@ class Editor(Protocol):
         With `is_typed`, it is known to hold text or nothing.
         """
 
-    def sort(self, items: Expression, source: Expression, is_comparable: bool) -> list[Change]:
-        """Sorts a set or a listing, which `source` made."""
+    def sort(self, items: Expression, made: str, is_comparable: bool) -> list[Change]:
+        """Sorts a set or a listing, which the code `made` made."""
 
     def finish(self, text: str, imports: Sequence[Import]) -> str:
         """The edited file, with these imports from outside the project, and without those that it no longer needs."""

@@ -1,251 +1,264 @@
-"""PCH401 and PCH402: puts a marker at the end of the stable text, and splits its block if that goes on."""
+"""PCH401, PCH402 and PCH407: puts markers at the end of the stable text, and on a history that grows."""
 
-import ast
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
 
-from promptlint.checks import advice
-from promptlint.config.settings import Settings
-from promptlint.fixes import cuts, messages, names, nesting, prose, sharing, snippets, written
-from promptlint.fixes.code import Codebase, Site, Unfixable, entry, key_of, last_name
-from promptlint.fixes.patch import Patch
-from promptlint.model.findings import Finding, Fix
-from promptlint.model.layout import Block, Kind, Layout, MarkerDialect, Segment, Volatility
-from promptlint.model.spans import Span
-from promptlint.providers.measure import Measure, Part, measure, size
+from promptlint.config.tables import load_table
+from promptlint.fixes import cuts, passages, words
+from promptlint.fixes.carrying import Carrier, Route
+from promptlint.fixes.codebase import Codebase
+from promptlint.fixes.drafts import Attempt, Draft
+from promptlint.fixes.editor import Change, Code, Data, Unfixable
+from promptlint.fixes.flow import Flow
+from promptlint.fixes.gains import PASSING
+from promptlint.fixes.patch import Patch, as_code, item_of
+from promptlint.fixes.sentences import Passage
+from promptlint.fixes.text_types import is_text
+from promptlint.fixes.written import Reading, Writings
+from promptlint.ir import nodes, shapes
+from promptlint.ir.nodes import Call, Expression, Node, Record
+from promptlint.model.layout import Block, Kind, Layout, Marker
+from promptlint.providers.measure import Measure, size
 
-_MAX_HOPS = 8
-_MARKERS: dict[MarkerDialect, str] = {
-    "cache_control": '{"type": "ephemeral"}',
-    "cachePoint": '{"type": "default"}',
-    "prompt_cache_breakpoint": '{"mode": "explicit"}',
+_MARKERS: dict[str, dict[str, Data]] = {
+    "cache_control": {"type": "ephemeral"},
+    "cachePoint": {"type": "default"},
+    "prompt_cache_breakpoint": {"mode": "explicit"},
 }
+_Step = Callable[[Patch, Measure], None]
 
 
-def plan(finding: Finding, codebase: Codebase, settings: Settings) -> Fix:
-    """Each request that the finding covers must call for the same edits."""
-    layouts = {id(subject.layout): subject.layout for subject in finding.subjects}.values()
-    fixes = {_for_request(measure(layout, settings), finding, codebase) for layout in layouts}
-    if len(fixes) > 1:
-        raise Unfixable("its callers need the marker in different places")
-    return fixes.pop()
+def attempts(code: str, measure: Measure, codebase: Codebase) -> Iterator[Attempt]:
+    def attempt(title: str, *steps: _Step) -> Attempt:
+        return partial(_draft, codebase, measure, title, steps)
 
-
-def _for_request(measured: Measure, finding: Finding, codebase: Codebase) -> Fix:
-    layout, dialect, patch = measured.layout, advice.dialect(measured), Patch()
-    if layout.reach != "request" or layout.api == "gemini":
-        raise Unfixable("a framework builds the request")
-    block, split_at = _end_of_stable_text(measured)
-    if block.section not in measured.model.marker_sections or block.section == "tools" or block.kind != "text":
-        raise Unfixable("the stable text does not end in a block that is written out here")
-    content = codebase.at(block.span)
-    if isinstance(assignment := content.parent.node, ast.Assign) and content.node in assignment.targets:
-        content = content.to(assignment.value)
-    builder = _builder_text(content, split_at, codebase) if split_at and not block.marker else None
-    if builder is None:
-        _check_content(content, layout.sink, finding, codebase)
-    old = [mark.marker for mark in measured.marks if mark.marker]
-    if len(old) > 1 or (old and old[0].dialect != dialect):
-        raise Unfixable("it has several markers")
-    marker = snippets.requoted(_MARKERS[dialect], content.code.quote)
-    if old:
-        marker = _remove(codebase.at(old[0].span), dialect, block.marker == old[0], content, patch)
-    texts = [content.text]
-    if split_at:
-        texts = _halves(builder or content, block, split_at, patch)
-    _mark(content, texts, marker, dialect, layout, patch, builder or content)
-    if measured.marks and not old:  # or the default breakpoint would still write the changing text
-        _switch_off_default(codebase.at(layout.sink), patch)
-    action = "Split off the stable text, and mark it" if split_at else "Mark the end of the stable text"
-    return Fix("unsafe", f"{action} with `{dialect}`{', in place of the later marker' * bool(old)}", patch.edits())
-
-
-def _end_of_stable_text(measured: Measure) -> tuple[Block, Segment | None]:
-    """The block to mark, and the value to split it at."""
-    change, shared = measured.first_change, measured.shared
-    if change and size(part for part in shared if part.block is change.block).middle >= measured.tenth:
-        return change.block, change.segment
-    whole = [part for part in shared if not change or part.block is not change.block]
-    # A short closing message is not worth the risk that it differs, and an unknown value may.
-    while whole and (block := whole[-1].block).section == "messages":
-        own = [part for part in whole if part.block is block]
-        if size(own).middle >= measured.tenth or not measured.may_fill_floor(size(whole[: -len(own)])):
-            break
-        del whole[-len(own) :]
-    if not whole or not measured.may_fill_floor(size(whole)):
-        raise Unfixable("the stable text does not end with a block")
-    return whole[-1].block, _closing_unknown(whole, measured)
-
-
-def _closing_unknown(parts: Sequence[Part], measured: Measure) -> Segment | None:
-    """A value near the end of a long block that may change. Were it marked, no call might ever read the entry."""
-    for at, part in enumerate(parts):
-        is_unknown = part.hole and part.hole.volatility is Volatility.UNKNOWN and part.hole.kind is not Kind.DOCUMENT
-        if is_unknown and part.block is parts[-1].block and size(parts[at:]).middle < measured.tenth:
-            own = size(ahead for ahead in parts[:at] if ahead.block is part.block)
-            if own.middle >= measured.tenth and measured.may_fill_floor(size(parts[:at])):
-                return part.segment
-    return None
-
-
-def _check_content(content: Site, sink: Span, finding: Finding, codebase: Codebase) -> None:
-    """Too many markers, or one on empty text, are rejected. One on changing text costs more than none."""
-    for site, _ in names.branches(content):
-        if not isinstance(site.node, ast.If | ast.IfExp | ast.Try) and not site.span.contains(sink):
-            raise Unfixable("its block is made in a loop, so each pass would add a marker")
-    bound = [site.parent.node for site in names.bindings(content.frame, last_name(content.node))]
-    values = [getattr(statement, "value", None) for statement in bound]
-    is_empty = any(isinstance(value, ast.Constant) and not value.value for value in values)
-    if is_empty and not any(isinstance(statement, ast.AugAssign) for statement in bound):
-        raise Unfixable(f"`{content.text}` may be empty")
-    sharing.check_callers_flagged(content, finding, codebase)
-
-
-def _builder_text(content: Site, value: Segment, codebase: Codebase) -> Site | None:
-    """The text in another function that becomes the content, untouched and untyped, so that blocks can stand for it."""
-    if not value.span.path.endswith(".py") or key_of(content) == "text":
-        return None
-    code = codebase.code(value.span.path)
-    literal = code.string_around(value.span) or code.at(value.span)
-    root = site = written.whole_sum(literal) if literal else None
-    for _ in range(_MAX_HOPS):
-        if not root or not site or root.frame == content.frame or _is_typed(site):
-            return None
-        if site == content:
-            return root
-        site = nesting.only_use(codebase, site)
-    return None
-
-
-def _is_typed(site: Site) -> bool:
-    bound = names.bindings(site.frame, last_name(site.node)) if isinstance(site.node, ast.Name) else []
-    annotated = [site.parent.node, *(binding.node for binding in bound)]
-    is_declared = isinstance(site.parent.node, ast.Return) and getattr(site.frame.node, "returns", None)
-    return bool(is_declared) or any(getattr(node, "annotation", None) for node in annotated)
-
-
-def _remove(value: Site, dialect: MarkerDialect, on_same_block: bool, content: Site, patch: Patch) -> str:
-    """Takes a marker away. Returns its settings, such as a lifetime."""
-    value = entry(value, dialect) or value
-    if key_of(value) != dialect or value.frame != content.frame:
-        raise Unfixable("the marker is set elsewhere")
-    if dialect == "cachePoint":
-        if not isinstance(value.parent.parent.node, ast.List):
-            raise Unfixable("the marker is set elsewhere")
-        patch.remove_item(value.parent)
-    elif not on_same_block:
-        patch.remove_item(value.parent if isinstance(value.parent.node, ast.keyword) else value)
-    elif value.parent != content.parent:
-        raise Unfixable("the marker is set elsewhere")
-    return value.text
-
-
-def _halves(content: Site, block: Block, value: Segment, patch: Patch) -> list[str]:
-    """Code for the text ahead of a value's line, and for the rest. Together they give the same characters."""
-    root = names.only_value(content) or content
-    text, read = written.of_expression(root), cuts.reading(block)
-    field = next((at for span in cuts.places(value) if (at := cuts.atom_at(text, span)) is not None), None)
-    if field is None or cuts.atom_at(text, value.span) is None or len(text.atoms) < 2:
-        raise Unfixable("the text is put together elsewhere, and would have to be split there")
-    try:
-        at = cuts.first_atom(text, read, value, field, prose.passage(read.text, read.index(value)))
-    except Unfixable:
-        at = field
-    is_bare = not text.outline()[at or field :].replace(prose.STEADY, "").strip()
-    if is_bare and value.hole and value.hole.volatility is Volatility.UNKNOWN:
-        raise Unfixable(f"`{value.hole.label}` may be empty, and a block may not")
-    halves = text.split(at or field)
-    if root == content:
-        return halves
-    name = last_name(content.node)
-    if root.frame != content.frame or len(names.reads(root.frame, name)) > 1:
-        raise Unfixable(f"`{name}` has other uses")
-    rest = names.fresh(f"{name}_rest", root.code)
-    bracketed = root.code.text[root.statement.start : root.start].rstrip().endswith("(")
-    patch.replace(root, halves[0] if bracketed else snippets.whole(halves[0]))
-    patch.after(root.statement, f"{rest} = {snippets.whole(halves[1])}")
-    return [name, rest]
-
-
-def _mark(
-    content: Site,
-    texts: Sequence[str],
-    marker: str,
-    dialect: MarkerDialect,
-    layout: Layout,
-    patch: Patch,
-    text_site: Site,
-) -> None:
-    quote, holder = content.code.quote, content.parent
-    kind = "input_text" if layout.api == "openai-responses" else "text"
-    opening = snippets.requoted('{"text": ' if dialect == "cachePoint" else f'{{"type": "{kind}", "text": ', quote)
-    setting = f"{quote}{dialect}{quote}: {marker}"
-    blocks = [f"{opening}{text}}}" for text in texts]
-    if dialect == "cachePoint":
-        blocks.insert(1, f"{{{setting}}}")
-    else:
-        blocks[0] = f"{opening}{texts[0]}, {setting}}}"
-    if key_of(content) == "text" and isinstance(holder.node, ast.Dict):
-        _in_list(content, texts, blocks, setting, dialect, patch)
-    elif dialect != "cachePoint" and _takes_blocks(content, layout):
-        patch.replace(text_site, snippets.display(blocks, text_site))
-    else:
-        raise Unfixable("its text is in a form that takes no marker")
-
-
-def _in_list(content: Site, texts: Sequence[str], blocks: list[str], setting: str, dialect: str, patch: Patch) -> None:
-    """The text is already that of a block."""
-    block = content.parent
-    assert isinstance(block.node, ast.Dict)
-    if len(blocks) == 1:
-        last = block.to(block.node.values[-1])
-        patch.add_item(block.to(block.node.keys[-1] or last.node), setting, last.end)
+    if code == "PCH402":
+        yield attempt("Move the marker to the end of the stable text", _unmark, _mark_stable_text)
         return
-    display = block.parent
-    if not isinstance(display.node, ast.List) or set(map(key_of, map(block.to, block.node.values))) - {
-        "type",
-        "text",
-        dialect,
-    }:
-        raise Unfixable("its block is not written in a list")
-    items = [display.to(node) for node in display.node.elts]
-    if "#" not in display.text.replace(content.text, "") and all(
-        item == block or patch.removes(item) for item in items
-    ):
-        patch.replace(display, snippets.display(blocks, display))
+    if measure.history:
+        if code == "PCH401" and measure.may_fill_floor(
+            size(p for p in measure.markable if p.block.section != "messages")
+        ):
+            yield attempt("Mark the stable text and the last turn", _mark_stable_text, _mark_last_turn)
+        yield attempt("Mark the last turn, so that the history is cached", _mark_last_turn)
+    layout = measure.layout
+    for row in load_table("fixes")["switch"]:
+        is_wanted = bool(measure.history) if row["covers"] == "history" else code == "PCH401"
+        if is_wanted and row["api"] == layout.api and row.get("platform") in (None, measure.model.platform):
+            yield partial(_switch, codebase, layout, row)
+    if code == "PCH401":
+        yield attempt("Mark the end of the stable text", _mark_stable_text)
+
+
+def _draft(codebase: Codebase, measure: Measure, title: str, steps: tuple[_Step, ...]) -> Draft:
+    patch = Patch(codebase)
+    for step in steps:
+        step(patch, measure)
+    return Draft("mark", title, patch.texts())
+
+
+def _switch(codebase: Codebase, layout: Layout, row: dict[str, Any]) -> Draft:
+    patch = Patch(codebase)
+    holder: Node | None = None
+    if row["on"] == "model" and layout.model_span:
+        holder = next((one for one in codebase.holding(layout.model_span)[::-1] if isinstance(one, Call)), None)
+    elif row["on"] != "model":
+        system = next((block.message_span for block in layout.blocks if block.section == "system"), None)
+        holder = codebase.expression(layout.sink if row["on"] == "call" else system)
+    _set(patch, holder, row["option"], row["value"])
+    return Draft("switch", f"Switch caching on with `{row['option']}`", patch.texts())
+
+
+def _set(patch: Patch, holder: Node | None, name: str, value: Data) -> None:
+    if not isinstance(holder, Call | Record) or name in shapes.entries_of(holder):
+        raise Unfixable(f"`{name}` would have to be merged into code that is not edited")
+    patch.add(holder, patch.codebase.editor(holder.span.path).set_option(holder, name, value))
+
+
+def _marker(measure: Measure) -> tuple[str, dict[str, Data]]:
+    """A marker that is moved keeps its lifetime."""
+    layout = measure.layout
+    dialect = (
+        "cachePoint" if layout.api == "bedrock-converse" else next(iter(measure.model.dialects or ()), "cache_control")
+    )
+    lifetimes = [mark.marker.ttl for mark in measure.marks if mark.marker and mark.marker.ttl]
+    if "?" in lifetimes:
+        raise Unfixable("the marker's lifetime is not known")
+    return dialect, {**_MARKERS[dialect], **({"ttl": lifetimes[-1]} if lifetimes else {})}
+
+
+def _options(codebase: Codebase, layout: Layout) -> Node:
+    """The call that sends a request, or the record that is its body."""
+    call = codebase.expression(layout.sink)
+    given = shapes.entries_of(call)
+    body = given.get("json") or given.get("body") or given.get("data")
+    while isinstance(body, Call) and body.positional:  # it is serialised
+        body = body.positional[0]
+    if isinstance(body, nodes.Name) and len(bindings := codebase.scope(body).bindings.get(body.name, ())) == 1:
+        body = getattr(bindings[0], "value", None)
+    if body is None and isinstance(call, Call) and len(call.positional) == 1 and isinstance(call.positional[0], Record):
+        return call.positional[0]
+    return body or call
+
+
+def _mark_last_turn(patch: Patch, measure: Measure) -> None:
+    layout, (dialect, marker) = measure.layout, _marker(measure)
+    if any(part.kind in PASSING for part in measure.parts[measure.history.position if measure.history else 0 :]):
+        raise Unfixable("the last turn has a value that the next turn's history will not hold")
+    is_own_api = layout.api == "anthropic" or (layout.api == "openai-chat" and _is_posted(patch.codebase, layout))
+    if measure.model.request_marker and dialect == "cache_control" and is_own_api:
+        _set(patch, _options(patch.codebase, layout), dialect, marker)
+    elif measure.model.request_marker and dialect == "cache_control" and layout.api == "openai-chat":
+        _set(patch, _options(patch.codebase, layout), "extra_body", {dialect: marker})
+    elif layout.blocks[-1].kind == "text" and layout.blocks[-1].role == "user":
+        flow = Flow(patch.codebase, patch.codebase.expression(layout.blocks[-1].span))
+        if flow.stores or any(shapes.loops_around(sink) for sink in flow.sinks):
+            raise Unfixable("the last turn is kept in the history, where markers would pile up")
+        _mark_block(patch, measure, layout.blocks[-1])
     else:
-        own_line = block.span.column == len(block.indent) + 1
-        patch.replace(block, (f",\n{block.indent}" if own_line else ", ").join(blocks))
+        raise Unfixable("the last turn is built out of sight")
 
 
-def _takes_blocks(content: Site, layout: Layout) -> bool:
-    if key_of(content) == "system" or _is_only_system_entry(content):
-        return layout.api in ("anthropic", "bedrock-invoke") and (not content.call or content.call.span == layout.sink)
-    message = content.call or content.parent
-    return bool(messages.role(message)) and messages.content(message) == content
+def _is_posted(codebase: Codebase, layout: Layout) -> bool:
+    return not isinstance(_options(codebase, layout), Call)
 
 
-def _is_only_system_entry(content: Site) -> bool:
-    """Whether it is set as `options["system"]`, which nothing else reads as a string."""
-    match content.parent.node:
-        case ast.Assign(targets=[ast.Subscript(value=ast.Name(id=name), slice=ast.Constant(value="system"))]):
-            reads = [read for read in names.reads(content.frame, name) if read.statement != content.parent]
-            return all(_is_unpacked(read) or _sets_another_key(read) for read in reads)
-    return False
+def _unmark(patch: Patch, measure: Measure) -> None:
+    codebase = patch.codebase
+    block = _last_stable(measure)[0]
+    for mark in measure.marks:
+        if mark.marker is None:
+            _set(patch, _options(codebase, measure.layout), "prompt_cache_options", {"mode": "explicit"})
+        elif mark.end > len(measure.shared) and mark.marker is not block.marker:
+            patch.remove(_written_marker(codebase, mark.marker))
 
 
-def _is_unpacked(options: Site) -> bool:
-    return isinstance(options.parent.node, ast.keyword) and not options.parent.node.arg
+def _written_marker(codebase: Codebase, marker: Marker) -> Node:
+    node = codebase.expression(marker.span)
+    if marker.dialect != "cachePoint":
+        return node
+    if not isinstance(node.parent.parent, nodes.List):
+        raise Unfixable("the marker is added by code that is not edited")
+    return node.parent
 
 
-def _sets_another_key(options: Site) -> bool:
-    match options.parent.node:
-        case ast.Subscript(slice=ast.Constant(value=key), ctx=ast.Store()):
-            return key != "system"
-    return False
+def _last_stable(measure: Measure) -> tuple[Block, int]:
+    """The block in which the stable text ends, and how many of its segments are stable."""
+    parts = list(measure.markable)
+    # A value that is not known may change. Near the end, the marker loses little by going ahead of it.
+    while unknown := [at for at, part in enumerate(parts) if part.kind is Kind.UNKNOWN and part.block.kind == "text"]:
+        if size(parts[unknown[-1] :]).middle >= measure.tenth or not measure.may_fill_floor(size(parts[: unknown[-1]])):
+            break
+        del parts[unknown[-1] :]
+    # A few words that open a block which goes on to change are not worth a split.
+    while parts and parts[-1].segments[-1] is not parts[-1].block.segments[-1]:
+        own = [part for part in parts if part.block is parts[-1].block]
+        if size(own).middle >= measure.tenth:
+            break
+        del parts[-len(own) :]
+    if not parts:
+        raise Unfixable("no block holds only stable text")
+    block = parts[-1].block
+    return block, sum(len(part.segments) for part in parts if part.block is block)
 
 
-def _switch_off_default(call: Site, patch: Patch) -> None:
-    if not isinstance(call.node, ast.Call) or not call.node.keywords or entry(call, "prompt_cache_options"):
-        raise Unfixable("the call's cache options are set elsewhere")
-    option = snippets.requoted('prompt_cache_options={"mode": "explicit"}', call.code.quote)
-    patch.add_item(call.to(call.node.keywords[-1]), option)
+def _mark_stable_text(patch: Patch, measure: Measure) -> None:
+    block, stable = _last_stable(measure)
+    if block.section == "tools":
+        tool = patch.codebase.expression(block.span)
+        if not isinstance(tool.parent, nodes.List) or shapes.loops_around(tool) != shapes.loops_around(tool.parent):
+            raise Unfixable("the tools are listed by code that is not edited")
+        Flow(patch.codebase, tool).check_only_sent("the tool")
+        _mark_record(patch, measure, tool)
+    elif stable == len(block.segments):
+        _mark_block(patch, measure, block)
+    else:
+        _split(patch, measure, block, stable)
+
+
+def _content(patch: Patch, measure: Measure, block: Block) -> tuple[Expression, bool]:
+    """The expression of a block's text, and whether that is in a block's record already."""
+    layout, node = measure.layout, patch.codebase.expression(block.span)
+    is_instructions = layout.api == "openai-responses" and (block.role == "assistant" or block.message_span is None)
+    if layout.api not in words.listed("apis", "blocks") or is_instructions:
+        raise Unfixable("that text takes no marker in this API")
+    is_added_in_loop = shapes.loops_around(node) and cuts.added_to(shapes.statement_of(node))
+    if is_added_in_loop or patch.codebase.scope(node).is_closure:
+        raise Unfixable("its block is made in a loop, so each pass would add a marker")
+    Flow(patch.codebase, node).check_only_sent("the block")
+    return node, isinstance(node.parent, Record) and shapes.entries_of(node.parent).get("text") is node
+
+
+def _block(measure: Measure, code: str) -> dict[str, Data]:
+    if measure.layout.api == "bedrock-converse":
+        return {"text": Code(code)}
+    return {"type": "input_text" if measure.layout.api == "openai-responses" else "text", "text": Code(code)}
+
+
+def _marked(measure: Measure, code: str) -> list[Data]:
+    dialect, marker = _marker(measure)
+    block = _block(measure, code)
+    return [block, {dialect: marker}] if dialect == "cachePoint" else [{**block, dialect: marker}]
+
+
+def _mark_block(patch: Patch, measure: Measure, block: Block) -> None:
+    codebase, (node, is_in_record) = patch.codebase, _content(patch, measure, block)
+    editor = codebase.editor(node.span.path)
+    if is_in_record:
+        _mark_record(patch, measure, node.parent)
+    elif is_text(codebase, node, filled=True):
+        patch.wrap(node, lambda code: editor.data(_marked(measure, code)))
+    elif all(isinstance(one, nodes.Name | nodes.Field | nodes.Index | nodes.Literal) for one in shapes.walk(node)):
+        code = codebase.code(node)  # an empty block is refused, and a list is no block's text
+        guarded = editor.if_text(code, editor.data(_marked(measure, code)), is_text(codebase, node))
+        patch.add(node, [Change(*codebase.extent(node), guarded)])
+    elif is_text(codebase, node) and all(_has_text(one, node) for one in codebase.by_sink[measure.layout.sink]):
+        patch.wrap(node, lambda code: editor.data(_marked(measure, code)))
+    else:
+        raise Unfixable("the content may be text or a list")
+
+
+def _has_text(layout: Layout, node: Node) -> bool:
+    return any(block.span == node.span and any(one.text.strip() for one in block.segments) for block in layout.blocks)
+
+
+def _mark_record(patch: Patch, measure: Measure, record: Node) -> None:
+    dialect, marker = _marker(measure)
+    if dialect != "cachePoint":
+        _set(patch, record, dialect, marker)
+    elif isinstance(record.parent, nodes.List):
+        marks, item = item_of(patch.codebase, record)
+        patch.add(record, marks.insert(patch.codebase.editor(record.span.path).data({dialect: marker}), item))
+    else:
+        raise Unfixable("its blocks are listed by code that is not edited")
+
+
+def _split(patch: Patch, measure: Measure, block: Block, stable: int) -> None:
+    """The changing end of a block gets a block of its own. No character is added or lost."""
+    codebase, (node, is_in_record) = patch.codebase, _content(patch, measure, block)
+    reading = Reading(block, Writings(codebase))
+    first = next(at for at, value in reading.values.items() if value in block.segments[stable:])
+    tail = Passage(passages.around(reading.text, first).start, len(reading.text.rstrip()))
+    if tail.end - tail.start > passages.MAX_LENGTH or not (is_in_record or is_text(codebase, node)):
+        raise Unfixable("its block goes on with changing text, and would have to be split")
+    cut, *others = cuts.cuts_for(reading, tail)
+    if others or cut.unit or cut.written.text[cut.end :].strip():
+        raise Unfixable("its block is put together in several places, and would have to be split there")
+    if not any(isinstance(part, str) and part.strip() for part in cut.written.contents(cut.start, cut.end)):
+        raise Unfixable("the changing end would get a block of its own, and may be empty")
+    pieces = Carrier(patch, Route(codebase, reading, cut), node).pieces(reading, [cut])
+    rest = _block(measure, as_code(codebase, [*pieces, *filter(None, [reading.text[tail.end :]])], node))
+    editor = codebase.editor(node.span.path)
+    patch.split(cut)
+    if not is_in_record:
+        patch.wrap(node, lambda code: editor.data([*_marked(measure, code), rest]))
+        return
+    record, dialect = node.parent, _marker(measure)[0]
+    if not isinstance(record.parent, nodes.List):
+        raise Unfixable("its blocks are listed by code that is not edited")
+    if not block.marker:
+        _mark_record(patch, measure, record)
+    follows = record.parent.items[record.parent.items.index(record) + bool(block.marker and dialect == "cachePoint")]
+    marks, item = item_of(codebase, follows)
+    patch.add(record, marks.insert(editor.data(rest), item))

@@ -1,273 +1,223 @@
-"""Collects the edits of one fix, in the layout of the code around them."""
+"""Collects the changes of one fix, and works out the files that result."""
 
-import ast
-import posixpath
 import re
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from difflib import SequenceMatcher
 
-from promptlint.fixes import wrapping
-from promptlint.fixes.code import Site, Unfixable
-from promptlint.formats.data import FORMATS, parse_data
-from promptlint.languages.python.parsing import parse_python
+from promptlint.fixes.codebase import Codebase
+from promptlint.fixes.cuts import Cut
+from promptlint.fixes.editor import Change, Piece, Printed, Splice, Unfixable, changed, extent
+from promptlint.fixes.punctuation import Extent, Punctuation
+from promptlint.fixes.text_types import is_text
+from promptlint.fixes.written import Written
+from promptlint.ir import nodes, shapes
+from promptlint.ir.nodes import Node
 from promptlint.model.findings import Edit
 from promptlint.model.source import SourceFile
-from promptlint.model.text import Text, Verbatim
 
-_GAP = r"(?:\s|\\\n|#.*)*+"
-
-
-class _Change(NamedTuple):
-    start: int
-    end: int
-    text: str
+_String = nodes.Literal | nodes.Interpolation
+_HOLE = "\0"
 
 
 class Patch:
-    """Asking twice for one change makes it once, so the routes of a value can share their first steps."""
+    def __init__(self, codebase: Codebase) -> None:
+        self.codebase = codebase
+        self.imports: dict[str, list[nodes.Import]] = defaultdict(list)
+        self.names: set[str] = set()  # that it declares
+        self.landing: Node | None = None  # comments that lose their line go above this one's statement
+        self._changes: dict[str, list[Change]] = defaultdict(list)
+        self._splices: dict[Written, list[Splice]] = defaultdict(list)  # by the characters of the text
+        self._cuts: dict[Written, list[Cut]] = defaultdict(list)
+        self._removed: dict[tuple[str, int], set[int]] = defaultdict(set)  # by the end of their brackets
+        self._dropped: set[Node] = set()
+        self._wraps: list[tuple[Node, str, str]] = []
 
-    def __init__(self) -> None:
-        self._changes: dict[SourceFile, dict[_Change, None]] = defaultdict(dict)
-        self._statements: dict[Site, bool] = {}  # to remove, and whether their comments go too
-        self._items: dict[Site, None] = {}
-        self._kept_bodies: set[Site] = set()
+    def add(self, beside: Node, changes: Sequence[Change]) -> None:
+        self._changes[beside.span.path] += changes
 
-    def change(self, source: SourceFile, start: int, end: int, text: str = "") -> None:
-        self._changes[source][_Change(start, end, text)] = None
+    def wrap(self, node: Node, around: Callable[[str], str]) -> None:
+        """Other changes may lie within the node."""
+        margin = self.codebase.marks(node.span.path).margin(self.codebase.extent(node)[0])
+        ahead, behind = around(_HOLE).replace("\n", f"\n{margin}").split(_HOLE)
+        self._wraps.append((node, ahead, behind))
 
-    def replace(self, site: Site, text: str) -> None:
-        self._items = {item: None for item in self._items if not site.holds(item)}
-        self.change(site.code.source, site.start, site.end, text)
+    def above(self, statement: Node, code: str) -> None:
+        """`code` is whole lines, without a margin."""
+        marks, (start, _) = self.codebase.marks(statement.span.path), self.codebase.extent(statement)
+        at, margin = marks.above(start), marks.margin(start)
+        self.add(statement, [Change(at, at, "".join(f"{margin}{line}\n" for line in code.splitlines()))])
 
-    def surround(self, site: Site, before: str, after: str) -> None:
-        self.change(site.code.source, site.start, site.start, before)
-        self.change(site.code.source, site.end, site.end, after)
+    def insert(self, written: Written, index: int, pieces: Sequence[Piece]) -> None:
+        self._splices[written].append(Splice(index, index, pieces))
 
-    def before(self, statement: Site, text: str) -> None:
-        """Add a statement ahead of another, or in its place if that is to be removed."""
-        if statement in self._statements:
-            del self._statements[statement]
-            self.replace(statement, text)
-        elif _Change(statement.start, statement.end, text) not in self._changes[statement.code.source]:
-            start = lines_of(statement, comments=True)[0]
-            self.change(statement.code.source, start, start, f"{statement.indent}{text}\n")
-            self._kept_bodies.add(statement)
-
-    def after(self, statement: Site, text: str, blank_lines: int = 0) -> None:
-        end = lines_of(statement)[1]
-        unended = not statement.code.text[:end].endswith("\n")
-        self.change(statement.code.source, end, end, "\n" * (blank_lines + unended) + f"{statement.indent}{text}\n")
-
-    def add_item(self, last: Site, text: str, end: int | None = None) -> None:
-        """Add an element, an argument or an entry behind another: on a line of its own, if that one has."""
-        code, end = last.code, end or last.end
-        if code.text[end:].lstrip(" ").startswith(")") and code.text[: last.start].rstrip().endswith("("):
-            end += _own_bracket(last)
-        rest = re.compile(r" *(,?) *(#.*)?\n").match(code.text, end)
-        if not rest or code.text[last.start - last.span.column + 1 : last.start].strip():
-            self.change(code.source, end, end, f", {text}")
-            return
-        if not rest[1]:
-            self.change(code.source, end, end, ",")
-        self.change(code.source, rest.end(), rest.end(), f"{last.indent}{text}{rest[1]}\n")
-
-    def remove_statement(self, statement: Site, comments: bool = False) -> None:
-        self._statements[statement] = comments
-
-    def remove_item(self, item: Site) -> None:
-        """Remove an element, an argument, a parameter, or the dict entry with this value."""
-        self._items[item] = None
-
-    def removes(self, site: Site) -> bool:
-        if any(outer in self._statements or outer in self._items for outer in (site, *site.ancestors())):
-            return True
-        return any(c.start <= site.start and site.end <= c.end for c in self._changes[site.code.source])
-
-    def removes_statement(self, statement: Site) -> bool:
-        return statement in self._statements
-
-    def edits(self) -> tuple[Edit, ...]:
-        self._remove_statements()
-        self._remove_items()
-        edits = []
-        for source in sorted(self._changes, key=lambda source: source.path):
-            changes = _merged(self._changes[source])
-            if changes and source.path.endswith(".py"):
-                changes = _with_lines_wrapped(source, changes)
-            elif notation := FORMATS.get(posixpath.splitext(source.path)[1]):
-                result = _applied(source, changes)
-                parse_data(Text(result.text, Verbatim(result)), notation)
-            edits += [Edit(source.span(start, end), text) for start, end, text in changes]
-        return tuple(edits)
-
-    def _remove_statements(self) -> None:
-        pending = list(self._statements)
-        while pending:
-            statement = pending.pop()
-            body = [statement.to(node) for node in statement.siblings]
-            if all(site in self._statements and site not in self._kept_bodies for site in body):
-                outer = statement.parent
-                if not isinstance(outer.node, ast.If) or outer.node.orelse or not outer.text.startswith("if"):
-                    raise Unfixable(f"the block at {outer.place} would be left empty")
-                self._statements[outer] = True
-                pending.append(outer)
-        for statement, comments in self._statements.items():
-            if not any(outer in self._statements for outer in statement.ancestors()):
-                self._remove_lines(statement, comments)
-
-    def _remove_lines(self, statement: Site, comments: bool) -> None:
-        text = statement.code.text
-        start, end = lines_of(statement, comments)
-        comment = "" if comments else text[statement.end : end].strip()
-        index = statement.siblings.index(statement.node)
-        while index and statement.to(statement.siblings[index - 1]) in self._statements:
-            index -= 1
-        # A blank line behind the removed statements goes too, if it would start a block or follow another.
-        top = lines_of(statement.to(statement.siblings[index]), comments)[0]
-        opens = re.search(r"""(:|\"\"\"|''') *\n\Z|\n[ \t]*\n\Z""", text[max(0, top - 200) : top])
-        if opens and not comment and (blank := re.compile(r"[ \t]*\n").match(text, end)):
-            end = blank.end()
-        self.change(statement.code.source, start, end, comment and f"{statement.indent}{comment}\n")
-
-    def _remove_items(self) -> None:
-        for item in self._items:
-            if any(outer in self._statements or outer in self._items for outer in item.ancestors()):
-                continue
-            text, source = item.code.text, item.code.source
-            start, end = _extent(item)
-            comma = re.compile(r"\s*,").match(text, end)
-            line = text.rfind("\n", 0, start) + 1
-            rest = re.compile(r" *,? *(#.*)?\n").match(text, end)
-            if rest and not text[line:start].strip():
-                self.change(source, line, rest.end(), f"{text[line:start]}{rest[1]}\n" if rest[1] else "")
-            elif self._empties(item, line, stop := text.find("\n", end) + 1):
-                self.change(source, line, stop)
-            elif comma and self._is_followed(item):
-                self.change(source, start, len(text) - len(text[comma.end() :].lstrip(" ")))
-            elif (before := text[:start].rstrip()).endswith(",") and "#" not in text[before.rfind("\n") : start]:
-                self.change(source, len(before) - 1, end)
-            else:
-                self.change(source, start, comma.end() if comma else end)
-
-    def _empties(self, item: Site, start: int, end: int) -> bool:
-        """Whether a line holds nothing but items that are removed."""
-        gone = [_extent(other) for other in self._items if other.code is item.code]
-        left = (item.code.text[at] for at in range(start, end) if not any(low <= at < high for low, high in gone))
-        return end > start and not "".join(left).strip(", \t\n")
-
-    def _is_followed(self, item: Site) -> bool:
-        later = (item.to(node) for node in ast.iter_child_nodes(item.parent.node) if hasattr(node, "lineno"))
-        end = _extent(item)[1]
-        return any(
-            site.start >= end
-            and not any(_extent(i)[0] <= site.start < _extent(i)[1] for i in self._items if i.code is item.code)
-            for site in later
-        )
-
-
-def lines_of(statement: Site, comments: bool = False) -> tuple[int, int]:
-    """Where the lines of a statement start and end, with the comments just above it if asked."""
-    source, span = statement.code.source, statement.span
-    first = min([span.line, *(node.lineno for node in getattr(statement.node, "decorator_list", ()))])
-    tail = source.line(span.end_line)[span.end_column - 1 :].strip()
-    if source.line(span.line)[: span.column - 1].strip() or tail[:1] not in ("", "#") or statement.text[:4] == "elif":
-        raise Unfixable(f"the statement at {statement.place} shares its line")
-    index = statement.siblings.index(statement.node)
-    floor = getattr(statement.siblings[index - 1], "end_lineno", 0) if index else 0
-    while comments and first - 1 > max(floor, 2) and source.line(first - 1).startswith(f"{statement.indent}#"):
-        first -= 1
-    return source.offset(first, 1), source.offset(span.end_line + 1, 1)
-
-
-def next_token(text: str, position: int) -> int:
-    """Where code goes on, past spaces and comments."""
-    gap = re.compile(_GAP).match(text, position)
-    return gap.end() if gap else position
-
-
-def edited(source: SourceFile, edits: Iterable[Edit]) -> str:
-    """A file's text after the edits that are for it."""
-    own = sorted(edit for edit in edits if edit.span.path == source.path)
-    changes = [_Change(source.offset(*span[1:3]), source.offset(*span[3:]), text) for span, text in own]
-    return _applied(source, changes).text
-
-
-def _own_bracket(item: Site) -> int:
-    """How far behind an item the bracket ends that is around it alone."""
-    end = item.code.text.index(")", item.end) + 1
-    return end - item.end if end < item.parent.end else 0
-
-
-def _extent(item: Site) -> tuple[int, int]:
-    start, end, text = item.start, item.end, item.code.text
-    match item.parent.node:
-        case ast.Dict(keys=keys, values=values):
-            start = item.to(next(k for k, v in zip(keys, values, strict=True) if v is item.node) or item.node).start
-        case ast.arguments() if default := default_of(item):
-            end = default.end
-    if (closing := re.compile(rf"{_GAP}\)").match(text, end)) and closing.end() < item.parent.end:
-        ahead = text[:start].rstrip()
-        if isinstance(item.parent.node, ast.Dict):
-            end = closing.end()
-        elif ahead.endswith("(") and isinstance(item.node, ast.expr):
-            start, end = len(ahead) - 1, closing.end()
-    return start, end
-
-
-def default_of(parameter: Site) -> Site | None:
-    arguments = parameter.parent.node
-    assert isinstance(arguments, ast.arguments)
-    positional = [*arguments.posonlyargs, *arguments.args]
-    pairs = [*zip(positional[::-1], arguments.defaults[::-1], strict=False)]
-    keyword_only = zip(arguments.kwonlyargs, arguments.kw_defaults, strict=True)
-    return next(
-        (parameter.to(value) for arg, value in (*pairs, *keyword_only) if arg is parameter.node and value), None
-    )
-
-
-def _merged(changes: Iterable[_Change]) -> Sequence[_Change]:
-    """In order, with those that touch made one, so that no client has to decide which comes first."""
-    merged: list[_Change] = []
-    for change in sorted(changes, key=lambda change: change[:2]):
-        if not merged or change.start > merged[-1].end:
-            merged.append(change)
-        elif change.start == merged[-1].end or not (change.text or merged[-1].text):
-            last = merged.pop()
-            merged.append(_Change(last.start, max(last.end, change.end), last.text + change.text))
+    def cut(self, cut: Cut) -> None:
+        if cut.unit is None:
+            self._cuts[cut.written].append(cut)
         else:
-            raise Unfixable("its uses would need different edits in one place")
-    return [change for change in merged if change.text or change.end > change.start]
+            self.remove(cut.unit)
+
+    def split(self, cut: Cut) -> None:
+        """Takes the end off a text, and leaves the space ahead of that."""
+        self._splices[cut.written].append(Splice(cut.start, len(cut.written.text)))
+
+    def remove(self, node: Node) -> None:
+        """A statement, or the item, argument or entry that a node is in."""
+        marks, (start, end) = self.codebase.marks(node.span.path), self.codebase.extent(node)
+        if isinstance(node, nodes.Statement):
+            self._dropped.add(node)
+            if all(other in self._dropped for other in node.block):
+                raise Unfixable("it is added only under a condition")
+            self.add(node, [Change(*marks.lines(start, end))])
+        else:
+            closing, item = marks.item_at(start, end)
+            self._removed[node.span.path, closing].add(marks.items(closing).index(item))
+
+    def changes(self) -> dict[str, list[Change]]:
+        changes = defaultdict(list, {path: list(own) for path, own in self._changes.items()})
+        for written in {**self._cuts, **self._splices}:
+            splices = sorted([*_closing_up(written, self._cuts[written]), *self._splices[written]], key=lambda s: s[:2])
+            changes[written.source.path] += self._in_text(written, splices)
+        for (path, closing), gone in self._removed.items():
+            marks = self.codebase.marks(path)
+            changes[path] += marks.remove(marks.items(closing), gone)
+        for node, ahead, behind in self._wraps:
+            start, end = self.codebase.extent(node)
+            changes[node.span.path].insert(0, Change(start, start, ahead))
+            changes[node.span.path].append(Change(end, end, behind))
+        return changes
+
+    def texts(self) -> dict[str, str]:
+        """The new text of each file that changes."""
+        changes = self.changes()
+        if self.landing and (comments := self._lost_comments(changes)):
+            path, start = self.landing.span.path, self.codebase.extent(shapes.statement_of(self.landing))[0]
+            marks = self.codebase.marks(path)
+            at, margin = marks.above(start), marks.margin(start)
+            changes[path].insert(0, Change(at, at, "".join(f"{margin}{comment}\n" for comment in comments)))
+        texts = {path: changed(self.codebase.source(path).text, own) for path, own in changes.items()}
+        for path in filter(self.codebase.is_code, texts):
+            texts[path] = self.codebase.editor(path).finish(texts[path], self.imports[path])
+        return texts
+
+    def _lost_comments(self, changes: dict[str, list[Change]]) -> list[str]:
+        lost, added = Counter[str](), "".join(change.text for own in changes.values() for change in own)
+        for path in filter(self.codebase.is_code, changes):
+            marks = self.codebase.marks(path)
+            for change in sorted(changes[path]):
+                lost.update(marks.text[one.start : one.end] for one in marks.comments_in(change.start, change.end))
+        return [comment for comment in lost if comment not in added]
+
+    def _in_text(self, written: Written, splices: list[Splice]) -> Iterator[Change]:
+        if written.root is None:
+            yield from (Change(start, end, "".join(map(str, pieces))) for start, end, pieces in splices)
+            return
+        path = written.source.path
+        editor, marks = self.codebase.editor(path), self.codebase.marks(path)
+        ranges: dict[Node | None, tuple[int, int]] = {}
+        for chunk, start, end in zip(written.chunks, written.starts, written.starts[1:], strict=False):
+            ranges[chunk.operand] = ranges.get(chunk.operand, (start,))[0], end
+        gone = {one for one, (a, b) in ranges.items() if any(s.start <= a and b <= s.end for s in splices)}
+        if len(gone) == len(written.operands):
+            yield Change(*self.codebase.extent(written.root), editor.text([p for s in splices for p in s.pieces]))
+            return
+        own: dict[Node | None, list[Splice]] = defaultdict(list)
+        ahead: list[Piece] = []
+        behind: list[Piece] = []
+        for start, end, pieces in splices:
+            hosts = [one for one, (a, b) in ranges.items() if a <= end and start <= b and isinstance(one, _String)]
+            host = next((one for one in hosts if one not in gone), None) or next(iter(hosts), None)
+            if pieces and host:
+                gone.discard(host)
+            elif pieces and (start == 0 or end == len(written.text)):
+                (behind if start else ahead).extend(pieces)
+            elif pieces:
+                raise Unfixable("there is no string at the place where it would go")
+            for one in hosts:
+                first, last = max(start, ranges[one][0]), min(end, ranges[one][1])
+                if first < last or (pieces and one is host):
+                    own[one].append(_placed(written, first, last, ranges[one][0], pieces if one is host else ()))
+        for string, its_own in own.items():
+            if string not in gone and isinstance(string, _String):
+                yield from self._bare(string, its_own) or editor.splice(string, its_own)
+        if gone:
+            operands = [marks.bracketed(*self.codebase.extent(one)) for one in written.operands]
+            yield from marks.remove(operands, {at for at, one in enumerate(written.operands) if one in gone})
+        if ahead or behind:
+            yield from editor.concatenate(written.root, ahead, behind)
+
+    def _bare(self, string: _String, splices: Sequence[Splice]) -> list[Change]:
+        """A string that is left with nothing but a variable of text gives way to that."""
+        if not isinstance(string, nodes.Interpolation) or any(splice.pieces for splice in splices):
+            return []
+        source = self.codebase.source(string.span.path)
+        places = [extent(source, part.span) for part in string.parts]
+        left = [part for part, (a, b) in zip(string.parts, places, strict=True) if not _covers(splices, a, b)]
+        match left:
+            case [nodes.Placeholder(value=nodes.Name() as name, spec=None, conversion="")]:
+                start, end = self.codebase.extent(string)
+                if is_text(self.codebase, name) and not self.codebase.marks(source.path).comments_in(start, end):
+                    return [Change(start, end, shapes.plain(name.name))]
+        return []
 
 
-def _applied(source: SourceFile, changes: Sequence[_Change]) -> SourceFile:
-    text = source.text
-    for start, end, new in reversed(changes):
-        text = text[:start] + new + text[end:]
-    return SourceFile(source.path, text)
+def _covers(splices: Sequence[Splice], start: int, end: int) -> bool:
+    return any(splice.start <= start and end <= splice.end for splice in splices)
 
 
-def _with_lines_wrapped(source: SourceFile, changes: Sequence[_Change]) -> Sequence[_Change]:
-    """Raises if the result does not parse."""
-    result = _applied(source, changes)
-    tree, wrapped, shift = parse_python(result), list[_Change](), 0
-    for start, end, own in _by_lines(source.text, changes):
-        growth = sum(len(change.text) - (change.end - change.start) for change in own)
-        span, limit = result.span(start + shift, end + shift + growth), wrapping.limit_for(source.text[start:end])
-        numbers = range(span.line, span.end_line + 1)
-        lines = [wrapping.wrapped(result, tree, number, limit) for number in numbers] if limit else []
-        wrapped += [_Change(start, end, "\n".join(lines))] if any("\n" in line for line in lines) else own
-        shift += growth
-    if wrapped != changes:
-        parse_python(_applied(source, wrapped))
-    return wrapped
+def _placed(written: Written, start: int, end: int, first: int, pieces: Sequence[Piece]) -> Splice:
+    """From a text's characters to the file's. What is put in joins the character ahead of it."""
+    at = written.place(start - 1)[1] if start > first and (pieces or start == end) else written.place(start)[0]
+    return Splice(at, written.place(end - 1)[1] if end > start else at, pieces)
 
 
-def _by_lines(text: str, changes: Sequence[_Change]) -> list[tuple[int, int, list[_Change]]]:
-    """The runs of whole lines that change, each with its changes."""
-    runs: list[tuple[int, int, list[_Change]]] = []
-    for change in changes:
-        start, end = text.rfind("\n", 0, change.start) + 1, (text + "\n").index("\n", change.end)
-        start, _, own = runs.pop() if runs and start <= runs[-1][1] else (start, end, [])
-        runs.append((start, end, [*own, change]))
-    return runs
+def _closing_up(written: Written, cuts: list[Cut]) -> Iterator[Splice]:
+    """Of the two gaps around what leaves a text, the wider stays."""
+    text, runs = written.text, list[Cut]()
+    for cut in sorted(cuts, key=lambda cut: cut.start):
+        if runs and not text[runs[-1].end : cut.start].strip():
+            runs[-1] = runs[-1]._replace(end=max(cut.end, runs[-1].end))
+        else:
+            runs.append(cut)
+    for cut in runs:
+        start, end = len(text[: cut.start].rstrip()), len(text) - len(text[cut.end :].lstrip())
+        ahead, behind = text[start : cut.start], text[cut.end : end]
+        if not start and end == len(text):
+            kept = ""
+        elif not start or (cut.passage.start == 0 and end < len(text)):
+            kept = ahead
+        elif end == len(text) or behind.count("\n") > ahead.count("\n"):
+            kept = behind
+        else:
+            kept = ahead[: ahead.rfind("\n")] + behind[behind.rfind("\n") :] if "\n" in behind else ahead
+        if kept == behind and kept != ahead and not kept.startswith(ahead):
+            yield Splice(start, cut.end)
+        else:
+            shared = len(ahead) if kept.startswith(ahead) else 0
+            yield Splice(start + shared, end, [kept[shared:]] if kept[shared:] else ())
+
+
+def item_of(codebase: Codebase, node: Node) -> tuple[Punctuation, Extent]:
+    marks = codebase.marks(node.span.path)
+    return marks, marks.item_at(*codebase.extent(node))[1]
+
+
+def as_code(codebase: Codebase, pieces: Sequence[Piece], beside: Node) -> str:
+    """Pieces that were carried are text, so a lone one needs no string around it."""
+    match pieces:
+        case [Printed(code, "")]:
+            return code
+    return codebase.editor(beside.span.path).text(pieces)
+
+
+def edits_between(source: SourceFile, text: str) -> Iterator[Edit]:
+    old, new = (re.findall(r"[^\n]*\n|[^\n]+", one) for one in (source.text, text))
+    for tag, old_start, old_end, start, end in SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
+        if tag != "equal":
+            span = source.span(source.offset(old_start + 1, 1), source.offset(old_end + 1, 1))
+            yield Edit(span, "".join(new[start:end]))
+
+
+def edited(source: SourceFile, edits: Sequence[Edit]) -> str:
+    own = (edit for edit in edits if edit.span.path == source.path)
+    return changed(source.text, [Change(*extent(source, edit.span), edit.text) for edit in own])

@@ -49,17 +49,32 @@ class Punctuation:
         first, last = (bisect_left(self.comments, at, key=lambda token: token.start) for at in (start, end))
         return self.comments[first:last]
 
-    def lines(self, start: int, end: int) -> Extent:
-        """The whole lines of a statement or an item, with the comments right above it."""
-        end = self.code[self.index(end)].end if self.word(self.index(end)) == ";" else end
-        if not self.starts_line(start) or not self.ends_line(end):
+    def above(self, start: int) -> int:
+        """Where the line of a statement or an item starts, with the comments right above it."""
+        if not self.starts_line(start):
             raise Unfixable("its statement shares a line with another")
         first = self.line_start(start)
         for comment in reversed(self.comments_in(0, first)):
             if comment.end + 1 < first or not self.starts_line(comment.start) or not comment.start:
                 break
             first = self.line_start(comment.start)
-        return first, min(self.line_end(end) + 1, len(self.text))
+        return first
+
+    def lines(self, start: int, end: int) -> Extent:
+        """The whole lines of a statement or an item."""
+        end = self.code[self.index(end)].end if self.word(self.index(end)) == ";" else end
+        if not self.ends_line(end):
+            raise Unfixable("its statement shares a line with another")
+        return self.above(start), min(self.line_end(end) + 1, len(self.text))
+
+    def item_at(self, start: int, end: int) -> tuple[int, Extent]:
+        """Where the brackets around an expression end, and their item that holds it."""
+        depth = 0
+        for index in range(self.index(self.bracketed(start, end)[1]), len(self.code)):
+            if (depth := depth + _DEPTHS.get(self.word(index), 0)) < 0:
+                closing = self.code[index].end
+                return closing, next(item for item in self.items(closing) if item[0] <= start < item[1])
+        raise Unfixable("its list is written without brackets")
 
     def items(self, closing: int) -> list[Extent]:
         """What stands between the commas of the brackets that end at an offset: `name=value`, `(item)`."""
@@ -77,9 +92,13 @@ class Punctuation:
         return found[::-1]
 
     def bracketed(self, start: int, end: int) -> Extent:
-        """An operand with the round brackets around it."""
+        """An expression with the round brackets around it, but not those of a call."""
         first, behind = self.index(start), self.index(end)
         while self.word(first - 1) == "(" and self.word(behind) == ")":
+            if self.word(first - 2) != "return" and (
+                self.word(first - 2)[-1:].isalnum() or self.word(first - 2) in ")]"
+            ):
+                break
             first, behind = first - 1, behind + 1
         return self.code[first].start, self.code[behind - 1].end
 
@@ -109,13 +128,23 @@ class Punctuation:
     def _without(self, index: int) -> Change:
         return Change(self.code[index - 1].end, self.code[index].end)
 
-    def insert(self, code: str, item: Extent, ahead: bool = False) -> list[Change]:
-        """Puts an item beside another, on a line of its own if that has one."""
+    def comments_on(self, start: int, end: int) -> list[str]:
+        """Those above and behind an item that has its lines to itself."""
+        end = self.code[self.index(end)].end if self.word(self.index(end)) == "," else end
+        if not (self.starts_line(start) and self.ends_line(end)):
+            return []
+        found = [*self.comments_in(self.above(start), start), *self.comments_in(end, self.line_end(end))]
+        return [self.text[comment.start : comment.end] for comment in found]
+
+    def insert(
+        self, code: str, item: Extent, ahead: bool = False, is_copy: bool = False, comments: Sequence[str] = ()
+    ) -> list[Change]:
+        """Puts an item beside another, on a line of its own if that has one. A copy has its margin already."""
         start, end = item
         has_comma = self.word(self.index(end)) == ","
         marked_end = self.code[self.index(end)].end if has_comma else end
         margin = self.margin(start)
-        code = code.replace("\n", f"\n{margin}")
+        code = code if is_copy else code.replace("\n", f"\n{margin}")
         if not self.starts_line(start):
             return [Change(start, start, f"{code}, ") if ahead else Change(end, end, f", {code}")]
         if ahead:
@@ -123,7 +152,7 @@ class Punctuation:
         if not self.ends_line(marked_end):
             return [Change(end, end, f",\n{margin}{code}" if not has_comma else f", {code}")]
         line_end = self.line_end(marked_end)
-        line = Change(line_end, line_end, f"\n{margin}{code}{',' * has_comma}")
+        line = Change(line_end, line_end, "".join(f"\n{margin}{one}" for one in (*comments, code)) + "," * has_comma)
         return [line] if has_comma else [Change(end, end, ","), line]
 
     def append(self, code: str, closing: int) -> list[Change]:

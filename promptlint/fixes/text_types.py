@@ -1,75 +1,94 @@
-"""Whether an expression is a string or a list: text added to the wrong one would corrupt the request."""
+"""Whether an expression certainly gives text. A name says nothing about that."""
 
-import ast
-import re
-from collections.abc import Sequence
+from promptlint.fixes import words
+from promptlint.fixes.codebase import Codebase
+from promptlint.ir import nodes, shapes
+from promptlint.ir.callers import Caller, arguments_for
+from promptlint.ir.index import is_own
+from promptlint.ir.names import Variable
+from promptlint.ir.nodes import Node
+from promptlint.ir.scopes import Binding, Scope
 
-from promptlint.fixes import names
-from promptlint.fixes.code import Site, is_string, last_name
-from promptlint.model.layout import Layout
-
-_TEXT_CALLS = ("format", "join", "strip", "str", "dumps", "render", "dedent", "replace", "read_text", "input")
-_NOT_TEXT = re.compile(r"(?i)content|part|block|image|media|file|payload|body|item|attach|history|s$")
-_TEXT_TYPES = re.compile(r"['\"]?str['\"]?")
-_TEXT_NAMES = re.compile("(?i)question|query|text|prompt|user_input")
-_LIST_NAMES = re.compile("(?i)messages|history|turns|conversation|items|list")
+_MAX_DEPTH = 12
 
 
-def is_text(site: Site, depth: int = 0) -> bool | None:
-    """Whether an expression gives a string. None if nothing shows that."""
-    match site.node:
-        case _ if is_string(site.node):
+def is_text(codebase: Codebase, node: Node | None, filled: bool = False) -> bool:
+    """With `filled`, it is never empty or absent either, which a declared type does not show."""
+    return _Question(codebase, filled).of(node, _MAX_DEPTH)
+
+
+class _Question:
+    def __init__(self, codebase: Codebase, filled: bool) -> None:
+        self.codebase = codebase
+        self.filled = filled
+
+    def of(self, node: Node | None, depth: int) -> bool:
+        depth -= 1
+        match node:
+            case _ if depth < 0:
+                return False
+            case nodes.Literal() | nodes.Interpolation():
+                if not self.filled or "".join(shapes.texts_of(node)).strip():
+                    return True
+                return any(self.of(getattr(part, "value", None), depth) for part in shapes.children(node))
+            case nodes.Operator(operator="+"):
+                return any(self.of(operand, depth) for operand in node.operands[::-1])
+            case nodes.Operator(operator="%"):
+                return self.of(node.operands[0], depth)
+            case nodes.Operator(operator="or" | "??"):
+                return self.of(node.operands[-1], depth) and all(is_text(self.codebase, one) for one in node.operands)
+            case nodes.Conditional():
+                return self.of(node.yes, depth) and self.of(node.no, depth)
+            case nodes.Call():
+                return self._result(node, depth)
+            case nodes.Name() | nodes.Field():
+                return self._variable(node, depth)
+        return False
+
+    def _declared(self, declared: nodes.Type | None) -> bool:
+        return not self.filled and declared is not None and declared.kind == "text"
+
+    def _result(self, call: nodes.Call, depth: int) -> bool:
+        if callees := self.codebase.names.callees(call):
+            return all(self._returns(callee, depth) for callee in callees)
+        if not self.filled:
+            return words.is_call_of("giving-text", call)
+        keeps_text = words.is_call_of("trimming", call) or words.is_call_of("filling", call)
+        return keeps_text and isinstance(call.callee, nodes.Field) and self.of(call.callee.owner, depth)
+
+    def _returns(self, function: Scope, depth: int) -> bool:
+        if self._declared(function.function.returns):
             return True
-        case ast.List() | ast.ListComp() | ast.Dict() | ast.Constant():
+        values = (one.value if isinstance(one, nodes.Return) else None for one in function.returns)
+        return shapes.always_exits(function.node.body) and not function.is_stub and self._all(list(values), depth)
+
+    def _all(self, values: list[nodes.Expression | None], depth: int) -> bool:
+        return bool(values) and all(self.of(value, depth) for value in values)
+
+    def _variable(self, node: nodes.Name | nodes.Field, depth: int) -> bool:
+        names, file = self.codebase.names, self.codebase.index.file_of(node)
+        if isinstance(variable := names.definition_of(node), Variable):
+            bindings = variable.scope.bindings.get(variable.name, [])
+            plain = [one for one in bindings if not (isinstance(one, nodes.Assign) and shapes.is_augmented(one))]
+            return bool(plain) and all(self._binding(one, variable.scope, depth) for one in plain)
+        owner = file.scope_of(node).named.owner
+        if not (isinstance(node, nodes.Field) and owner and is_own(node, file)):
             return False
-        case ast.BinOp(left=one, right=other) | ast.IfExp(body=one, orelse=other):
-            verdicts = {is_text(site.to(one), depth), is_text(site.to(other), depth)}
-            return False if False in verdicts else True if True in verdicts else None
-        case ast.Call() if last_name(site.node) in _TEXT_CALLS:
+        if (field := owner.fields.get(node.name)) and self._declared(field.type):
             return True
-        case ast.Call() if depth < 3:
-            defined = [s for s in site.code.mentions(last_name(site.node)) if hasattr(s.node, "returns")]
-            returns = getattr(defined[0].node, "returns", None) if len(defined) == 1 else None
-            return bool(_TEXT_TYPES.fullmatch(site.to(returns).text)) if returns else None
-        case ast.Name(id=name) if depth < 3:
-            verdicts = {_holds_text(bound, depth) for bound in names.bindings(names.owner(site, name), name)}
-            return False if False in verdicts else True if verdicts == {True} else None
-    return None
+        changes = [*names.own_changes(owner, node.name), *names.outside_changes(owner, node.name)]
+        return self._all([getattr(change.parent, "value", None) for change in changes], depth)
 
-
-def passes_for_text(site: Site, layouts: Sequence[Layout]) -> bool:
-    """Failing other evidence, a variable will do, unless its name or a caller suggests a list of parts."""
-    verdict = is_text(site)
-    if verdict is not None:
-        return verdict
-    key = getattr(getattr(site.node, "slice", None), "value", "")
-    users = [[block for block in layout.blocks if block.role == "user"] for layout in layouts]
-    in_parts = any(len(own) > 1 and own[-1].message == own[-2].message for own in users)
-    name = "" if isinstance(site.node, ast.Call) else last_name(site.node) or str(key)
-    return not in_parts and bool(name) and not _NOT_TEXT.search(name) and not _is_computed(site)
-
-
-def surely_text(site: Site) -> bool:
-    """For a field that takes either a string or a list of messages."""
-    verdict = is_text(site)
-    return bool(_TEXT_NAMES.search(last_name(site.node))) if verdict is None else verdict
-
-
-def surely_list(site: Site) -> bool:
-    written_as = (names.only_value(site) or site).node
-    operands = [written_as.left, written_as.right] if isinstance(written_as, ast.BinOp) else [written_as]
-    return any(isinstance(node, ast.List) for node in operands) or bool(_LIST_NAMES.search(last_name(site.node)))
-
-
-def _holds_text(binding: Site, depth: int) -> bool | None:
-    if annotation := getattr(binding.node, "annotation", None) or getattr(binding.parent.node, "annotation", None):
-        return bool(_TEXT_TYPES.fullmatch(binding.to(annotation).text))
-    is_assigned = isinstance(binding.parent.node, ast.Assign | ast.AugAssign)
-    return is_text(binding.to(getattr(binding.parent.node, "value", binding.node)), depth + 1) if is_assigned else None
-
-
-def _is_computed(site: Site) -> bool:
-    """Whether a variable comes from a call of unknown result, and its name does not say that it is text."""
-    value = names.only_value(site)
-    is_call = value is not None and isinstance(value.node, ast.Call | ast.Await)
-    return is_call and not _TEXT_NAMES.search(site.text)
+    def _binding(self, binding: Binding, scope: Scope, depth: int) -> bool:
+        if isinstance(binding, nodes.Assign):
+            return self._declared(binding.type) or self.of(binding.value, depth)
+        if not isinstance(binding, nodes.Parameter) or binding.name not in scope.parameters:
+            return False
+        if self._declared(binding.type):
+            return True
+        # An untyped parameter holds what its callers give, if they are all in sight.
+        calls = [shapes.call_of(mention) for mention, _ in self.codebase.callers.mentions(scope)]
+        if not all(calls) or scope.function.decorators or scope.name.startswith("<"):
+            return False
+        given = (arguments_for(scope, binding.name, Caller(call, call.callee)) for call in calls if call)
+        return self._all([value for values in given for value in (*values,) or (binding.default,)], depth)

@@ -1,204 +1,189 @@
-"""A piece of text as its file spells it: each character and each value, with its place."""
+"""Text as it is written, and which character of it gives which character of a request."""
 
-import ast
-from collections.abc import Iterator, Sequence
-from itertools import groupby, pairwise
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import accumulate
 from typing import NamedTuple
 
-from promptlint.fixes.code import Site, is_string
-from promptlint.fixes.patch import Patch, next_token
-from promptlint.fixes.prose import STEADY
-from promptlint.fixes.snippets import Piece, Value, parse
-from promptlint.formats import quoting
+from promptlint.fixes.codebase import Codebase
+from promptlint.fixes.editor import Unfixable, extent
+from promptlint.fixes.sentences import CHANGING, STEADY, Passage
+from promptlint.ir import nodes, shapes
+from promptlint.ir.nodes import Expression, Node
+from promptlint.model.layout import Block, Kind, Segment
 from promptlint.model.source import SourceFile
+from promptlint.model.spans import Span
+from promptlint.model.text import Text, Verbatim
+
+_LONGEST_BLOCK = 500_000
 
 
-class Atom(NamedTuple):
-    piece: Piece  # one character, or a value
+class Chunk(NamedTuple):
+    content: Text | Node  # a placeholder, or an operand that is no string
+    operand: Expression | None
+
+
+class Written:
+    """A string, a sum of strings and values, or a file. In `text`, one character stands for each value of the code."""
+
+    def __init__(self, source: SourceFile, root: Expression | None) -> None:
+        self.source = source
+        self.root = root
+        self.operands = _operands(root) if root else []
+        self.chunks = [Chunk(part, one) for one in self.operands for part in _parts(one)]
+        self.chunks += [] if root else [Chunk(Text(source.text, Verbatim(source)), None)]
+        texts = [one.content.text if isinstance(one.content, Text) else STEADY for one in self.chunks]
+        self.text = "".join(texts)
+        self.starts = [0, *accumulate(map(len, texts))]
+
+    def chunk(self, index: int) -> Chunk:
+        return self.chunks[bisect_right(self.starts, index, hi=len(self.chunks)) - 1]
+
+    def place(self, index: int) -> tuple[int, int]:
+        """Where a character is in the file."""
+        number = bisect_right(self.starts, index, hi=len(self.chunks)) - 1
+        content, at = self.chunks[number].content, index - self.starts[number]
+        return extent(self.source, (content.slice(at, at + 1) if isinstance(content, Text) else content).span)
+
+    def within(self, span: Span) -> tuple[int, int]:
+        """The characters that a place in the file touches."""
+        (start, end), indexes = extent(self.source, span), range(len(self.text))
+        first = bisect_right(indexes, start, key=lambda index: self.place(index)[1])
+        return first, bisect_left(indexes, end, first, key=lambda index: self.place(index)[0])
+
+    def contents(self, start: int, end: int) -> Iterator[str | Node]:
+        for chunk, first, last in zip(self.chunks, self.starts, self.starts[1:], strict=False):
+            if max(first, start) < min(last, end):
+                is_text = isinstance(chunk.content, Text)
+                yield self.text[max(first, start) : min(last, end)] if is_text else chunk.content  # type: ignore[misc]
+
+    def margin(self, index: int) -> str:
+        line = self.text[self.text.rfind("\n", 0, index) + 1 : index]
+        return line[: len(line) - len(line.lstrip())] if "\n" in self.text else ""
+
+
+class Writings:
+    """One `Written` for each text, so that all changes to it meet."""
+
+    def __init__(self, codebase: Codebase) -> None:
+        self.codebase = codebase
+        self._known: dict[Node | str, Written] = {}
+
+    def of(self, node: Node) -> Written:
+        """The text that a string, a placeholder or an operand is a part of."""
+        node = node.parent if isinstance(node.parent, nodes.Placeholder) else node
+        node = node.parent if isinstance(node, nodes.Placeholder) else node
+        while _is_sum(node.parent):
+            node = node.parent
+        assert isinstance(node, Expression)
+        if node not in self._known:
+            self._known[node] = Written(self.codebase.source(node.span.path), node)
+        return self._known[node]
+
+    def at(self, span: Span) -> Written | None:
+        if not self.codebase.is_code(span.path):
+            return self._known.setdefault(span.path, Written(self.codebase.source(span.path), None))
+        holders = self.codebase.holding(span)
+        exact = next((one for one in holders if one.span == span and isinstance(one, nodes.Placeholder)), None)
+        node = exact or (holders[-1] if holders else None)
+        if isinstance(node, nodes.Literal | nodes.Interpolation | nodes.Placeholder):
+            return self.of(node)
+        return self.of(node) if isinstance(node, Expression) and node.span == span else None
+
+
+class Spot(NamedTuple):
+    written: Written
     start: int
     end: int
-    term: int = 0  # the literal or the operand that it is in
-
-    @property
-    def is_space(self) -> bool:
-        return isinstance(self.piece, str) and self.piece.isspace()
 
 
-class Term(NamedTuple):
-    """One literal, or an operand of `+` that is no literal."""
+class Reading:
+    """A block as the model reads it."""
 
-    start: int
-    end: int
-    prefix: str = ""
-    quote: str = ""
+    def __init__(self, block: Block, writings: Writings) -> None:
+        self.block = block
+        self.writings = writings
+        self.segments = [one for one in block.segments if not (one.hole and one.hole.kind is Kind.ORDER)]
+        texts = [_shown(segment) for segment in self.segments]
+        self.text = "".join(texts)
+        self.starts = [0, *accumulate(map(len, texts))]
+        self._spots: dict[int, tuple[Written, int, int, list[int] | None] | None] = {}
+        if len(self.text) > _LONGEST_BLOCK:
+            raise Unfixable(f"its block has more than {_LONGEST_BLOCK:,} characters")
 
+    @cached_property
+    def values(self) -> dict[int, Segment]:
+        return {start: segment for start, segment in zip(self.starts, self.segments, strict=False) if segment.hole}
 
-class Written(NamedTuple):
-    source: SourceFile
-    atoms: list[Atom]
-    terms: Sequence[Term] = ()
-    root: Site | None = None  # None for a whole file
+    def values_in(self, passage: Passage) -> list[Segment]:
+        return [value for at, value in self.values.items() if passage.start <= at < passage.end]
 
-    def pieces(self, start: int, end: int) -> list[Piece]:
-        pieces: list[Piece] = []
-        for is_text, run in groupby((atom.piece for atom in self.atoms[start:end]), lambda p: isinstance(p, str)):
-            group = list(run)
-            pieces += ["".join(map(str, group))] if is_text else group
-        return pieces
+    def spot(self, index: int) -> Spot | None:
+        """Where a character is written. None for text that was computed."""
+        number = bisect_right(self.starts, index, hi=len(self.segments)) - 1
+        if number not in self._spots:
+            self._spots[number] = self._aligned(self.segments[number])
+        if (found := self._spots[number]) is None:
+            return None
+        written, start, end, offsets = found
+        if self.segments[number].hole:
+            return Spot(written, start, end)
+        at = index - self.starts[number]
+        at = start + (offsets[at] if offsets else at)
+        return Spot(written, at, at + 1)
 
-    def outline(self) -> str:
-        """A character for each atom."""
-        return "".join(atom.piece if isinstance(atom.piece, str) else STEADY for atom in self.atoms)
+    def own(self, written: Written, start: int, end: int) -> list[int]:
+        """The first and the last character of each stretch in a range that a text spells out itself."""
+        found = []
+        for segment, first, last in zip(self.segments, self.starts, self.starts[1:], strict=False):
+            first, last = max(first, start), min(last, end)
+            if first < last and segment.span.path == written.source.path:
+                if (spot := self.spot(first)) and spot.written is written:
+                    found += [first, last - 1]
+        return found
 
-    def remove(self, gone: set[int], patch: Patch, simplify: bool = True) -> None:
-        """Delete some atoms, with the literals and operands that they leave empty. At least one atom must stay."""
-        left = [atom.piece for index, atom in enumerate(self.atoms) if index not in gone]
-        if simplify and self.root and len(self.terms) == 1 and (name := _lone_constant(left)):
-            patch.replace(self.root, name)
-            return
-        kept = {atom.term for index, atom in enumerate(self.atoms) if index not in gone}
-        for index in sorted(gone):
-            if (atom := self.atoms[index]).term in kept:
-                patch.change(self.source, atom.start, atom.end)
-        for number, term in enumerate(self.terms):
-            own = [(index, atom) for index, atom in enumerate(self.atoms) if atom.term == number]
-            if number not in kept:
-                self._remove_term(number, kept, patch)
-            elif "f" in term.prefix.lower() and any(index in gone for index, _ in own):
-                self._drop_prefix(term, [atom for index, atom in own if index not in gone], patch)
-        for ahead, behind in pairwise(sorted(kept)):
-            if behind > ahead + 1:
-                self._join(self.terms[ahead], self.terms[behind], patch)
-
-    def split(self, at: int) -> list[str]:
-        """Code for the text ahead of an atom, and code for the rest."""
-        assert self.root
-        before, atom, text = self.atoms[at - 1], self.atoms[at], self.source.text
-        term = self.terms[atom.term]
-        if before.term != atom.term:
-            halves = [text[self.root.start : self.terms[before.term].end], text[term.start : self.root.end]]
-        else:
-            opening = term.prefix + term.quote
-            halves = [text[self.root.start : atom.start] + term.quote, opening + text[atom.start : self.root.end]]
-        return [_plainest(half) for half in halves]
-
-    def _remove_term(self, number: int, kept: set[int], patch: Patch) -> None:
-        """The joint on one side goes with it. A `+` stays where one of the neighbours needs it."""
-        term, text = self.terms[number], self.source.text
-        ahead = (self.terms[number - 1].end, term.start) if number else None
-        behind = (term.end, self.terms[number + 1].start) if number + 1 < len(self.terms) else None
-        if not any(other > number for other in kept):
-            behind = None
-        elif not any(other < number for other in kept):
-            ahead = None
-        joints = [joint for joint in (behind, ahead) if joint]
-        start, end = min(joints, key=lambda j: ("#" in text[slice(*j)], "+" in text[slice(*j)]))
-        comments = "".join(line[line.index("#") :] + "\n" for line in text[start:end].split("\n") if "#" in line)
-        indent = text[text.rfind("\n", 0, end) + 1 : end].partition("+")[0]
-        patch.change(self.source, min(start, term.start), max(end, term.end), comments and comments + indent)
-
-    def _join(self, ahead: Term, behind: Term, patch: Patch) -> None:
-        """Two plain literals that come to stand side by side on a line become one."""
-        is_plain = len(ahead.quote) == 1 and ahead.quote == behind.quote and not ahead.prefix + behind.prefix
-        if is_plain and "\n" not in self.source.text[ahead.end : behind.start]:
-            patch.change(self.source, ahead.end - 1, behind.start + 1)
-
-    def _drop_prefix(self, term: Term, left: list[Atom], patch: Patch) -> None:
-        """An f-string that has lost its last field becomes a plain string."""
-        if all(isinstance(atom.piece, str) for atom in left):
-            start = term.start + term.prefix.lower().index("f")
-            patch.change(self.source, start, start + 1)
-            for atom in left:
-                if self.source.text[atom.start : atom.end] in ("{{", "}}"):
-                    patch.change(self.source, atom.start, atom.start + 1)
+    def _aligned(self, segment: Segment) -> tuple[Written, int, int, list[int] | None] | None:
+        if (written := self.writings.at(segment.span)) is None:
+            return None
+        start, end = written.within(segment.span)
+        if segment.hole or written.text[start:end] == segment.text:
+            return (written, start, end, None) if start < end else None
+        # Doubled braces and margins are written, but not sent.
+        offsets, at = [], start
+        for character in segment.text:
+            while at < end and written.text[at] != character and not (character + written.text[at]).isspace():
+                at += 1
+            if at == end:
+                return None
+            offsets.append(at - start)
+            at += 1
+        return written, start, end, offsets
 
 
-def whole_sum(site: Site) -> Site:
-    """The chain of `+` that an operand is in."""
-    while _is_sum(site.parent.node) and not ((_is_sum(site.node) or is_string(site.node)) and _in_brackets(site)):
-        site = site.parent
-    return site
+def _shown(segment: Segment) -> str:
+    if segment.hole is None:
+        return segment.text.replace(CHANGING, "?").replace(STEADY, "?")
+    return CHANGING if segment.hole.volatility.changes else STEADY
 
 
-def of_expression(root: Site) -> Written:
-    atoms: list[Atom] = []
-    terms: list[Term] = []
-    text = root.code.text
-    for operand in _operands(root):
-        if not is_string(operand.node) or (operand != root and _in_brackets(operand)):
-            start, end = _with_brackets(operand) if operand != root else (operand.start, operand.end)
-            atoms.append(Atom(Value(operand.text, is_text=True), start, end, len(terms)))
-            terms.append(Term(start, end))
-            continue
-        position = operand.start
-        while position < operand.end:
-            position = next_token(text, position)
-            opening = quoting.OPENING.match(text, position)
-            assert opening
-            pieces, position = quoting.literal(text, opening)
-            atoms += [atom._replace(term=len(terms)) for piece in pieces for atom in _atoms(text, piece)]
-            terms.append(Term(opening.start(), position, opening["prefix"] or "", opening["quote"]))
-    return Written(root.code.source, atoms, terms, root)
+def _is_sum(node: Node) -> bool:
+    is_augmented = isinstance(node.parent, nodes.Assign) and shapes.is_augmented(node.parent)
+    return isinstance(node, nodes.Operator) and node.operator == "+" and not is_augmented
 
 
-def of_file(source: SourceFile) -> Written:
-    return Written(source, [Atom(character, at, at + 1) for at, character in enumerate(source.text)])
-
-
-def _lone_constant(pieces: Sequence[Piece]) -> str:
-    """The name in `f"{RULES}"`, which needs no f-string."""
-    match pieces:
-        case [Value(code=code, style="")] if code.rpartition(".")[2].isupper() and code.replace(".", "").isidentifier():
-            return code
-    return ""
-
-
-def _plainest(code: str) -> str:
-    match parse(code):
-        case ast.JoinedStr(values=[ast.FormattedValue(value=ast.Name(id=name), conversion=-1, format_spec=None)]):
-            return _lone_constant([Value(name)]) or code
-        case ast.JoinedStr(values=[ast.Constant()]) if code[0] == "f" and "{" not in code and "}" not in code:
-            return code[1:]
-    return code
-
-
-def _atoms(text: str, piece: quoting.Piece) -> Iterator[Atom]:
-    spelled = text[piece.start : piece.end]
-    if isinstance(piece, quoting.Braces):
-        style = text[piece.expression_end : piece.end - 1].strip()
-        if style.startswith("="):
-            style = style[1:].strip() or "!r"
-        yield Atom(Value(text[piece.start + 1 : piece.expression_end].strip(), style), piece.start, piece.end)
-    elif piece.length == len(spelled):
-        yield from (Atom(character, at, at + 1) for at, character in enumerate(spelled, piece.start))
-    else:
-        yield Atom(spelled[0] if spelled[0] in "{}" else ast.literal_eval(f'"{spelled}"'), piece.start, piece.end)
-
-
-def _operands(root: Site) -> list[Site]:
-    operands, pending = [], [root]
+def _operands(root: Expression) -> list[Expression]:
+    found, pending = [], [root]
     while pending:
-        site = pending.pop()
-        if isinstance(site.node, ast.BinOp) and _is_sum(site.node) and (site == root or not _in_brackets(site)):
-            pending += [site.to(site.node.right), site.to(site.node.left)]
+        node = pending.pop()
+        if isinstance(node, nodes.Operator) and _is_sum(node):
+            pending += node.operands[::-1]
         else:
-            operands.append(site)
-    return operands
+            found.append(node)
+    return found
 
 
-def _is_sum(node: ast.AST) -> bool:
-    return isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add)
-
-
-def _with_brackets(operand: Site) -> tuple[int, int]:
-    text, start, end = operand.code.text, operand.start, operand.end
-    while (ahead := text[operand.parent.start : start].rstrip()).endswith("("):
-        behind = next_token(text, end)
-        if text[behind] != ")":
-            break
-        start, end = operand.parent.start + len(ahead) - 1, behind + 1
-    return start, end
-
-
-def _in_brackets(operand: Site) -> bool:
-    return _with_brackets(operand)[0] != operand.start
+def _parts(operand: Expression) -> tuple[Text | Node, ...]:
+    if isinstance(operand, nodes.Literal):
+        return (operand.text,) if operand.text.text else ()
+    return operand.parts if isinstance(operand, nodes.Interpolation) else (operand,)

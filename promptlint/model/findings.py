@@ -31,6 +31,7 @@ class Fix(NamedTuple):
     safety: Literal["safe", "unsafe"]
     title: str
     edits: tuple[Edit, ...]
+    gain: str = ""  # what is cached once it is made, and what is left to gain
 
 
 class Subject(NamedTuple):

@@ -1,11 +1,11 @@
 """Fixes as a unified diff, which `git apply` and `patch` take as it is."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from difflib import unified_diff
 
 from promptlint.model.findings import Finding
-from promptlint.reports.terminal import Style, safe
+from promptlint.reports.terminal import Style, plural, safe
 
 _COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
@@ -13,7 +13,21 @@ _COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 def label(finding: Finding, path: str, style: Style) -> str:
     assert finding.fix
     line = f"# {path}: {finding.code}, {finding.fix.safety} fix: {finding.fix.title}"
-    return style.paint(safe(line), bold=True) + "\n"
+    gain = f"#   {safe(finding.fix.gain)}\n" if finding.fix.gain else ""
+    return f"{style.paint(safe(line), bold=True)}\n{gain}"
+
+
+def summary(fixed: Sequence[Finding], left: Sequence[Finding]) -> str:
+    """Accounts for every finding, so that an empty patch is not taken for a clean run."""
+    notes = sorted({finding.code for finding in left if finding.fix})
+    by_hand = sum(finding.fix is None for finding in left)
+    flags = "--fix --unsafe-fixes" if any(one.fix and one.fix.safety == "unsafe" for one in fixed) else "--fix"
+    sentences = [f"`{flags}` would fix {plural(len(fixed), 'finding')}."] if fixed else []
+    if by_hand:
+        sentences.append(f"{plural(by_hand, 'finding')} would be left to fix by hand: `promptlint check` says how.")
+    if notes:
+        sentences.append(f"Notes are fixed only when their rule is named: `--select {','.join(notes)}`.")
+    return " ".join(sentences) or "There are no findings."
 
 
 def of_file(path: str, before: str, after: str, style: Style, for_terminal: bool) -> Iterator[str]:

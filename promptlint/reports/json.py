@@ -56,7 +56,7 @@ def finding_entry(finding: Finding, places: Places) -> dict[str, Any]:
 
 def _fix(fix: Fix, places: Places) -> dict[str, Any]:
     edits = [{**_range(places.of(edit.span)), "text": edit.text} for edit in fix.edits]
-    return {"safety": fix.safety, "title": fix.title, "edits": edits}
+    return {"safety": fix.safety, "title": fix.title, "gain": fix.gain, "edits": edits}
 
 
 def _line(place: Place) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from promptlint.config.settings import Settings
 from promptlint.model.findings import Report
 from promptlint.run import baseline
 from promptlint.run import stored_report as reports
+from promptlint.run.fixing import Wanted
 from promptlint.workspace.discovery import Scope
 from promptlint.workspace.project import Project
 
@@ -23,16 +24,18 @@ def _silent(stage: str, done: int, total: int) -> None:
     pass
 
 
-def lint(scope: Scope, settings: Settings, progress: Progress = _silent, sizes: bool = False) -> Report:
+def lint(
+    scope: Scope, settings: Settings, progress: Progress = _silent, sizes: bool = False, fixes: Wanted = "all"
+) -> Report:
     """With `sizes`, the report also measures each prompt that a given file has a part in. Raises `ConfigError`."""
     accepted = baseline.read(settings.baseline) if settings.baseline else []
-    request = settings, sizes, accepted
+    request = settings, sizes, accepted, fixes
     if (report := reports.load(scope, settings, request)) is None:
         with analysed(scope, settings, progress) as analysis:
             from promptlint.run.review import review
 
             progress("Checking prompts", 0, 0)
-            report = review(analysis, scope, settings, sizes, accepted)
+            report = review(analysis, scope, settings, sizes, accepted, fixes)
         reports.save(scope, settings, request, report)
     return report
 

@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import replace
 
-from promptlint import fixes
 from promptlint.checks.merge import merge
 from promptlint.checks.run import run_checks
 from promptlint.config.settings import Settings
@@ -16,6 +15,7 @@ from promptlint.run.acceptance import accepted
 from promptlint.run.baseline import Entry
 from promptlint.run.engine import given_layouts
 from promptlint.run.fingerprints import with_fingerprints
+from promptlint.run.fixing import Wanted, with_fixes
 from promptlint.run.quiet import without_quiet
 from promptlint.run.sizes import prompt_sizes
 from promptlint.run.suppressions import Suppressions
@@ -23,10 +23,16 @@ from promptlint.workspace.discovery import Scope
 
 
 def review(
-    analysis: Analysis, scope: Scope, settings: Settings, sizes: bool = False, baseline: Collection[Entry] = ()
+    analysis: Analysis,
+    scope: Scope,
+    settings: Settings,
+    sizes: bool = False,
+    baseline: Collection[Entry] = (),
+    fixes: Wanted = "all",
 ) -> Report:
     suppressions = Suppressions(scope.project)
     findings, in_baseline = _findings(analysis, scope, settings, suppressions, baseline)
+    findings = with_fixes(findings, analysis, scope, settings, fixes)
     layouts = given_layouts(analysis, scope)
     involved = frozenset[str]().union(*(layout.files() for layout in layouts))
     files = {path for path in scope.given if path in scope.project.summaries or path in involved}
@@ -89,7 +95,7 @@ def _findings(
     new = [
         finding for position, finding in shown.items() if position not in old and finding.fingerprint not in recorded
     ]
-    return fixes.attach(new, scope.project, settings), len(shown) - len(new)
+    return new, len(shown) - len(new)
 
 
 def _with_outranked(merged: list[Finding], unmerged: Iterable[Finding]) -> list[Finding]:

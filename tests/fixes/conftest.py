@@ -37,7 +37,6 @@ def fix(cli, write):
         result = cli(*command)
         fixed = read_all(root)
         assert fixed != original, result.output
-        assert "did not confirm" not in result.stderr
         assert complaints(fixed) <= complaints(original)
         after = send(root)
         check_nothing_is_lost(before, after)

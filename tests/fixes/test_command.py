@@ -7,7 +7,8 @@ import subprocess
 
 import pytest
 
-from promptlint.fixes import files, relocation
+from promptlint.fixes import relocation
+from promptlint.run import fixed_files as files
 from promptlint.model.findings import Edit, Fix
 from tests.cli.projects import CHECKOUT, CLOCK, STAMPED_BOT
 from tests.cli.test_reports import valid_sarif_run

@@ -93,11 +93,10 @@ class PythonEditor:
     def if_text(self, variable: str, code: str, is_typed: bool) -> str:
         return f"{code} if {variable}{'' if is_typed else f' and isinstance({variable}, str)'} else {variable}"
 
-    def sort(self, items: nodes.Expression, source: nodes.Expression, is_comparable: bool) -> list[Change]:
+    def sort(self, items: nodes.Expression, made: str, is_comparable: bool) -> list[Change]:
         marks, (start, end) = self._marks, extent(self._source, items.span)
         if re.search(r"\bsorted *=|\b(def|import|as) sorted\b", self._source.text):
             raise Unfixable("`sorted` means something else there")
-        made = self._source.excerpt(source.span)
         is_mixed = made.startswith("{") and not is_comparable and " for " not in made
         key = ", key=lambda entry: entry.name" if "scandir(" in made else ", key=str" if is_mixed else ""
         if self._source.text.endswith("list(", 0, start) and self._source.text.startswith(")", end):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import groupby
 from typing import NamedTuple
 
 from promptlint.fixes.editor import Change, Piece, Printed, Splice, Unfixable
@@ -26,22 +27,39 @@ class _Literal(NamedTuple):
 
 
 def written(pieces: Sequence[Piece]) -> str:
+    if not all(map(_fits_in_string, pieces)):
+        operands = [
+            written(list(run)) if fits else " + ".join(map(_as_operand, run))
+            for fits, run in groupby(pieces, _fits_in_string)
+        ]
+        return " + ".join(operands)
     lines = _lines(pieces)
     if len(whole := _literal(pieces)) <= _ONE_LINE or len(lines) < 2:
         return whole
     return "(\n" + "".join(f"    {_literal(line)}\n" for line in lines) + ")"
 
 
+def _fits_in_string(piece: Piece) -> bool:
+    return isinstance(piece, str) or not re.search(r"[\\\n#]", piece.code)
+
+
+def _as_operand(piece: Piece) -> str:
+    assert isinstance(piece, Printed)
+    if piece.format:
+        raise Unfixable("its value cannot be written within a string")
+    return f"({piece.code})" if piece.is_text else f"str({piece.code})"
+
+
 def spliced(marks: Punctuation, string: Extent, splices: Sequence[Splice]) -> list[Change]:
     literals = _literals(marks, string)
     has_own_lines = len(literals) > 1 and all(marks.starts_line(literal.start) for literal in literals[1:])
-    changes, emptied = [], set()
+    changes, emptied = [], set[int]()
     for number, literal in enumerate(literals):
         first, last = literal.body
         own = []
         for start, end, pieces in splices:
             is_here = first <= start <= last
-            if is_here and pieces and has_own_lines and start == last and marks.ends_line(literal.end):
+            if is_here and pieces and has_own_lines and start == end == last and marks.ends_line(literal.end):
                 at, margin = marks.line_end(literal.end), marks.margin(literals[-1].start)
                 changes.append(Change(at, at, "".join(f"\n{margin}{_literal(line)}" for line in _lines(pieces))))
             elif is_here or max(start, first) < min(end, last):

@@ -51,6 +51,7 @@ def _unused(before: SourceFile, after: SourceFile, tree: ast.Module) -> Iterator
             if isinstance(statement, ast.Import | ast.ImportFrom) and not getattr(statement, "level", 0):
                 names = [alias.asname or alias.name for alias in statement.names]
                 unused = {at for at, name in enumerate(names) if name in gone and not _is_used(name, owner)}
+                unused = {at for at in unused if _is_used(names[at], parse_python(before))}
                 yield from _without(after, statement, unused) if unused else ()
 
 

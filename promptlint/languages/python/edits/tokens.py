@@ -26,3 +26,7 @@ def tokens_of(text: str) -> list[Token]:
     except (tokenize.TokenError, SyntaxError):
         raise Unfixable("the edited file would not parse") from None
     return found
+
+
+def encoding_of(data: bytes) -> str:
+    return tokenize.detect_encoding(io.BytesIO(data).readline)[0]

@@ -1,17 +1,16 @@
 """Writes fixed text back to disk: all the files or none, each with its encoding, line ends and permissions."""
 
-import io
 import os
 import re
 import shutil
 import tempfile
-import tokenize
 from collections.abc import Mapping
 from contextlib import ExitStack, suppress
 from difflib import SequenceMatcher
 from pathlib import Path
 
 from promptlint.formats.decoding import decode
+from promptlint.languages.python.edits.tokens import encoding_of
 from promptlint.model.errors import SourceError
 
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
@@ -28,7 +27,7 @@ def encoded(path: str, data: bytes, text: str) -> bytes:
     """New text in the form of a file's present bytes. Lines that stay keep their own ends."""
     encoding = "utf-8-sig" if data.startswith(b"\xef\xbb\xbf") else "utf-8"
     if path.endswith(".py"):
-        encoding = tokenize.detect_encoding(io.BytesIO(data).readline)[0]
+        encoding = encoding_of(data)
     old, new = _LINE.findall(data.decode(encoding)), _LINE.findall(text)
     ends = [line[len(line.rstrip("\r\n")) :] for line in old]
     usual = max(("\n", "\r\n", "\r"), key=ends.count)

@@ -1,0 +1,107 @@
+"""The project as fixes see it: the IR, and each file's editor."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+from promptlint.fixes.editor import Editor, Editors, Unfixable, extent
+from promptlint.fixes.punctuation import Extent, Punctuation
+from promptlint.ir import nodes, shapes
+from promptlint.ir.callers import Callers
+from promptlint.ir.nodes import Expression, Node
+from promptlint.ir.scopes import Scope
+from promptlint.model.errors import SourceError
+from promptlint.model.layout import Layout
+from promptlint.model.source import SourceFile
+from promptlint.model.spans import Span
+
+
+class Codebase:
+    def __init__(self, callers: Callers, editors: Editors, layouts: Sequence[Layout]) -> None:
+        self.callers = callers
+        self.names = callers.names
+        self.index = callers.index
+        self.layouts = layouts
+        self._editor_of = editors
+        self._editors: dict[str, Editor | None] = {}
+        self._marks: dict[str, Punctuation] = {}
+
+    @cached_property
+    def by_sink(self) -> dict[Span, list[Layout]]:
+        found = defaultdict(list)
+        for layout in self.layouts:
+            found[layout.sink].append(layout)
+        return dict(found)
+
+    def source(self, path: str) -> SourceFile:
+        source = self.index.project.source(path)
+        if source.cells:
+            raise Unfixable("it is in a notebook")
+        return source
+
+    def mentions(self, path: str, word: str) -> bool:
+        try:
+            return word in self.index.project.source(path).text
+        except SourceError:
+            return False
+
+    def is_code(self, path: str) -> bool:
+        return self.index.syntax_of(path) is not None
+
+    def editor(self, path: str) -> Editor:
+        if path not in self._editors:
+            self._editors[path] = self._editor_of(self.source(path))
+        if (editor := self._editors[path]) is None:
+            raise Unfixable("its language has no edits")
+        return editor
+
+    def marks(self, path: str) -> Punctuation:
+        if path not in self._marks:
+            self._marks[path] = Punctuation(self.source(path).text, self.editor(path).tokens())
+        return self._marks[path]
+
+    def extent(self, node: Node) -> Extent:
+        return extent(self.source(node.span.path), node.span)
+
+    def code(self, node: Node) -> str:
+        return self.source(node.span.path).excerpt(node.span)
+
+    def scope(self, node: Node) -> Scope:
+        return self.index.scope_of(node)
+
+    def holding(self, span: Span) -> list[Node]:
+        """The nodes that hold a place, outermost first."""
+        file = self.index.file(span.path) if self.is_code(span.path) else None
+        found: list[Node] = []
+        inner: Node | None = file.module if file else None
+        while inner:
+            found.append(inner)
+            inner = _child_holding(inner, span)
+        return found
+
+    def expression(self, span: Span | None) -> Expression:
+        """The one that is written at exactly this place."""
+        for node in self.holding(span) if span else ():
+            if node.span == span and isinstance(node, Expression):
+                return node
+        raise Unfixable("the request is built by code that is not edited")
+
+
+def _child_holding(node: Node, span: Span) -> Node | None:
+    """Lowering gives several nodes one span, so the one with the place itself in it wins."""
+    holders = [child for child in _inner(node) if child.span.contains(span)]
+    if len(holders) < 2:
+        return holders[0] if holders else None
+    return max(holders, key=lambda child: (_child_holding(child, span) is not None, child.span))
+
+
+def _inner(node: Node) -> Iterator[Node]:
+    yield from shapes.children(node)
+    if isinstance(node, nodes.Module | nodes.Class | nodes.Function):
+        yield from node.body
+    for block in shapes.blocks_of(node):
+        yield from block
+
+
+def place(node: Node) -> str:
+    return f"{node.span.path}:{node.span.line}"

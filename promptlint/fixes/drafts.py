@@ -1,0 +1,15 @@
+"""A fix that is planned, but not yet proved."""
+
+from collections.abc import Callable
+from typing import Literal, NamedTuple
+
+
+class Draft(NamedTuple):
+    aim: Literal["move", "mark", "switch", "sort"]
+    title: str
+    texts: dict[str, str]  # of each file that it changes
+    safety: Literal["safe", "unsafe"] = "unsafe"
+
+
+# One way to cure a finding. It raises `Unfixable` if it does not apply.
+Attempt = Callable[[], Draft]

@@ -1,0 +1,107 @@
+"""What an edit gains, by the cache simulator."""
+
+from typing import NamedTuple
+
+from promptlint.model.layout import Kind, Volatility
+from promptlint.providers import plans
+from promptlint.providers.measure import Measure, Part
+from promptlint.providers.simulator import cases, simulate, simulate_turn, with_markers
+
+# Values that are sent with a turn, and are not kept with it.
+PASSING = (Kind.CLOCK, Kind.DATE, Kind.RANDOM, Kind.RETRIEVAL)
+
+
+class Reuse(NamedTuple):
+    """What one request reads from the cache, floor aside."""
+
+    tokens: int
+    unsized: int  # stable values of unknown size among them
+    history: bool
+    system: bool  # all of the system prompt
+
+    def beats(self, other: "Reuse") -> bool:
+        more = self.tokens >= other.tokens + plans.LABEL_TOKENS or self.unsized > other.unsized
+        return not self.loses_to(other) and (more or self.history > other.history or self.system > other.system)
+
+    def loses_to(self, other: "Reuse") -> bool:
+        """A label that moves with its value is no loss."""
+        return self.tokens < other.tokens - 2 * plans.LABEL_TOKENS or self.history < other.history
+
+
+def reuse(measure: Measure, pace: Volatility) -> Reuse:
+    """When each value differs that changes at least at this pace."""
+
+    def differs(part: Part) -> bool:
+        is_slow = (
+            not part.is_value
+            or part.volatility.rank < pace.rank
+            or (part.kind is Kind.ORDER and pace is not Volatility.PROCESS)
+        )
+        return measure.per_call(part) or (not is_slow and pace.rank < Volatility.CONVERSATION.rank)
+
+    use = simulate(measure, differs)
+    ahead = measure.parts[: next((part.position for part in measure.parts if differs(part)), len(measure.parts))]
+    matched = [
+        part
+        for part in ahead
+        if not measure.by_marker or any(part.position < m.end <= len(ahead) for m in measure.marks)
+    ]
+    turns = measure.turns
+    is_slow_value_ahead = any(
+        differs(part) and not measure.per_call(part) for part in measure.parts[: turns.position if turns else 0]
+    )
+    history = turns is not None and turns in simulate_turn(measure).read and not is_slow_value_ahead
+    history = history and not _marks_passing_text(measure)
+    system = all(part in matched for part in measure.parts if part.block.section == "system")
+    return Reuse(use.matched.middle, sum(part.hole is not None for part in matched), history, system)
+
+
+def _marks_passing_text(measure: Measure) -> bool:
+    """Whether the first marker behind the history also covers what the next turn's history will not hold."""
+    start = measure.turns.position if measure.turns else 0
+    mark = next((mark for mark in measure.marks if mark.end > start), None)
+    covered = measure.parts[start : mark.end] if mark and mark.marker else ()
+    return any(part.kind in PASSING for part in covered)
+
+
+def as_marked(measure: Measure, before: Measure) -> Measure:
+    """A move is worth making where no marker is yet: the marker comes next."""
+    first = before.first_change.position if before.first_change else 0
+    return measure if is_marked(before, first) else with_markers(measure)
+
+
+def is_marked(measure: Measure, position: int) -> bool:
+    return any(mark.marker and not mark.on_request and mark.end > position for mark in measure.marks)
+
+
+def as_switched(measure: Measure) -> Measure:
+    return cases(measure).taken
+
+
+def at_best(measure: Measure, pace: Volatility) -> Reuse:
+    return reuse(plans.fixed(measure), pace)
+
+
+def is_written_in_vain(measure: Measure) -> bool:
+    """Whether enough is written to the cache to be billed, and none of it is ever read."""
+    use = simulate_turn(measure)
+    written = sum(part.tokens.middle for part in use.written)
+    return not use.read and written >= measure.model.floor.low and any(mark.marker for mark in measure.marks)
+
+
+def described(before: Reuse, after: Reuse, best: Reuse, measure: Measure, needs_marker: bool) -> str:
+    gained = []
+    if after.tokens > before.tokens:
+        gained.append(f"grows from {before.tokens:,} to {after.tokens:,} tokens")
+    if after.unsized > before.unsized:
+        gained.append("gains text of unknown size")
+    if after.history > before.history:
+        gained.append("takes in the history")
+    sentence = f"The reusable prefix {' and '.join(gained)}" if gained else "The system prompt no longer changes"
+    if needs_marker:
+        sentence += ", once a marker ends it"
+    if after.tokens < measure.model.floor.low and not after.unsized and not after.history:
+        sentence += f", but is still under the floor of {measure.model.floor.low:,}"
+    left = [f"{best.tokens - after.tokens:,} tokens"] if best.tokens - after.tokens >= measure.tenth else []
+    left += ["the history"] if best.history > after.history else []
+    return f"{sentence}. Left to gain by hand: {' and '.join(left)}." if left else f"{sentence}."

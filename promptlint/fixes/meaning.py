@@ -1,0 +1,76 @@
+"""What may be said in the user's message, and what must stay last in a message."""
+
+import re
+
+from promptlint.fixes import words
+from promptlint.fixes.sentences import HEADING, LETTER, STEADY, VALUE, units
+from promptlint.model.layout import Block, Kind, Layout, Segment
+
+_LONGEST_STATEMENT = 12  # words
+_LONGEST_CJK_LABEL = 8  # characters
+_OPENING = 400  # characters in which a system prompt says what it is for, and in which a message ends with its cue
+
+_LABEL = rf"[^\n.{VALUE[1:-1]}]{{1,120}}[:：]\**"
+_CLOSING_HEADING = rf"#+ (?:{'|'.join(words.listed('prose', 'closing-headings'))})"
+_OPEN_FENCE = r"(?:[^\n]+\n[ \t]*)?```\w+"  # with the line that announces it
+_CUE = re.compile(rf"(?m)^[ \t]*((?:{_LABEL}\n[ \t]*)?<\w+>|{_OPEN_FENCE}|{_LABEL}|{_CLOSING_HEADING})\s*\Z")
+_FORM = re.compile(rf"(?m)^(?:{_LABEL}[ \t]*\n){{2}}{_LABEL}\Z")  # a run of empty labels is a form to fill in
+
+
+def plain(block: Block) -> str:
+    return "".join(STEADY if segment.hole else segment.text for segment in block.segments)
+
+
+def cue_start(text: str) -> int | None:
+    """Where a closing cue such as `Answer:` starts. The model goes on from there, so nothing may follow it."""
+    cue = _CUE.search(text, max(0, len(text.rstrip()) - _OPENING))
+    return cue.start(1) if cue and not _FORM.search(text[-_OPENING:].rstrip()) else None
+
+
+def is_fact(text: str, values: list[Segment]) -> bool:
+    """Whether a passage only states something that the user might as well have said."""
+    holes = [value.hole for value in values if value.hole]
+    names = " ".join(hole.label for hole in holes if hole.kind not in (Kind.CLOCK, Kind.DATE, Kind.RANDOM))
+    if words.prose("instructs").search(names) or any(hole.kind is Kind.STATE for hole in holes):
+        return False
+    if any(hole.kind not in (Kind.CLOCK, Kind.DATE, Kind.RETRIEVAL) for hole in holes):
+        if words.prose("vouches").search(f"{text} {names}") or not _is_english(text):
+            return False
+    return all(map(states_only, units(text)))
+
+
+def states_only(unit: str) -> bool:
+    if not LETTER.search(unit):
+        return True
+    if words.prose("instructs").search(unit) or len(unit.split()) > _LONGEST_STATEMENT:
+        return False
+    label = re.match(rf"([^:：]*)[:：]|([^:：]*){VALUE}\W*\Z", unit)
+    if not _is_english(unit):
+        return bool(label and len(label[1] or label[2] or "") <= _LONGEST_CJK_LABEL)
+    is_short_label = label and len((label[1] or label[2] or "").split()) <= _LONGEST_STATEMENT // 3
+    return bool(is_short_label or HEADING.match(unit) or unit[0] == "<" or words.prose("states").search(unit))
+
+
+def _is_english(text: str) -> bool:
+    """The word lists speak for nothing else."""
+    return "".join(LETTER.findall(text)).isascii()
+
+
+def is_data(layout: Layout, message: Block) -> bool:
+    """Whether a user's message is all matter to work on, so that whatever joins it is taken for a part of that."""
+    text, first = plain(message).strip(), message.segments[0].hole if message.segments else None
+    if text.startswith(("{", "[{", '["')) or (first and re.search("(?i)json|dump", first.label)):
+        return True
+    system = "".join(plain(block) for block in layout.blocks if block.section == "system")
+    is_framed = LETTER.search(text) and not text.endswith(STEADY)
+    return not is_framed and bool(words.prose("transforms").search(system[:_OPENING] + text[:_OPENING]))
+
+
+def title(text: str, values: list[Segment]) -> list[str]:
+    """Up to three words that name a passage."""
+    label = re.match(r"[-#*<[= ]*([A-Za-z][A-Za-z' _]*?)[*\]= -]*(?:[\n:>]| is\b| are\b)", text)
+    found = re.findall("[a-z]+", label[1].lower().replace("'s", "")) if label else []
+    found = [word for word in found if len(word) > 2 and word not in words.listed("prose", "common")]
+    is_time = any(value.hole and value.hole.kind in (Kind.CLOCK, Kind.DATE) for value in values)
+    found = [word for word in found if word != "context"]
+    return found if 0 < len(found) <= 3 else ["time" if is_time else "request"]

@@ -1,0 +1,214 @@
+"""Finds the passage that a value belongs to: the least text that makes sense alone, and leaves no gap behind."""
+
+import re
+
+from promptlint.fixes import words
+from promptlint.fixes.editor import Unfixable
+from promptlint.fixes.sentences import (
+    CHANGING,
+    ENDED,
+    HEADING,
+    ITEM,
+    LABELLED,
+    LETTER,
+    VALUE,
+    Passage,
+    ahead_of,
+    behind,
+    line_at,
+    sentence_at,
+)
+
+MAX_LENGTH = 700  # more than this is a section, and belongs where its author put it
+_REACH = 3 * MAX_LENGTH  # text further from a value has no bearing on its passage
+_LEADING_WORDS = 4  # a pronoun later in a sentence has something nearer to refer to
+_LABEL_ENDS = (":", "：", ":**")
+_RULE = re.compile(r"-{3,}|={3,}")
+
+
+def around(text: str, index: int) -> Passage:
+    """A value's sentence with its label, the tags around it, and the sentences that lean on it."""
+    offset = max(0, index - _REACH)
+    near = text[offset : index + _REACH]
+    found = sentence_at(near, index - offset)
+    while found.end - found.start <= MAX_LENGTH and (wider := _widened(near, found)) != found:
+        found = wider
+    return Passage(found.start + offset, found.end + offset)
+
+
+def pointing_at(text: str, found: Passage, end: int, names: str) -> list[Passage]:
+    """The sentences up to `end` that speak of a passage as being above them. `names` is what its values are called."""
+    own = _keywords(f"{found.of(text)} {names}")
+    pointers = []
+    for match in words.prose("points-up").finditer(text, found.end, end):
+        if re.match(r" ([$€£]?\d|all\b|and beyond)", text[match.end() : match.end() + 12]):
+            continue
+        named = text[max(found.end, match.start() - 30) : match.end() + 20]
+        sentence = sentence_at(text, match.start())
+        is_next = not text[found.end : sentence.start].strip(" \n-=")
+        if is_next or own & _keywords(named) or words.prose("any-value").search(named):
+            pointers.append(around(text, match.start()))
+    return pointers
+
+
+def check_movable(text: str, found: Passage) -> None:
+    own = found.of(text)
+    if len(own) > MAX_LENGTH:
+        raise Unfixable("it is part of a long instruction")
+    is_first = len(text[: found.start].split()) < _LEADING_WORDS
+    if is_first and any(words.prose("role-openings").match(line.strip()) for line in own.split("\n")):
+        raise Unfixable("its sentence gives the model its role")
+    _check_ties(text, found)
+    if ITEM.match(own):
+        _check_item(text, found)
+    next_lines = "\n".join(text[found.end : found.end + MAX_LENGTH].split("\n", 2)[:2])
+    turn = rf"(?m)^[ \t]*({'|'.join(words.listed('prose', 'example-turns'))})( \d+)?: *\S"
+    if re.search(turn, own + next_lines) or _is_in_structure(text, found):
+        raise Unfixable("it is inside an example, a table or other structured text")
+
+
+def without_bullet(text: str, found: Passage) -> int:
+    """Where a passage starts once it has left its list."""
+    bullet = ITEM.match(text, found.start)
+    return bullet.end() if bullet and not any(map(ITEM.match, found.of(text).split("\n")[1:])) else found.start
+
+
+def _keywords(text: str) -> set[str]:
+    found = re.findall(r"[^\W_]{3,}", text.lower())
+    return {word.rstrip("s") for word in found if word not in words.listed("prose", "common")}
+
+
+def _widened(text: str, found: Passage) -> Passage:
+    up, down = ahead_of(text, found), behind(text, found)
+    if up and down and _encloses(up.of(text), down.of(text)):
+        return Passage(up.start, down.end)
+    if down and _goes_along(text, found, following := sentence_at(text, down.start)):
+        return Passage(found.start, following.end)
+    if not up:
+        return found
+    if section := _section_of_values(text, found):
+        return section
+    preceding = sentence_at(text, up.end - 1)
+    is_near = text.count("\n", up.end, found.start) < 2
+    is_kin = is_near and CHANGING in preceding.of(text) and not HEADING.match(found.of(text).partition("\n")[0])
+    if _is_label(text, up, found):
+        needs_its_line = _leans_back(preceding.of(text)) and len(preceding.of(text).split()) <= _LEADING_WORDS
+        return Passage(up.start if needs_its_line else preceding.start, found.end)
+    return Passage(preceding.start, found.end) if is_kin and not preceding.of(text)[0].isdigit() else found
+
+
+def _goes_along(text: str, found: Passage, following: Passage) -> bool:
+    own, said = found.of(text), following.of(text)
+    breaks = text.count("\n", found.end, following.start)
+    if own.endswith(_LABEL_ENDS):
+        return bool(re.search(VALUE, said)) or said.startswith(("<", "```"))
+    opened = re.findall(r"(?m)^[ \t]*<([^/<>]+)>$", own)
+    if any(f"</{tag}>" not in own and f"</{tag}>" in text[found.end : found.end + 80] for tag in opened):
+        return True
+    if breaks > 1 or HEADING.match(said) or words.prose("role-openings").match(said):
+        return False
+    if CHANGING in said:
+        return not said[0].isdigit()
+    if ITEM.match(said):
+        return False
+    if breaks == 0:  # an author's line is one thought, unless it only lists facts
+        last = sentence_at(text, found.end - 1).of(text)
+        if words.prose("instructs").search(last) and found.start == line_at(text, found.start).start:
+            return True
+        if _keywords(re.split(VALUE, own)[0]) & _keywords(said):
+            return True
+    return _leans_back(said) and len(said) < MAX_LENGTH // 3
+
+
+def _leans_back(sentence: str) -> bool:
+    return bool(words.prose("refers-back").search(" ".join(sentence.split()[:_LEADING_WORDS])))
+
+
+def _is_label(text: str, up: Passage, found: Passage) -> bool:
+    """Whether the line above a passage is about that alone."""
+    above, own, down = up.of(text), found.of(text), behind(text, found)
+    first_line, gap = own.partition("\n")[0], text.count("\n", up.end, found.start)
+    is_bare = not LETTER.search(first_line) or own.startswith(("<", "```"))
+    next_is_heading = not down or bool(HEADING.match(down.of(text)) or _RULE.fullmatch(down.of(text)))
+    if HEADING.match(first_line):
+        return False
+    if HEADING.match(above):
+        is_apart = down is not None and text.count("\n", found.end, down.start) > 1
+        return next_is_heading or (is_apart and (gap == 1 or not LETTER.search(own)))
+    if above.endswith(_LABEL_ENDS):
+        return is_bare or next_is_heading or (down is not None and text.count("\n", found.end, down.start) > 1)
+    if not LETTER.search(own) and words.prose("points-down").search(sentence_at(text, up.end - 1).of(text)):
+        return True
+    # Right above a bare value, a few words need no colon.
+    return is_bare and gap == 1 and len(above.split()) < 6 and not ENDED.search(above)
+
+
+def _section_of_values(text: str, found: Passage) -> Passage | None:
+    """The paragraph, if it is a heading, a label or tags over lines that each give a value."""
+    start = max((gap.end() for gap in re.finditer(r"\n\s*\n", text[: found.start])), default=0)
+    gap = re.compile(r"\n\s*\n|\s*\Z").search(text, found.end)
+    end = gap.start() if gap else len(text)
+    head, *lines = (line.strip() for line in text[start:end].split("\n"))
+    is_tagged = bool(lines) and _encloses(head, lines[-1])
+    rows = lines[:-1] if is_tagged else lines
+    is_list = rows and all(re.search(VALUE, row) and (LABELLED.match(row) or ITEM.match(row)) for row in rows)
+    whole = Passage(text.index(head, start), end)
+    is_headed = is_tagged or HEADING.match(head) or head.endswith(_LABEL_ENDS)
+    return whole if is_list and is_headed and whole != found and end - start <= MAX_LENGTH else None
+
+
+def _encloses(above: str, below: str) -> bool:
+    if closing := re.fullmatch(r"</([^<>]+)>", below):
+        return bool(re.fullmatch(rf"<{re.escape(closing[1])}( [^<>]*)?>", above))
+    if begin := re.fullmatch(r"(?i)\W*(?:begin|start)\b(.*)", above):
+        return bool(re.fullmatch(rf"(?i)\W*end\b{re.escape(begin[1])}", below))
+    return bool(re.fullmatch(r"```\w*|\"\"\"|'''|-{3,}|={3,}", above)) and above.startswith(below) and len(below) > 2
+
+
+def _check_ties(text: str, found: Passage) -> None:
+    """Refuses a passage that the text around it cannot do without."""
+    own, up, down = found.of(text), ahead_of(text, found), behind(text, found)
+    above, below = up.of(text) if up else "", down.of(text) if down else ""
+    last_value = max((match.end() for match in re.finditer(VALUE, own)), default=0)
+    pointer = words.prose("points-down").search(own)
+    announces_value = pointer and pointer.start() < last_value and re.search(r"[:：\n\"'<]", own[pointer.end() :])
+    if (pointer and not announces_value) or (below and own.endswith(_LABEL_ENDS)):
+        raise Unfixable("its sentence points at the text behind it")
+    if below and HEADING.match(own.rpartition("\n")[2]) and not HEADING.match(below) and not LABELLED.match(own[1:]):
+        raise Unfixable("it is in the heading of the text behind it")
+    runs_on = not ENDED.search(own) and below.partition(" ")[0] in words.listed("prose", "open-ended")
+    if runs_on or own.split()[0] in words.listed("prose", "open-ended") or above.endswith((",", " and", " or")):
+        raise Unfixable("its sentence goes on in the text around it")
+    is_under_label = re.search(r"(<[^/<>]*>|[:：])\Z", above) or HEADING.match(above)
+    if not LETTER.search(own) and (is_under_label or below.startswith("</")):
+        raise Unfixable("it shares its label with other text")
+
+
+def _check_item(text: str, found: Passage) -> None:
+    own, down = found.of(text), behind(text, found)
+    if own[0].isdigit():
+        raise Unfixable("it is an item of a numbered list")
+    depth = found.start - text.rfind("\n", 0, found.start)
+    if down and ITEM.match(down.of(text)) and down.start - text.rfind("\n", 0, down.start) > depth:
+        raise Unfixable("its list item has items of its own")
+    lead = found
+    while ITEM.match(lead.of(text)) and (up := ahead_of(text, lead)):
+        lead = up
+    heading = lead.of(text)
+    is_negated = re.search(r"(?i)\b(not|never|don't|avoid)\b[^.]*:\W*\Z", heading)
+    completes = heading.endswith(":") and (is_negated or text[without_bullet(text, found)].islower())
+    if completes and not LABELLED.match(text, without_bullet(text, found)):
+        raise Unfixable("its list item completes the sentence above the list")
+
+
+def _is_in_structure(text: str, found: Passage) -> bool:
+    own = found.of(text)
+    is_fenced = text.count("```", 0, found.start) % 2 or own.count("```") % 2
+    is_unbalanced = any(own.count(pair[0]) != own.count(pair[1]) for pair in ("()", "[]", "{}")) or own.count('"') % 2
+    opened, closed = (set(re.findall(rf"<{slash}([\w-]+)[^<>]*>", own)) for slash in ("", "/"))
+    is_torn = closed - opened or any(
+        f"</{tag}>" in text and re.search(rf"(?m)^\s*<{tag}", own) for tag in opened - closed
+    )
+    ahead = text[: found.start].lower()
+    is_in_example = ahead.count("<example") > ahead.count("</example")
+    return bool(is_fenced or is_unbalanced or is_torn or is_in_example or re.match(r'\||"[^"]*" *:', own))

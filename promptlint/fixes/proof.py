@@ -1,0 +1,194 @@
+"""Compares the requests of a project before an edit with those after it, along every path."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable, Sequence
+from functools import cached_property
+
+from promptlint.config.settings import Settings
+from promptlint.fixes import gains, meaning, sentences
+from promptlint.fixes.drafts import Draft
+from promptlint.fixes.editor import Unfixable
+from promptlint.fixes.sentences import STEADY
+from promptlint.model.findings import Finding
+from promptlint.model.layout import Block, Hole, Kind, Layout, Volatility
+from promptlint.model.spans import Span
+from promptlint.providers.measure import Measure, measure
+from promptlint.workspace.project import Project
+
+# A call chain. An edit shifts lines, so each call is known by its rank among those of its file.
+Chain = tuple[tuple[str, int], ...]
+
+
+class Request:
+    """One layout, in the terms that an edit must keep."""
+
+    def __init__(self, layout: Layout, project: Project, settings: Settings) -> None:
+        self.layout = layout
+        self._project = project
+        self._settings = settings
+
+    @cached_property
+    def measure(self) -> Measure:
+        return measure(self.layout, self._settings)
+
+    @cached_property
+    def form(self) -> Hashable:
+        """Equal for two layouts that send the same."""
+        layout = self.layout
+        blocks = tuple((one.role, one.kind, bool(one.marker), self._spelt(one)) for one in layout.blocks)
+        return blocks, layout.model, bool(layout.request_marker), layout.cache_mode, layout.hidden_marker
+
+    @cached_property
+    def said(self) -> Counter[tuple[str, str]]:
+        """Each sentence with its values, and the role that says it."""
+        return Counter((one.role, unit) for one in self.layout.blocks for unit in sentences.units(self._spelt(one)))
+
+    @cached_property
+    def content(self) -> frozenset[tuple[str, int]]:
+        return frozenset(Counter(unit for _, unit in self.said.elements()).items())
+
+    def _spelt(self, block: Block) -> str:
+        return "".join(self._named(one.hole) if one.hole else one.text for one in block.segments)
+
+    def _named(self, hole: Hole) -> str:
+        """A value is known by its source, since its label changes with the place that prints it."""
+        if hole.kind is Kind.ORDER:
+            return ""
+        source = self._project.source(hole.trace[0].span.path).excerpt(hole.trace[0].span) if hole.trace else hole.label
+        last = re.findall(r"\w+", source.partition("(")[0] or source)[-1:]
+        return f"{STEADY}{hole.kind}_{hole.volatility}_{''.join(last)}{STEADY}"
+
+
+def by_chain(layouts: Sequence[Layout], project: Project, settings: Settings) -> dict[Chain, list[Request]]:
+    places: dict[str, set[Span]] = defaultdict(set)
+    for layout in layouts:
+        for span in (*layout.calls, layout.sink):
+            places[span.path].add(span)
+    ranks = {span: (path, rank) for path, spans in places.items() for rank, span in enumerate(sorted(spans))}
+    found = defaultdict(list)
+    for layout in layouts:
+        found[tuple(ranks[span] for span in (*layout.calls, layout.sink))].append(Request(layout, project, settings))
+    return dict(found)
+
+
+def is_unchanged(before: Iterable[Request], after: Iterable[Request]) -> bool:
+    def state(requests: Iterable[Request]) -> set[Hashable]:
+        return {(one.form, _orders(one.layout)) for one in requests}
+
+    return state(before) == state(after)
+
+
+def check_harmless(before: Sequence[Request], after: Sequence[Request], draft: Draft) -> None:
+    """For the paths of one call chain. Raises `Unfixable`."""
+    if not after or not before:
+        raise Unfixable("a request could not be followed once it was edited")
+    if draft.aim == "sort":  # known items change places within their sentence
+        return
+    if {one.content for one in before} != {one.content for one in after}:
+        # Where branches are combined, which of them meet depends on their order.
+        is_sample = any(one.layout.merged for one in (*before, *after))
+        if not is_sample or _union(before) != _union(after) or _common(before) != _common(after):
+            raise Unfixable("on some path the request would not keep its text and values")
+    for new in after:
+        twins = [old for old in before if old.content == new.content] or before
+        faults = [_fault(old, new, draft) for old in twins]
+        if all(faults):
+            raise Unfixable(faults[0])
+
+
+def gain(finding: Finding, before: Request, after: Sequence[Request], draft: Draft) -> str:
+    """Says what the finding's own request gains. Raises `Unfixable` if that is too little."""
+    value = finding.subjects[0].segment
+    pace = value.hole.volatility if value and value.hole and draft.aim in ("move", "sort") else Volatility.CALL
+    twins = [one for one in after if one.content == before.content] or after
+    old, measures = before.measure, [one.measure for one in twins]
+    if draft.aim == "sort" and min(_orders(one.layout) for one in twins) >= _orders(before.layout):
+        raise Unfixable("the items would still come in any order")
+    needs_marker = False
+    if draft.aim in ("move", "sort"):
+        was = gains.reuse(gains.as_marked(old, old), pace)
+        results = [gains.reuse(gains.as_marked(one, old), pace) for one in measures]
+        needs_marker = old.by_marker and max(results) != max(gains.reuse(one, pace) for one in measures)
+    else:
+        was = gains.reuse(old, pace)
+        results = [gains.reuse(gains.as_switched(one) if draft.aim == "switch" else one, pace) for one in measures]
+    now, best = max(results), gains.at_best(old, pace)
+    if draft.aim == "sort":
+        return gains.described(was, now, now, old, needs_marker) if now.beats(was) else ""
+    if not now.beats(was):
+        raise Unfixable("the edits that can be made would cache no more")
+    gained, is_whole = now.tokens - was.tokens, now.history > was.history or now.unsized > was.unsized
+    if 2 * gained < best.tokens - was.tokens - old.tenth and gained < old.model.floor.low and not is_whole:
+        raise Unfixable("another changing value, which cannot be moved, would still stand ahead of most of the text")
+    return gains.described(was, now, best, old, needs_marker)
+
+
+def _orders(layout: Layout) -> int:
+    return sum(one.hole is not None and one.hole.kind is Kind.ORDER for one in layout.segments())
+
+
+def _union(requests: Iterable[Request]) -> set[str]:
+    return {unit for one in requests for unit, _ in one.content}
+
+
+def _common(requests: Iterable[Request]) -> set[str]:
+    """The sentences that every path has."""
+    return set.intersection(*({unit for unit, _ in one.content} for one in requests))
+
+
+def _fault(old: Request, new: Request, draft: Draft) -> str:
+    before, after = old.layout, new.layout
+    for role, unit in old.said - new.said if old.content == new.content else ():
+        if role != "system" or ("user", unit) not in new.said or not meaning.states_only(_bare(unit)):
+            return "an instruction would change its role"
+    if before.model != after.model or _skeleton(before) != _skeleton(after):
+        return "the request would change its shape"
+    if _blank_blocks(after) > _blank_blocks(before):
+        return "a block would be left empty"
+    if _ends_in_cue(before) and not _ends_in_cue(after):
+        return "it would land behind the cue that closes the message"
+    if _turns_after_results(after) > _turns_after_results(before):
+        return "a user's turn would follow what may be a tool's result"
+    if _invalid_markers(new.measure) > _invalid_markers(old.measure):
+        return "a request that shares this code would get a marker that its model does not take"
+    if draft.aim != "move" and gains.is_written_in_vain(new.measure) and not gains.is_written_in_vain(old.measure):
+        return "another caller's prompt changes, and would be written to the cache in vain"
+    if draft.aim == "move" and old.content == new.content:
+        if gains.reuse(new.measure, Volatility.CALL).loses_to(gains.reuse(old.measure, Volatility.CALL)):
+            return "a request that shares this code would cache less"
+    return ""
+
+
+def _bare(unit: str) -> str:
+    return re.sub(f"{STEADY}[^{STEADY}]*{STEADY}", STEADY, unit)
+
+
+def _skeleton(layout: Layout) -> list[tuple[str, str]]:
+    """The roles in order. Blocks and messages of one role may be split or joined."""
+    found: list[tuple[str, str]] = []
+    for block in layout.blocks:
+        kind = (block.role, block.kind if block.kind != "text" or block.section == "tools" else "")
+        found += [kind] if kind[1] or found[-1:] != [kind] else []
+    return found
+
+
+def _blank_blocks(layout: Layout) -> int:
+    return sum(not meaning.plain(block).strip() for block in layout.blocks)
+
+
+def _ends_in_cue(layout: Layout) -> bool:
+    last = layout.blocks[-1] if layout.blocks else None
+    return last is not None and last.section == "messages" and bool(meaning.cue_start(meaning.plain(last)))
+
+
+def _turns_after_results(layout: Layout) -> int:
+    pairs = zip(layout.blocks, layout.blocks[1:], strict=False)
+    return sum(one.role in ("tool", "") and one.section == "messages" and other.role == "user" for one, other in pairs)
+
+
+def _invalid_markers(measure: Measure) -> int:
+    layout, model = measure.layout, measure.model
+    written = sum(bool(block.marker) for block in layout.blocks) + bool(layout.request_marker)
+    taken = sum(mark.marker is not None for mark in measure.marks)
+    return written - taken + max(0, taken - (model.max_markers or taken))

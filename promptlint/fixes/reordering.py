@@ -1,0 +1,290 @@
+"""Moves passages behind the stable text, without a change of role."""
+
+from collections.abc import Sequence
+from itertools import groupby, takewhile
+
+from promptlint.fixes import cuts, words
+from promptlint.fixes.carrying import Carrier
+from promptlint.fixes.cuts import Cut
+from promptlint.fixes.editor import Change, Code, Piece, Printed, Unfixable, changed
+from promptlint.fixes.fills import BY_POSITION
+from promptlint.fixes.moves import Move
+from promptlint.fixes.patch import Patch, as_code, item_of
+from promptlint.fixes.text_types import is_text
+from promptlint.fixes.written import Reading, Written
+from promptlint.ir import nodes, shapes
+from promptlint.ir.nodes import Node
+from promptlint.model.layout import Block, Layout
+
+GAP = "\n\n"
+
+
+def within_own_text(patch: Patch, moves: Sequence[Move], layout: Layout, to_very_end: bool = False) -> None:
+    """Nothing is carried: the text has the same values afterwards, whoever else uses it."""
+    for written, group in groupby(moves, lambda move: None if move.cuts[0].unit else move.cuts[0].written):
+        own = list(group)
+        if written is None:
+            for move in own:
+                _move_units(patch, move, layout)
+        elif any(len(move.cuts) > 1 for move in own):
+            raise Unfixable("its sentence is put together in several places")
+        else:
+            index = _end_in(written, own[0].reading, own[0].goal, to_very_end)
+            own = [move for move in own if written.text[move.cuts[0].end : index].strip()]
+            if own:
+                _put(patch, written, index, [as_written(patch, move.cuts[0]) for move in own], own[0])
+                for move in own:
+                    patch.cut(move.cuts[0])
+
+
+def behind_outer_text(patch: Patch, moves: Sequence[Move], layout: Layout) -> None:
+    """To the end of the last text on the way that adds stable text, or of the last block of the same role."""
+    first, codebase = moves[0], patch.codebase
+    last = _stable_run(layout, first.reading.block)[-1]
+    if last is first.reading.block:
+        stops = takewhile(lambda stop: not isinstance(stop, nodes.Record), first.route.stops)
+        texts = [stop for stop in stops if _adds_text(stop) and is_text(codebase, stop)]
+        if not texts or first.reading.writings.of(texts[-1]) is first.cuts[0].written:
+            raise Unfixable("it is at the end of its own text already")
+        reading, goal, node = first.reading, first.goal, texts[-1]
+    else:
+        reading, node = Reading(last, first.reading.writings), codebase.expression(last.span)
+        goal = len(reading.text)
+    written = reading.writings.of(node)
+    if not is_text(codebase, node) or is_template(reading, written):
+        raise Unfixable("the text that it would follow is put together by code that is not edited")
+    assert written.root
+    moved = [
+        as_written(patch, move.cuts[0])
+        if [cut.written for cut in move.cuts] == [written]
+        else Carrier(patch, move.route, written.root).pieces(move.reading, move.cuts)
+        for move in moves
+    ]
+    _put(patch, written, _end_in(written, reading, goal, True), moved, first)
+    take_out(patch, moves)
+
+
+def behind_marker(patch: Patch, moves: Sequence[Move], layout: Layout) -> None:
+    """To a block of its own, at the end of the list that has the marker."""
+    last = _stable_run(layout, moves[0].reading.block, through_values=True)[-1]
+    add_block(patch, moves, patch.codebase.expression(last.span).parent)
+
+
+def add_block(patch: Patch, moves: Sequence[Move], record: Node) -> None:
+    """A block like this one, at the end of its list."""
+    if not (isinstance(record.parent, nodes.List) and "text" in shapes.entries_of(record)):
+        raise Unfixable("its blocks are listed by code that is not edited")
+    marks, item = item_of(patch.codebase, record.parent.items[-1])
+    kind = {
+        key: text
+        for key, value in shapes.entries_of(record).items()
+        if key == "type" and (text := shapes.text_of(value))
+    }
+    code = as_code(patch.codebase, carried(patch, moves, record.parent, alone=True), record)
+    patch.add(record, marks.insert(patch.codebase.editor(record.span.path).data({**kind, "text": Code(code)}), item))
+
+
+def carried(patch: Patch, moves: Sequence[Move], goal: Node, alone: bool = False) -> list[Piece]:
+    """Takes passages out, and gives their text. `alone`, it will be all of a block, and so must not be empty."""
+    pieces: list[Piece] = []
+    for move in moves:
+        if alone and not any(map(_has_words, move.cuts)) and not _is_filled(patch, move.cuts[0]):
+            raise Unfixable("it would get a block of its own, and may be empty")
+        pieces += [GAP] * bool(pieces) + Carrier(patch, move.route, goal).pieces(move.reading, move.cuts)
+    take_out(patch, moves)
+    return pieces
+
+
+def take_out(patch: Patch, moves: Sequence[Move]) -> None:
+    for move in moves:
+        for cut in move.cuts:
+            patch.cut(cut)
+
+
+def is_template(reading: Reading, written: Written) -> bool:
+    """Whether a text is filled in later, so that a value which is put into it would be read as a template too."""
+    spots = (reading.spot(at) for at in reading.values)
+    return any(
+        spot and spot.written is written and isinstance(next(written.contents(spot.start, spot.end)), str)
+        for spot in spots
+    )
+
+
+def _has_words(cut: Cut) -> bool:
+    return any(isinstance(part, str) and part.strip() for part in cut.written.contents(cut.start, cut.end))
+
+
+def _is_filled(patch: Patch, cut: Cut) -> bool:
+    values = (getattr(part, "value", part) for part in cut.written.contents(cut.start, cut.end))
+    return any(isinstance(value, Node) and is_text(patch.codebase, value, filled=True) for value in values)
+
+
+def _adds_text(node: Node) -> bool:
+    if isinstance(node, nodes.Call):
+        return not words.is_call_of("trimming", node)
+    is_augmented = isinstance(node.parent, nodes.Assign) and shapes.is_augmented(node.parent)
+    is_target = getattr(getattr(node.parent, "parent", None), "target", None) is node
+    if isinstance(node, nodes.Name):  # after `+=`, only the variable holds the whole text
+        return not is_target and not isinstance(node.parent, nodes.Field)
+    return isinstance(node, nodes.Interpolation | nodes.Operator) and not is_augmented
+
+
+def _stable_run(layout: Layout, block: Block, through_values: bool = False) -> list[Block]:
+    """A block, and those of its role that follow it and do not change."""
+
+    def goes_on(other: Block) -> bool:
+        is_stable = not any(one.hole and one.hole.volatility.changes for one in other.segments)
+        return other.role == block.role and other.kind == "text" and (is_stable or through_values)
+
+    at = next(at for at, other in enumerate(layout.blocks) if other is block)
+    return [block, *takewhile(goes_on, layout.blocks[at + 1 :])]
+
+
+def _end_in(written: Written, reading: Reading, goal: int, to_very_end: bool) -> int:
+    """The place in a text that is the end of its block's stable text, or else the text's own end."""
+    stable_end = len(reading.text[:goal].rstrip())
+    behind = reading.own(written, stable_end, len(reading.text)) if reading.text[goal:].strip() else []
+    if behind and (spot := reading.spot(behind[0])):
+        return len(written.text[: spot.start].rstrip())
+    own = reading.own(written, 0, stable_end)
+    if written.root is None and own and not to_very_end and (spot := reading.spot(own[-1])):
+        return len(written.text[: spot.end].rstrip())  # a file may hold more than this text
+    return len(written.text.rstrip())
+
+
+def as_written(patch: Patch, cut: Cut) -> list[Piece]:
+    pieces: list[Piece] = []
+    for part in cut.written.contents(cut.start + cut.bullet, cut.end):
+        if isinstance(part, nodes.Placeholder):
+            start, end, format = patch.codebase.editor(part.span.path).printed(part)
+            pieces.append(Printed(cut.written.source.text[start:end], format))
+        elif isinstance(part, str):
+            pieces.append(part)
+        elif getattr(part, "awaited", False):
+            raise Unfixable("its value cannot be computed elsewhere")
+        else:
+            pieces.append(Printed(patch.codebase.code(part), is_text=is_text(patch.codebase, part)))
+    if BY_POSITION.search(cut.written.text, cut.start, cut.end) and BY_POSITION.search(cut.written.text, cut.end):
+        raise Unfixable("its template is filled by position")
+    return pieces
+
+
+def _put(patch: Patch, written: Written, index: int, texts: Sequence[list[Piece]], first: Move) -> None:
+    cut = first.cuts[0]
+    is_own_line = cut.written is written and not written.text[: cut.start].rpartition("\n")[2].strip()
+    margin = written.margin(cut.start) if is_own_line and not cut.bullet else _least_margin(written, index)
+    ends_line = index == len(written.text) and first.reading.text.endswith("\n")
+    pieces: list[Piece] = []
+    for text in texts:
+        pieces += [("\n" if ends_line and not pieces else GAP) + margin, *text]
+    patch.insert(written, index, pieces)
+    patch.landing = patch.landing or written.root
+
+
+def _least_margin(written: Written, index: int) -> str:
+    lines = [line for line in written.text[:index].split("\n")[1:][-20:] if line.strip()]
+    return min((line[: len(line) - len(line.lstrip())] for line in lines), key=len, default="")
+
+
+def _move_units(patch: Patch, move: Move, layout: Layout) -> None:
+    """Whole items of a list, or whole statements of a run, change places with their comments and their condition."""
+    units = [cut.unit for cut in move.cuts if cut.unit]
+    if len(units) < len(move.cuts):
+        raise Unfixable("its sentence is put together in several places")
+    if isinstance(units[0], nodes.Statement):
+        _move_statements(patch, move, [unit for unit in units if isinstance(unit, nodes.Statement)])
+        return
+    holder = units[0].parent
+    assert isinstance(holder, nodes.List)
+    if move.is_last:
+        last = _stable_run(layout, move.reading.block)[-1]
+        items = [item for item in holder.items if item.span.contains(last.span)]
+    else:
+        items = [item for item in holder.items if not _is_in_tail(item, move)]
+    if not items or items[-1].span <= units[-1].span or any(unit.parent is not holder for unit in units):
+        raise Unfixable("it is at the end of its own list already")
+    marks, item = item_of(patch.codebase, items[-1])
+    for unit in units:
+        start, end = item_of(patch.codebase, unit)[1]
+        patch.add(unit, marks.insert(marks.text[start:end], item, is_copy=True, comments=marks.comments_on(start, end)))
+        patch.remove(unit)
+    patch.landing = holder
+
+
+def _is_in_tail(node: Node, move: Move) -> bool:
+    reading = move.reading
+    starts = [at for at, one in zip(reading.starts, reading.segments, strict=False) if node.span.contains(one.span)]
+    return (
+        bool(starts)
+        and bool(reading.text[move.goal :].strip())
+        and starts[0] >= len(reading.text[: move.goal].rstrip())
+    )
+
+
+def _move_statements(patch: Patch, move: Move, statements: list[nodes.Statement]) -> None:
+    codebase, variable = patch.codebase, cuts.added_to(statements[0])
+    while isinstance(holder := statements[0].parent, nodes.If | nodes.Loop) and _holds_only(holder, statements):
+        statements = [holder]
+    first = statements[0]
+    later = [
+        other
+        for other in first.block[statements[-1].position + 1 :]
+        if any(cuts.added_to(inner) == variable for inner in shapes.statements_in((other,)))
+        and not _is_in_tail(other, move)
+    ]
+    if not later or any(statement.block is not first.block for statement in statements):
+        raise Unfixable("it is the last that is added there already")
+    passed = first.block[statements[-1].position + 1 : later[-1].position + 1]
+    _check_passing(statements, passed, variable)
+    marks = codebase.marks(first.span.path)
+    if marks.margin(codebase.extent(first)[0]) != marks.margin(codebase.extent(later[-1])[0]):
+        raise Unfixable("it is added at another depth than the text behind it")
+    at, separating = marks.lines(*codebase.extent(later[-1]))[1], _separating(patch, move)
+    lines = "" if marks.text.endswith("\n", 0, at) else "\n"
+    for statement in statements:
+        start, end = marks.lines(*codebase.extent(statement))
+        own = [change for change in separating if start <= change.start < end]
+        is_apart = marks.text.endswith("\n\n", 0, start) and marks.text.startswith("\n", end)
+        lines += "\n" * is_apart + changed(marks.text[start:end], own, start)
+        patch.add(statement, [Change(start, end + is_apart)])
+    patch.add(first, [Change(at, at, lines)])
+
+
+def _holds_only(holder: nodes.If | nodes.Loop, statements: Sequence[nodes.Statement]) -> bool:
+    """Whether a condition or a loop does nothing but work out what these statements add."""
+    others = [one for one in shapes.statements_in((holder,)) if one is not holder and one not in statements]
+    variable = cuts.added_to(next(one for one in shapes.statements_in(tuple(statements)) if cuts.added_to(one)))
+    inner = set(shapes.statements_in(tuple(statements)))
+    return all(
+        one in inner or (isinstance(one, nodes.Assign) and shapes.dotted(one.target) != variable) for one in others
+    )
+
+
+def _check_passing(moved: Sequence[nodes.Statement], passed: Sequence[nodes.Statement], variable: str) -> None:
+    """Statements change places only if neither sets what the other reads, and none between them leaves."""
+
+    def uses(statements: Sequence[nodes.Statement]) -> tuple[set[str], set[str]]:
+        inner = [node for statement in statements for node in shapes.walk(statement)]
+        written = {shapes.dotted(node.target) for node in inner if isinstance(node, nodes.Assign)}
+        written |= {node.item.name for node in inner if isinstance(node, nodes.Loop) and node.item}
+        named = {shapes.dotted(node) for node in inner if isinstance(node, nodes.Name | nodes.Field)}
+        return written - {variable}, named
+
+    (sets, reads), (others_set, others_read) = uses(moved), uses(passed)
+    inner = list(shapes.statements_in(tuple(passed)))
+    leaves = any(isinstance(one, nodes.Return | nodes.Yield) for one in inner)
+    peeks = any(
+        variable in uses([one])[1] for one in inner if not shapes.blocks_of(one) and cuts.added_to(one) != variable
+    )
+    if sets & others_read or others_set & reads or leaves or peeks:
+        raise Unfixable("the statements behind it depend on its place")
+
+
+def _separating(patch: Patch, move: Move) -> list[Change]:
+    """What is added to a text needs a line of its own there. The items of a list have their separator."""
+    cut, text = move.cuts[0], move.reading.text
+    if not isinstance(cut.unit, nodes.Assign) or cut.written.text.startswith("\n") or text[: move.goal].endswith("\n"):
+        return []
+    apart = Patch(patch.codebase)
+    apart.insert(cut.written, 0, [GAP])
+    return apart.changes()[cut.written.source.path]

@@ -1,0 +1,85 @@
+"""PCH105: sorts items where their order becomes the prompt's, so that a set stays a set for its other users."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from promptlint.fixes import words
+from promptlint.fixes.codebase import Codebase
+from promptlint.fixes.drafts import Attempt, Draft
+from promptlint.fixes.editor import Unfixable
+from promptlint.fixes.flow import Flow
+from promptlint.fixes.patch import Patch
+from promptlint.ir import nodes, shapes
+from promptlint.ir.nodes import Call, Expression, Node
+from promptlint.model.findings import Finding
+from promptlint.model.layout import Hole
+
+_SET_OPERATORS = ("|", "&", "-", "^", "or", "??", "to-set")
+_LONGEST_TITLE = 50
+
+
+def attempts(finding: Finding, codebase: Codebase) -> Iterator[Attempt]:
+    layout, value = finding.subjects[0]
+    assert value and value.hole
+    source = codebase.expression(value.hole.trace[0].span)
+    if words.is_call_of("listings", source) and isinstance(source.parent, Expression | nodes.Loop | nodes.Assign):
+        if source.parent.span != source.span:  # not opened by `with`
+            yield partial(_sorted, codebase, value.hole, source, [source])
+            return
+    if (
+        isinstance(source, Call)
+        and not words.is_call_of("keeping-sets", source)
+        and not words.is_call_of("listings", source)
+    ):
+        raise Unfixable("the results, not their source, have to be sorted")
+    places = [node for node in Flow(codebase, source, _is_still_unordered).expressions if _fixes_order(node)]
+    evidence = [value.span, *(step.span for step in value.hole.trace[1:]), *(one.span for one in layout.segments())]
+
+    def distance(place: Expression) -> int:
+        """How directly the prompt is seen to come through a place."""
+        holders = (place.parent, shapes.statement_of(place))
+        return min(
+            (at for at, span in enumerate(evidence) for one in holders if one.span.contains(span)),
+            default=len(evidence),
+        )
+
+    if not places:
+        raise Unfixable("the place where the items are listed was not found")
+    for place in sorted(places, key=distance)[:3]:
+        yield partial(_sorted, codebase, value.hole, source, [place])
+    if len(seen := [place for place in places if distance(place) < len(evidence)]) > 1:
+        yield partial(_sorted, codebase, value.hole, source, seen)
+
+
+def _is_still_unordered(node: Node) -> bool:
+    """Whether what an expression is a part of is the same collection still."""
+    match parent := node.parent:
+        case nodes.Operator():
+            return parent.operator in _SET_OPERATORS
+        case nodes.Field():
+            return words.is_call_of("keeping-sets", parent)
+        case Call():
+            return parent.callee is node or words.is_call_of("keeping-sets", parent) or not _fixes_order(node)
+    return not isinstance(parent, nodes.Loop | nodes.Placeholder | nodes.Spread)
+
+
+def _fixes_order(node: Node) -> bool:
+    match parent := node.parent:
+        case nodes.Operator(operator="each"):
+            return getattr(parent.parent, "operator", "") != "to-set"
+        case Call() if parent.callee is not node:
+            return words.is_call_of("ordering", parent) or words.is_call_of("printing", parent)
+    return isinstance(parent, nodes.Loop | nodes.Placeholder | nodes.Spread)
+
+
+def _sorted(codebase: Codebase, hole: Hole, source: Expression, places: list[Expression]) -> Draft:
+    patch, is_safe = Patch(codebase), hole.sortable
+    for place in places:
+        patch.add(place, codebase.editor(place.span.path).sort(place, codebase.code(source), hole.sortable))
+        # Printed whole, a set gets a list's brackets. And a list cannot be advanced by hand, as an iterator can.
+        is_printed = isinstance(place.parent, nodes.Placeholder) or words.is_call_of("printing", place.parent)
+        is_stepped = words.is_call_of("lazy-listings", place) and "next" in codebase.index.file_of(place).names
+        is_safe &= not is_printed and not is_stepped
+    shown = ", ".join(dict.fromkeys(f"`{' '.join(codebase.code(place).split())}`" for place in places))
+    title = f"Sort {shown if len(shown) <= _LONGEST_TITLE else 'the items'}"
+    return Draft("sort", title, patch.texts(), "safe" if is_safe else "unsafe")

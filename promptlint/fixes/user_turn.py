@@ -1,0 +1,173 @@
+"""Moves facts out of the system prompt, to the user's last message or to one beside it."""
+
+from collections.abc import Callable, Sequence
+
+from promptlint.fixes import cuts, meaning, reordering, words
+from promptlint.fixes.codebase import Codebase, place
+from promptlint.fixes.editor import Change, Code, Data, Unfixable, changed
+from promptlint.fixes.flow import Flow, reads
+from promptlint.fixes.moves import Move
+from promptlint.fixes.patch import Patch, as_code, item_of
+from promptlint.fixes.reordering import GAP
+from promptlint.fixes.text_types import is_text
+from promptlint.fixes.written import Reading
+from promptlint.ir import nodes, shapes
+from promptlint.ir.callers import Caller, arguments_for
+from promptlint.ir.names import Variable
+from promptlint.ir.nodes import Call, Expression, Node
+from promptlint.model.layout import Block, Layout
+
+Way = Callable[[Patch, Sequence[Move], Layout], None]
+
+
+def ways() -> list[Way]:
+    """From the smallest edit to the largest."""
+    return [_into_its_text, _into_its_template, _into_its_blocks, _beside_it, _into_a_copy]
+
+
+def _users_message(layout: Layout) -> Block:
+    block = next((one for one in layout.blocks[::-1] if one.role == "user" and one.kind == "text"), None)
+    if block is None:
+        raise Unfixable("the user's message is out of sight")
+    if meaning.is_data(layout, block):
+        raise Unfixable("the user's message is data, which nothing may join")
+    return block
+
+
+def _into_its_text(patch: Patch, moves: Sequence[Move], layout: Layout) -> None:
+    codebase, block = patch.codebase, _users_message(layout)
+    content = codebase.expression(block.span)
+    is_typed = shapes.entries_of(content.parent).get("text") is content  # a block's `text` can be nothing else
+    node = _given(codebase, content, moves[0], layout)
+    if block.marker or not (is_typed or is_text(codebase, node) or is_text(codebase, content)):
+        raise Unfixable("the user's content may be text or a list")
+    reading = Reading(block, moves[0].reading.writings)
+    written = reading.writings.of(node)
+    if reordering.is_template(reading, written) or _is_pair(content.parent):
+        raise Unfixable("the user's message is a template")
+    _check_not_kept(codebase, node)
+    pieces, cue = reordering.carried(patch, moves, node), meaning.cue_start(reading.text)
+    spot = reading.spot(cue) if cue else None
+    if spot and spot.written is written:
+        patch.insert(written, len(written.text[: spot.start].rstrip()), [GAP, *pieces])
+    elif cue is not None:
+        patch.insert(written, 0, [*pieces, GAP])
+    else:
+        patch.insert(written, len(written.text.rstrip()), [GAP, *pieces])
+
+
+def _into_its_template(patch: Patch, moves: Sequence[Move], layout: Layout) -> None:
+    """Templates that are listed together are filled together."""
+    reading = Reading(_users_message(layout), moves[0].reading.writings)
+    spot = reading.spot(len(reading.text.rstrip()) - 1) if reading.text.strip() else None
+    roots = [
+        written.root for written in (spot and spot.written, *(cut.written for m in moves for cut in m.cuts)) if written
+    ]
+    is_together = all(roots) and len({shapes.statement_of(root) for root in roots if root}) == 1
+    if not (spot and is_together and reordering.is_template(reading, spot.written)) or meaning.cue_start(reading.text):
+        raise Unfixable("the user's message is built apart from it")
+    for move in moves:
+        move.route.flow.check_only_sent("the text")
+        for cut in move.cuts:
+            patch.insert(spot.written, spot.end, [GAP, *reordering.as_written(patch, cut)])
+    reordering.take_out(patch, moves)
+
+
+def _into_its_blocks(patch: Patch, moves: Sequence[Move], layout: Layout) -> None:
+    record = patch.codebase.expression(_users_message(layout).span).parent
+    _check_not_kept(patch.codebase, record)
+    reordering.add_block(patch, moves, record)
+
+
+def _beside_it(patch: Patch, moves: Sequence[Move], layout: Layout) -> None:
+    """A message of its own is right whatever the user's content is."""
+    codebase, block = patch.codebase, _users_message(layout)
+    _check_repeated_role(layout)
+    message, content = codebase.expression(block.message_span), codebase.expression(block.span)
+    if (
+        content.parent is not message
+        or _is_pair(message)
+        or len(shapes.children(message)) > (4 if isinstance(message, nodes.Record) else 3)
+    ):
+        raise Unfixable("the user's message has a form that is not copied")
+    _check_not_kept(codebase, message)
+    statement, is_ahead = shapes.statement_of(message), meaning.cue_start(meaning.plain(block)) is not None
+    text = as_code(codebase, reordering.carried(patch, moves, message, alone=True), message)
+    marks = codebase.marks(message.span.path)
+    if isinstance(message.parent, nodes.List):
+        start, end = codebase.extent(message)
+        code = changed(marks.text[start:end], [Change(*codebase.extent(content), text)], start)
+        code = code.replace(f"\n{marks.margin(start)}", "\n")
+        patch.add(message, marks.insert(code, item_of(codebase, message)[1], is_ahead))
+    elif cuts.addition(statement) is message:
+        start, end = codebase.extent(statement)
+        margin, (first, last) = marks.margin(start), marks.lines(start, end)
+        code = changed(
+            marks.text[start:end], [Change(*codebase.extent(content), text.replace("\n", f"\n{margin}"))], start
+        )
+        at = first if is_ahead else last
+        patch.add(message, [Change(at, at, f"{margin}{code}\n")])
+    else:
+        raise Unfixable("the user's message is listed by code that is not edited")
+
+
+def _into_a_copy(patch: Patch, moves: Sequence[Move], layout: Layout) -> None:
+    """A history that is kept is left as it is: only what is sent gets one more message."""
+    codebase, block = patch.codebase, _users_message(layout)
+    _check_repeated_role(layout)
+    messages = shapes.entries_of(codebase.expression(layout.sink)).get("messages")
+    is_last = block is layout.blocks[-1] and meaning.cue_start(meaning.plain(block)) is None
+    if messages is None or layout.api not in words.listed("apis", "plain-messages") or not is_last:
+        raise Unfixable("the user's message is built apart from it")
+    if shapes.loops_around(messages) and not shapes.loops_around(messages)[-1].span.contains(block.span):
+        raise Unfixable("a later pass of the loop may end in a tool's result")
+    editor = codebase.editor(messages.span.path)
+    text = as_code(codebase, reordering.carried(patch, moves, messages, alone=True), messages)
+    message: Data = {"role": "user", "content": Code(text)}
+    if isinstance(messages, nodes.List):
+        patch.add(
+            messages, codebase.marks(messages.span.path).append(editor.data(message), codebase.extent(messages)[1])
+        )
+    elif isinstance(messages, nodes.Name | nodes.Field | nodes.Index | Call) and not getattr(
+        messages, "awaited", False
+    ):
+        patch.wrap(messages, lambda code: editor.data([Code(code, is_spread=True), message]))
+    else:
+        raise Unfixable("the messages are listed by code that is not edited")
+
+
+def _given(codebase: Codebase, node: Expression, move: Move, layout: Layout) -> Expression:
+    """The argument that a wrapper or a helper makes its message of, in a function that has the passage at hand."""
+    at_hand = {codebase.scope(stop) for stop in move.route.stops}
+    while (scope := codebase.scope(node)) not in at_hand:
+        name = node.name if isinstance(node, nodes.Name) else ""
+        calls = [one for one in codebase.callers.of(scope) if one.how == "call"] if scope.is_function else []
+        calls = [one for one in calls if one.call.span in layout.calls] or calls
+        is_passed_on = name in scope.parameters and len(scope.bindings[name]) == 1 and len(calls) == 1
+        given = arguments_for(scope, name, Caller(calls[0].call, calls[0].mention)) if is_passed_on else []
+        if len(given) != 1 or isinstance(given[0], nodes.Spread) or len(reads(codebase, Variable(scope, name))) > 1:
+            raise Unfixable(f"it is built apart from the user's message at {place(node)}")
+        node = given[0]
+    return node
+
+
+def _is_pair(node: Node) -> bool:
+    return isinstance(node, nodes.List) and node.is_tuple
+
+
+def _check_repeated_role(layout: Layout) -> None:
+    is_openai_shape = not layout.api and layout.reach == "messages"
+    if not (is_openai_shape or layout.api in words.listed("apis", "repeated-roles")) or layout.platform == "custom":
+        raise Unfixable("the user's content may be text or a list, and a second user message may be refused")
+
+
+def _check_not_kept(codebase: Codebase, node: Node) -> None:
+    """What joins a message that is kept would stay in the history."""
+    flow = Flow(codebase, node)
+    flow.check_only_sent("the user's message")
+    if flow.stores:
+        raise Unfixable(f"the user's message is kept at {place(flow.stores[0])}")
+    statement, loops = shapes.statement_of(node), shapes.loops_around(node)
+    bindings = codebase.scope(node).bindings.get(cuts.added_to(statement), [])
+    if loops and bindings and not loops[-1].span.contains(bindings[0].span):
+        raise Unfixable(f"the user's message is kept at {place(statement)}")
