@@ -267,6 +267,6 @@ def _loaded_at(codebase: Codebase, path: str) -> Node:
     file = codebase.index.file(naming[0]) if len(naming) == 1 and codebase.is_code(naming[0]) else None
     strings = [*file.sentences, *(one for same in file.words.values() for one in same)] if file else []
     found = [one for one in strings if (shapes.text_of(one) or "").endswith(name)]
-    if len(found) != 1 or suffix in (".yaml", ".yml", ".toml", ".json"):
+    if len(found) != 1:
         raise Unfixable(f"{name} may have other readers")
     return found[0]

@@ -42,7 +42,7 @@ def cuts_for(reading: Reading, passage: Passage) -> list[Cut]:
         if owner is None:
             raise Unfixable("a part of its sentence is computed")
         cuts.append(_lifted(reading, Cut(owner, run[0][1].start, run[-1][1].end, Passage(run[0][0], run[-1][0] + 1))))
-    if len({cut.written for cut in cuts}) < len(cuts):
+    if len({cut.written for cut in cuts}) < len(cuts) or any(cut.is_whole and not cut.unit for cut in cuts):
         raise Unfixable("its sentence is put together in several places")
     return cuts
 

@@ -16,6 +16,10 @@ class Unfixable(Exception):
     """Its message completes "There is no automatic fix, since ..."."""
 
 
+class NotThisWay(Unfixable):
+    """One kind of edit does not fit the code. It says less than any other reason."""
+
+
 class Change(NamedTuple):
     """Changes may touch, but not overlap. Insertions at one place keep their order."""
 

@@ -51,12 +51,12 @@ def reuse(measure: Measure, pace: Volatility) -> Reuse:
         differs(part) and not measure.per_call(part) for part in measure.parts[: turns.position if turns else 0]
     )
     history = turns is not None and turns in simulate_turn(measure).read and not is_slow_value_ahead
-    history = history and not _marks_passing_text(measure)
+    history = history and not marks_passing_text(measure)
     system = all(part in matched for part in measure.parts if part.block.section == "system")
     return Reuse(use.matched.middle, sum(part.hole is not None for part in matched), history, system)
 
 
-def _marks_passing_text(measure: Measure) -> bool:
+def marks_passing_text(measure: Measure) -> bool:
     """Whether the first marker behind the history also covers what the next turn's history will not hold."""
     start = measure.turns.position if measure.turns else 0
     mark = next((mark for mark in measure.marks if mark.end > start), None)

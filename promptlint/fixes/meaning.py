@@ -4,7 +4,7 @@ import re
 
 from promptlint.fixes import words
 from promptlint.fixes.sentences import HEADING, LETTER, STEADY, VALUE, units
-from promptlint.model.layout import Block, Kind, Layout, Segment
+from promptlint.model.layout import Block, Hole, Kind, Layout, Segment, Volatility
 
 _LONGEST_STATEMENT = 12  # words
 _LONGEST_CJK_LABEL = 8  # characters
@@ -30,13 +30,22 @@ def cue_start(text: str) -> int | None:
 def is_fact(text: str, values: list[Segment]) -> bool:
     """Whether a passage only states something that the user might as well have said."""
     holes = [value.hole for value in values if value.hole]
-    names = " ".join(hole.label for hole in holes if hole.kind not in (Kind.CLOCK, Kind.DATE, Kind.RANDOM))
-    if words.prose("instructs").search(names) or any(hole.kind is Kind.STATE for hole in holes):
+    names = " ".join(_names(hole) for hole in holes if hole.kind not in (Kind.CLOCK, Kind.DATE, Kind.RANDOM))
+    if words.prose("instructs").search(names) or any(map(_is_about_the_user, holes)):
         return False
     if any(hole.kind not in (Kind.CLOCK, Kind.DATE, Kind.RETRIEVAL) for hole in holes):
         if words.prose("vouches").search(f"{text} {names}") or not _is_english(text):
             return False
     return all(map(states_only, units(text)))
+
+
+def _names(hole: Hole) -> str:
+    """What a value is called on its way."""
+    return " ".join([hole.label, *(name for step in hole.trace for name in re.findall("`([^`]*)`", step.message))])
+
+
+def _is_about_the_user(hole: Hole) -> bool:
+    return hole.kind is Kind.STATE or (hole.kind is Kind.IDENTIFIER and hole.volatility is not Volatility.CALL)
 
 
 def states_only(unit: str) -> bool:

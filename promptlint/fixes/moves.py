@@ -22,14 +22,7 @@ class Move(NamedTuple):
     cuts: list[Cut]
     route: Route
     goal: int  # where the block's stable text ends
-
-    @property
-    def text(self) -> str:
-        return self.passage.of(self.reading.text)
-
-    @property
-    def is_fact(self) -> bool:
-        return meaning.is_fact(self.text, self.reading.values_in(self.passage))
+    is_fact: bool  # it may leave the system prompt
 
     @property
     def is_last(self) -> bool:
@@ -63,25 +56,33 @@ def _in_block(reading: Reading, wanted: Sequence[Segment], first: Segment | None
         at for at, value in reading.values.items() if at > start and value.hole and value.hole.kind is Kind.UNKNOWN
     ]
     others = {at: passages.around(text, at) for at in unknown if reading.block.section == "messages"}
-    goal = _end_of_stable_text(text, sorted({**found, **others}.values()))
+    pointers = {at: passages.pointing_at(text, one, _labels(reading, one)) for at, one in found.items()}
+    tied = [pointer for own in pointers.values() for pointer in own]
+    goal = _end_of_stable_text(text, sorted({*found.values(), *others.values(), *tied}))
     for at, passage in others.items():
         if any(one.start <= passage.start and not text[one.end : passage.start].strip() for one in found.values()):
             found[at] = passage
     chosen: list[Passage] = []
     for at, passage in sorted(found.items()):
         with suppress(*(() if reading.values[at] is first else (Unfixable,))):
-            names = " ".join(value.hole.label for value in reading.values_in(passage) if value.hole)
-            together = [passage, *passages.pointing_at(text, passage, goal, names)]
+            together = [passage, *(one for one in pointers.get(at, ()) if one.start < goal)]
             for one in together:
                 passages.check_movable(text, one)
             chosen += together
     for passage in _merged(chosen):
-        with suppress(*(() if first in reading.values_in(passage) else (Unfixable,))):
+        is_needed = first in reading.values_in(passage) or any(passage.start <= one.start < passage.end for one in tied)
+        with suppress(*(() if is_needed else (Unfixable,))):
             cuts = cuts_for(reading, passage)
             bullet = passages.without_bullet(text, passage) - passage.start
             if bullet and cuts[0].written.text.startswith(text[passage.start : passage.start + bullet], cuts[0].start):
                 cuts[0] = cuts[0]._replace(bullet=bullet)
-            yield Move(reading, passage, cuts, Route(reading.writings.codebase, reading, cuts[0]), goal)
+            is_pointed_at = any(own for at, own in pointers.items() if passage.start <= at < passage.end)
+            is_fact = not is_pointed_at and meaning.is_fact(passage.of(text), reading.values_in(passage))
+            yield Move(reading, passage, cuts, Route(reading.writings.codebase, reading, cuts[0]), goal, is_fact)
+
+
+def _labels(reading: Reading, passage: Passage) -> str:
+    return " ".join(value.hole.label for value in reading.values_in(passage) if value.hole)
 
 
 def _must_move(value: Segment, wanted: Sequence[Segment]) -> bool:

@@ -36,11 +36,11 @@ def around(text: str, index: int) -> Passage:
     return Passage(found.start + offset, found.end + offset)
 
 
-def pointing_at(text: str, found: Passage, end: int, names: str) -> list[Passage]:
-    """The sentences up to `end` that speak of a passage as being above them. `names` is what its values are called."""
+def pointing_at(text: str, found: Passage, names: str) -> list[Passage]:
+    """The sentences that speak of a passage as being above them. `names` is what its values are called."""
     own = _keywords(f"{found.of(text)} {names}")
     pointers = []
-    for match in words.prose("points-up").finditer(text, found.end, end):
+    for match in words.prose("points-up").finditer(text, found.end):
         if re.match(r" ([$€£]?\d|all\b|and beyond)", text[match.end() : match.end() + 12]):
             continue
         named = text[max(found.end, match.start() - 30) : match.end() + 20]

@@ -8,7 +8,7 @@ from promptlint.config.settings import Settings
 from promptlint.fixes import advice, marking, proof, relocation, sorting
 from promptlint.fixes.codebase import Codebase
 from promptlint.fixes.drafts import Attempt, Draft
-from promptlint.fixes.editor import Unfixable
+from promptlint.fixes.editor import NotThisWay, Unfixable
 from promptlint.fixes.patch import edited, edits_between
 from promptlint.fixes.proof import Chain, Request
 from promptlint.model.errors import SourceError, describe_failure
@@ -35,6 +35,7 @@ class _Case:
         self.chains: set[Chain] = set()  # whose requests the draft is expected to change
         self.is_alone = False  # it shared a trial whose result it could not be told from
         self.refusals: list[str] = []  # of the planner
+        self.misfits: list[str] = []
         self.failures: list[str] = []  # of the proof
         self.fix: Fix | None = None
 
@@ -82,7 +83,7 @@ def _drafts(case: _Case, codebase: Codebase, settings: Settings) -> Iterator[Dra
                     if settings.excludes(path):
                         raise Unfixable(f"it would change {path}, which is excluded")
             except Unfixable as refusal:
-                case.refusals.append(str(refusal))
+                (case.misfits if isinstance(refusal, NotThisWay) else case.refusals).append(str(refusal))
                 continue
             if draft.texts not in seen and len(seen) < _MAX_PROOFS:
                 seen.append(draft.texts)
@@ -94,7 +95,7 @@ def _drafts(case: _Case, codebase: Codebase, settings: Settings) -> Iterator[Dra
     except Exception as error:  # a fault in a fix must not cost the finding
         if os.environ.get("PROMPTLINT_DEBUG"):
             raise
-        case.failures.insert(0, f"of an {describe_failure(error)}".rstrip("."))
+        case.refusals.insert(0, f"of an {describe_failure(error)}".rstrip("."))
 
 
 def _advance(case: _Case, codebase: Codebase, before: Mapping[Chain, list[Request]]) -> None:
@@ -170,5 +171,5 @@ def _judge(
 def _concluded(case: _Case, codebase: Codebase) -> Finding:
     if case.fix:
         return replace(case.finding, fix=case.fix)
-    reason = next(iter([*case.failures, *case.refusals]), "this request has no place for the edit")
+    reason = next(iter([*case.refusals[:1], *case.failures, *case.misfits]), "this request has no place for the edit")
     return replace(case.finding, help=advice.by_hand(case.finding, reason, codebase))

@@ -150,6 +150,8 @@ def _fault(old: Request, new: Request, draft: Draft) -> str:
         return "it would land behind the cue that closes the message"
     if _turns_after_results(after) > _turns_after_results(before):
         return "a user's turn would follow what may be a tool's result"
+    if gains.marks_passing_text(new.measure) and new.measure.turns and not gains.marks_passing_text(old.measure):
+        return "the marker of the last turn would land behind it"
     if _invalid_markers(new.measure) > _invalid_markers(old.measure):
         return "a request that shares this code would get a marker that its model does not take"
     if draft.aim != "move" and gains.is_written_in_vain(new.measure) and not gains.is_written_in_vain(old.measure):

@@ -6,7 +6,7 @@ from itertools import groupby, takewhile
 from promptlint.fixes import cuts, words
 from promptlint.fixes.carrying import Carrier
 from promptlint.fixes.cuts import Cut
-from promptlint.fixes.editor import Change, Code, Piece, Printed, Unfixable, changed
+from promptlint.fixes.editor import Change, Code, NotThisWay, Piece, Printed, Unfixable, changed
 from promptlint.fixes.fills import BY_POSITION
 from promptlint.fixes.moves import Move
 from promptlint.fixes.patch import Patch, as_code, item_of
@@ -45,7 +45,7 @@ def behind_outer_text(patch: Patch, moves: Sequence[Move], layout: Layout) -> No
         stops = takewhile(lambda stop: not isinstance(stop, nodes.Record), first.route.stops)
         texts = [stop for stop in stops if _adds_text(stop) and is_text(codebase, stop)]
         if not texts or first.reading.writings.of(texts[-1]) is first.cuts[0].written:
-            raise Unfixable("it is at the end of its own text already")
+            raise NotThisWay("it is at the end of its own text already")
         reading, goal, node = first.reading, first.goal, texts[-1]
     else:
         reading, node = Reading(last, first.reading.writings), codebase.expression(last.span)
@@ -73,7 +73,7 @@ def behind_marker(patch: Patch, moves: Sequence[Move], layout: Layout) -> None:
 def add_block(patch: Patch, moves: Sequence[Move], record: Node) -> None:
     """A block like this one, at the end of its list."""
     if not (isinstance(record.parent, nodes.List) and "text" in shapes.entries_of(record)):
-        raise Unfixable("its blocks are listed by code that is not edited")
+        raise NotThisWay("its blocks are listed by code that is not edited")
     marks, item = item_of(patch.codebase, record.parent.items[-1])
     kind = {
         key: text
@@ -202,7 +202,7 @@ def _move_units(patch: Patch, move: Move, layout: Layout) -> None:
     else:
         items = [item for item in holder.items if not _is_in_tail(item, move)]
     if not items or items[-1].span <= units[-1].span or any(unit.parent is not holder for unit in units):
-        raise Unfixable("it is at the end of its own list already")
+        raise NotThisWay("it is at the end of its own list already")
     marks, item = item_of(patch.codebase, items[-1])
     for unit in units:
         start, end = item_of(patch.codebase, unit)[1]
@@ -213,7 +213,8 @@ def _move_units(patch: Patch, move: Move, layout: Layout) -> None:
 
 def _is_in_tail(node: Node, move: Move) -> bool:
     reading = move.reading
-    starts = [at for at, one in zip(reading.starts, reading.segments, strict=False) if node.span.contains(one.span)]
+    placed = zip(reading.starts, reading.segments, strict=False)
+    starts = [at for at, one in placed if node.span.contains(one.span) and (one.hole or one.text.strip())]
     return (
         bool(starts)
         and bool(reading.text[move.goal :].strip())
@@ -233,7 +234,7 @@ def _move_statements(patch: Patch, move: Move, statements: list[nodes.Statement]
         and not _is_in_tail(other, move)
     ]
     if not later or any(statement.block is not first.block for statement in statements):
-        raise Unfixable("it is the last that is added there already")
+        raise NotThisWay("it is the last that is added there already")
     passed = first.block[statements[-1].position + 1 : later[-1].position + 1]
     _check_passing(statements, passed, variable)
     marks = codebase.marks(first.span.path)

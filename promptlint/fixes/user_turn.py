@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from promptlint.fixes import cuts, meaning, reordering, words
 from promptlint.fixes.codebase import Codebase, place
-from promptlint.fixes.editor import Change, Code, Data, Unfixable, changed
+from promptlint.fixes.editor import Change, Code, Data, NotThisWay, Unfixable, changed
 from promptlint.fixes.flow import Flow, reads
 from promptlint.fixes.moves import Move
 from promptlint.fixes.patch import Patch, as_code, item_of
@@ -40,11 +40,11 @@ def _into_its_text(patch: Patch, moves: Sequence[Move], layout: Layout) -> None:
     is_typed = shapes.entries_of(content.parent).get("text") is content  # a block's `text` can be nothing else
     node = _given(codebase, content, moves[0], layout)
     if block.marker or not (is_typed or is_text(codebase, node) or is_text(codebase, content)):
-        raise Unfixable("the user's content may be text or a list")
+        raise NotThisWay("the user's content may be text or a list")
     reading = Reading(block, moves[0].reading.writings)
     written = reading.writings.of(node)
     if reordering.is_template(reading, written) or _is_pair(content.parent):
-        raise Unfixable("the user's message is a template")
+        raise NotThisWay("the user's message is a template")
     _check_not_kept(codebase, node)
     pieces, cue = reordering.carried(patch, moves, node), meaning.cue_start(reading.text)
     spot = reading.spot(cue) if cue else None
@@ -65,7 +65,7 @@ def _into_its_template(patch: Patch, moves: Sequence[Move], layout: Layout) -> N
     ]
     is_together = all(roots) and len({shapes.statement_of(root) for root in roots if root}) == 1
     if not (spot and is_together and reordering.is_template(reading, spot.written)) or meaning.cue_start(reading.text):
-        raise Unfixable("the user's message is built apart from it")
+        raise NotThisWay("the user's message is built apart from it")
     for move in moves:
         move.route.flow.check_only_sent("the text")
         for cut in move.cuts:
@@ -118,7 +118,7 @@ def _into_a_copy(patch: Patch, moves: Sequence[Move], layout: Layout) -> None:
     messages = shapes.entries_of(codebase.expression(layout.sink)).get("messages")
     is_last = block is layout.blocks[-1] and meaning.cue_start(meaning.plain(block)) is None
     if messages is None or layout.api not in words.listed("apis", "plain-messages") or not is_last:
-        raise Unfixable("the user's message is built apart from it")
+        raise NotThisWay("the user's message is built apart from it")
     if shapes.loops_around(messages) and not shapes.loops_around(messages)[-1].span.contains(block.span):
         raise Unfixable("a later pass of the loop may end in a tool's result")
     editor = codebase.editor(messages.span.path)

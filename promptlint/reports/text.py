@@ -11,15 +11,15 @@ from promptlint.reports.excerpts import Label
 from promptlint.reports.places import Places
 from promptlint.reports.summary import closing_lines, remarks
 from promptlint.reports.terminal import SEVERITY_COLOURS, Style, safe, wrap
+from promptlint.run.fixing import FEW_FINDINGS
 
-_FEW_FINDINGS = 3  # with no more than these, there is room to draw the notes too
 _MAX_STEPS = 4  # between the source and the call; JSON has them all
 
 
 def render(report: Report, places: Places, style: Style) -> str:
     full, notes = [], defaultdict(list)
     for finding in report.findings:
-        if finding.severity is Severity.NOTE and len(report.findings) > _FEW_FINDINGS:
+        if finding.severity is Severity.NOTE and len(report.findings) > FEW_FINDINGS:
             notes[finding.prompt or finding.span].append(finding)
         else:
             full.append(_finding(finding, places, style))

@@ -1,11 +1,14 @@
 import ast
 import io
+import re
 
 import pyflakes.api
 import pyflakes.reporter
 import pytest
 
-from tests.fixes.proving import check_nothing_is_lost, project, send
+pytest.register_assert_rewrite("tests.fixes.proving")
+
+from tests.fixes.proving import check_nothing_is_lost, project, send  # noqa: E402
 
 
 def read_all(root):
@@ -26,17 +29,23 @@ def complaints(files):
     return {line.partition(" ")[2] for line in out.getvalue().splitlines() if "imported but unused" not in line}
 
 
+def comments(files):
+    return sorted(one for name, text in files.items() if name.endswith(".py") for one in re.findall(r"  (# .*)", text))
+
+
 @pytest.fixture
 def fix(cli, write):
     """Applies all fixes to a program. Gives what it sent before, what it sends after, and its new files."""
 
-    def fix(files, *options):
+    def fix(files, *options, may_refuse=False):
         root = write(project(files))
         original, before = read_all(root), send(root)
         command = ("check", "--fix", "--unsafe-fixes", "--no-cache", *options)
         result = cli(*command)
         fixed = read_all(root)
-        assert fixed != original, result.output
+        assert result.exit_code in (0, 1), result.output
+        assert fixed != original or may_refuse, result.output
+        assert comments(fixed) == comments(original)
         assert complaints(fixed) <= complaints(original)
         after = send(root)
         check_nothing_is_lost(before, after)

@@ -1,8 +1,10 @@
 """Runs a program before and after its fix, through the real SDK clients, and compares what is sent."""
 
+import os
 import re
 from collections import Counter
 from datetime import datetime
+from itertools import pairwise
 from textwrap import dedent
 from unittest import mock
 
@@ -31,6 +33,7 @@ CALLS = [
     (datetime(2032, 8, 9, 10, 11, 12), "CanIReturnThis", "user2222"),
 ]
 HISTORY = [{"role": "user", "content": "Hello."}, {"role": "assistant", "content": "Welcome."}]
+ORDERS = re.compile("Only|Never|If that|Otherwise|Be kind|You are|Rule|user1111|user2222")  # for the system role alone
 _clients = {}
 
 
@@ -81,12 +84,8 @@ def _send(folder, moment, question, user_id):
     return requests, history
 
 
-def without_list_markers(block):
-    return re.sub(r"(?m)^ *(-|\d+\.) ", "", block.text)
-
-
 def words(request):
-    return Counter(word for block in request.blocks for word in re.findall(r"\w+", without_list_markers(block)))
+    return Counter(word for block in request.blocks for word in re.findall(r"\w+", block.text))
 
 
 def prefix(request):
@@ -96,18 +95,43 @@ def prefix(request):
     return blocks[: marked[-1] + 1] if marked else [block for block in blocks if block.section != "messages"]
 
 
-def sentences(request):
-    pieces = (re.split(r"\n|(?<=\.) ", without_list_markers(block)) for block in request.blocks)
-    return {piece.strip() for block in pieces for piece in block if re.search(r"\w", piece)}
+def sentences(request, role=None):
+    blocks = [block for block in request.blocks if role in (None, block.role)]
+    pieces = (piece for block in blocks for piece in re.split(r"\n|(?<=\.) ", block.text))
+    return Counter(piece.strip().removeprefix("- ") for piece in pieces if re.search(r"\w", piece))
+
+
+def shared_text(runs):
+    """What the first requests of the two calls start with."""
+    return os.path.commonprefix([requests[0].text for requests, _ in runs])
+
+
+def check_is_well_formed(request):
+    messages = request.body.get("messages") or request.body["input"]
+    for content in [
+        request.body.get("system"),
+        *([] if isinstance(messages, str) else (m["content"] for m in messages)),
+    ]:
+        assert content is None or isinstance(content, str) or all(isinstance(part, dict) for part in content)
+    assert all(isinstance(block.text, str) and block.text.strip() for block in request.blocks)
+    assert sum(block.marked for block in request.blocks) + ("cache_control" in request.body) <= 4
+    for block, following in pairwise(request.blocks):
+        is_result = block.role == "tool" or '"tool_result"' in block.text
+        assert not (is_result and block.section == "messages" and following.role == "user")
 
 
 def check_nothing_is_lost(before, after):
     for (old_requests, old_history), (new_requests, new_history) in zip(before, after, strict=True):
         assert new_history == old_history
         for old, new in zip(old_requests, new_requests, strict=True):
+            check_is_well_formed(new)
             assert words(new) == words(old)
             assert sentences(new) == sentences(old)
-            assert all(block.text.strip() for block in new.blocks)
+            assert not any(map(ORDERS.search, sentences(old, "system") - sentences(new, "system")))
+            assert new.text.endswith("Answer:") or not old.text.endswith("Answer:")
+            assert [block for block in new.blocks if block.text.startswith('{"question')] == [
+                block for block in old.blocks if block.text.startswith('{"question')
+            ]
 
 
 def check_prefix_is_cured(before, after):
@@ -117,3 +141,10 @@ def check_prefix_is_cured(before, after):
     assert prefixes(before)[0] != prefixes(before)[1]
     assert prefixes(after)[0] == prefixes(after)[1]
     assert all(RULES.strip() in "".join(block.text for block in blocks) for blocks in prefixes(after)[0])
+
+
+def check_rules_come_first(before, after):
+    """The value is behind the stable text, and still in the system prompt."""
+    assert RULES.strip() not in shared_text(before)
+    assert RULES.strip() in shared_text(after)
+    assert sentences(after[0][0][0], "system") == sentences(before[0][0][0], "system")

@@ -2,28 +2,33 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 
 import pytest
 
 from promptlint.fixes import relocation
+from promptlint.fixes.drafts import Draft
 from promptlint.run import fixed_files as files
-from promptlint.model.findings import Edit, Fix
 from tests.cli.projects import CHECKOUT, CLOCK, STAMPED_BOT
 from tests.cli.test_reports import valid_sarif_run
+from tests.fixes.proving import project
+from tests.fixes.shapes import answering, chat
 
 FIX_ALL = ("check", "--fix", "--unsafe-fixes")
+TIMED = 'f"Time: {datetime.now()}\\n{RULES}"'
 FIXED = """\
 from datetime import datetime
 
 
 def messages(question):
-    system = "You help customers. Be brief."
     time_context = f"It is {datetime.now()}."
+    system = "You help customers. Be brief."
     return [
         {"role": "system", "content": system},
-        {"role": "user", "content": f"{question}\\n\\n{time_context}"},
+        {"role": "user", "content": question},
+        {"role": "user", "content": time_context},
     ]
 """
 
@@ -129,13 +134,67 @@ def test_a_read_only_file_is_left_alone(cli, write):
     assert app.read_text() == CLOCK
 
 
-@pytest.mark.parametrize("text", ["{datetime.now()} ", '" +'], ids=["the finding stays", "a syntax error"])
-def test_an_edit_that_does_not_hold_up_is_not_written(cli, write, monkeypatch, text):
-    monkeypatch.setattr(relocation, "plan", lambda finding, *_: Fix("safe", "Spoil", (Edit(finding.span, text),)))
-    app = write({"app.py": CLOCK}) / "app.py"
-    result = cli("check", "--fix")
-    assert "PCH101 is not fixed: a second analysis did not confirm its fix" in result.stderr
-    assert (result.exit_code, app.read_text()) == (1, CLOCK)
+@pytest.mark.parametrize(
+    "old, new, reason",
+    [
+        (" Be brief.", "", "would not keep its text"),
+        ("datetime.now()", "question", "would not keep its text"),
+        ('"role": "system"', '"role": "user"', "would"),
+        ("def messages", "def  messages", "would cache no more"),
+        ("return [", "return [[", "could not be followed"),
+    ],
+)
+def test_an_edit_that_fails_its_proof_is_not_offered(cli, monkeypatch, old, new, reason):
+    draft = Draft("move", "Spoil", {"app.py": CLOCK.replace(old, new)})
+    monkeypatch.setattr(relocation, "attempts", lambda *_: [lambda: draft])
+    (finding,) = json.loads(cli("check", "--format", "json", files={"app.py": CLOCK}).stdout)["findings"]
+    assert finding["fix"] is None
+    assert reason in finding["help"].partition("no automatic fix")[2]
+
+
+def test_a_fix_says_what_it_gains_and_what_is_left(cli):
+    program = project(answering("prompt = " + TIMED, "Path('log').write_text(prompt)", chat("prompt")))
+    (finding,) = json.loads(cli("check", "--format", "json", files=program).stdout)["findings"]
+    assert re.fullmatch(
+        r"The reusable prefix grows from \d to 1,9\d\d tokens. Left to gain by hand: the history.",
+        finding["fix"]["gain"],
+    )
+
+
+def test_an_empty_patch_accounts_for_the_findings(cli):
+    program = project(answering(chat('f"You are Ada, on duty at {datetime.now()}.\\n{RULES}"')))
+    result = cli("check", "--diff", files=program)
+    assert (result.stdout, result.stderr) == (
+        "",
+        "1 finding would be left to fix by hand: `promptlint check` says how.\n",
+    )
+
+
+def test_a_note_is_fixed_only_when_its_rule_is_named(cli, write):
+    dated = CLOCK.replace("datetime.now()", "datetime.now().date()")
+    app = write({"app.py": dated}) / "app.py"
+    assert "`--select PCH102`" in cli("check", "--diff").stderr
+    cli(*FIX_ALL)
+    cli(*FIX_ALL, "--select", "PCH1")
+    assert app.read_text() == dated
+    cli(*FIX_ALL, "--select", "PCH102")
+    assert app.read_text() == FIXED.replace("datetime.now()", "datetime.now().date()")
+
+
+@pytest.mark.parametrize("options", [("--format", "github"), ("--format", "concise"), ("--statistics",)])
+def test_no_fix_is_planned_that_the_output_would_not_show(cli, monkeypatch, options):
+    monkeypatch.setattr(relocation, "attempts", lambda *_: pytest.fail("planned"))
+    assert "PCH101" in cli("check", *options, files={"app.py": CLOCK}).stdout
+
+
+def test_fixes_of_different_prompts_share_one_proof(cli, monkeypatch):
+    from promptlint.analysis import run
+
+    analyse, calls = run.analyse, []
+    monkeypatch.setattr(run, "analyse", lambda *given, **named: calls.append(1) or analyse(*given, **named))
+    result = cli("check", files={f"app{number}.py": CLOCK for number in range(5)})
+    assert "5 fixable" in result.stdout
+    assert len(calls) == 2
 
 
 def test_an_excluded_file_is_not_edited(cli):
@@ -172,7 +231,7 @@ def test_the_example_application_is_cured(cli, write):
 
 def test_a_fault_in_planning_a_fix_leaves_the_finding(cli, monkeypatch):
     monkeypatch.delenv("PROMPTLINT_DEBUG")
-    monkeypatch.setattr(relocation, "plan", lambda *_: [][0])
+    monkeypatch.setattr(relocation, "attempts", lambda *_: [][0])
     result = cli("check", "--format", "json", files={"app.py": CLOCK})
     assert result.exit_code == 1
     assert "internal error: IndexError" in json.loads(result.stdout)["findings"][0]["help"]

@@ -4,7 +4,7 @@ from textwrap import indent
 
 import pytest
 
-from tests.fixes.proving import RULES, check_prefix_is_cured
+from tests.fixes.proving import RULES, check_prefix_is_cured, check_rules_come_first
 from tests.fixes.shapes import JINJA, answering, chat
 
 LOAD = 'import yaml\n\nPROMPTS = yaml.safe_load((Path(__file__).parent / "prompts.yaml").read_text())\n'
@@ -45,13 +45,13 @@ def test_the_passage_leaves_the_file(fix, name):
 
 
 @pytest.mark.parametrize(
-    "more_code, data, reason",
+    "more_code, data",
     [
-        ("def pick(name):\n    return PROMPTS[name]\n", scalar("Time: {now}\n"), "another use at app.py:"),
-        ("", scalar("Time: {now}\n", "&text |") + "copy: *text\n", "under several keys"),
-        ("", scalar("Time: {now}\n\n", ">"), "not written line by line"),
+        ("def pick(name):\n    return PROMPTS[name]\n", scalar("Time: {now}\n")),
+        ("def other():\n    return open('prompts.yaml').read()\n", scalar("Time: {now}\n")),
     ],
-    ids=["any key", "alias", "folded"],
+    ids=["any key", "another reader"],
 )
-def test_there_is_no_edit(refusal, more_code, data, reason):
-    assert reason in refusal({"app.py": answering(FILL, ahead=LOAD + more_code), "prompts.yaml": data})
+def test_it_stays_in_a_file_that_has_other_readers(fix, more_code, data):
+    before, after, _ = fix({"app.py": answering(FILL, ahead=LOAD + more_code), "prompts.yaml": data})
+    check_rules_come_first(before, after)

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.fixes.proving import RULES, prefix
+from tests.fixes.proving import RULES, prefix, project
 from tests.fixes.shapes import CLAUDE, MARK, POINT, USER, answering, block, claude, converse, system, user
 
 ASKED = 'f"{RULES}\\nQuestion: {question}"'
@@ -40,7 +40,7 @@ PROGRAMS = {
 
 @pytest.mark.parametrize("name", PROGRAMS)
 def test_the_last_marker_ends_the_stable_text(fix, name):
-    before, after, _ = fix(PROGRAMS[name])
+    before, after, _ = fix(PROGRAMS[name], "--select", "PCH401,PCH402")
     (old,), (first,), (second,) = before[0][0], after[0][0], after[1][0]
     assert prefix(first) == prefix(second)
     assert prefix(first)[-1].marked
@@ -55,15 +55,53 @@ def test_a_moved_marker_keeps_its_lifetime(fix):
 
 
 def test_the_default_breakpoint_is_switched_off(fix):
-    _, after, _ = fix(PROGRAMS["default breakpoint"])
+    _, after, _ = fix(PROGRAMS["default breakpoint"], "--select", "PCH402")
     assert after[0][0][0].body["prompt_cache_options"] == {"mode": "explicit"}
 
 
-def test_a_wrapper_is_not_marked_for_its_other_callers(refusal):
-    wrapper = (
-        f"def ask(system, question):\n    {claude('system')}\n\ndef bare(question):\n    return ask('', question)\n"
-    )
-    assert "another user at app.py:" in refusal(answering("return ask(RULES, question)", ahead=wrapper), "PCH401")
+WRAPPER = f"def ask(system, question):\n    {claude('system')}\n"
+
+
+@pytest.mark.parametrize("other", ['"Be brief."', '""', f"[{block(repr('Be brief.'))}]"])
+def test_a_wrapper_is_marked_in_a_way_that_suits_its_other_callers(fix, other):
+    _, after, _ = fix(answering("ask(RULES, question)", f"ask({other}, question)", ahead=WRAPPER))
+    assert after[0][0][0].blocks[0].marked
+
+
+def test_a_wrapper_is_not_marked_if_another_caller_would_pay_for_it(refusal):
+    calls = ("ask(RULES, question)", 'ask(f"You are Ada at {datetime.now()}. {RULES}", question)')
+    assert "written to the cache in vain" in refusal(answering(*calls, ahead=WRAPPER), "PCH401")
+
+
+@pytest.mark.parametrize("prompt", ['"Be brief."', "RULES", f"[{block('RULES', MARK)}]"])
+def test_the_last_turn_of_a_history_is_marked(fix, prompt):
+    _, after, _ = fix(answering(f"history.append({USER})", f"return {CLAUDE}system={prompt}, messages=history)"))
+    assert after[0][0][0].body["cache_control"] == {"type": "ephemeral"}
+
+
+def test_no_marker_is_put_behind_a_value_that_the_history_will_not_hold(refusal):
+    turns = "*history, " + user('f"{question} at {datetime.now()}"')
+    assert "will not hold" in refusal(answering(claude(f"[{block('RULES', MARK)}]", turns)), "PCH407")
+
+
+@pytest.mark.parametrize(
+    "code, switch",
+    [
+        (
+            f'import litellm\n\ndef ask(question):\n    litellm.completion("anthropic/claude-sonnet-4-5", [{system("RULES")}, {USER}])',
+            'cache_control_injection_points=[{"location": "message", "role": "system"}]',
+        ),
+        (
+            "from agno.agent import Agent\nfrom agno.models.anthropic import Claude\n\n"
+            'agent = Agent(model=Claude(id="claude-sonnet-4-5"), instructions=RULES)\n',
+            'Claude(id="claude-sonnet-4-5", cache_system_prompt=True)',
+        ),
+    ],
+    ids=["litellm", "agno"],
+)
+def test_a_framework_gets_its_own_switch(lint, code, switch):
+    (finding,) = lint(project(code), select=["PCH401"]).findings
+    assert switch in "".join(edit.text for edit in finding.fix.edits)
 
 
 def test_an_unknown_value_gets_no_block_that_could_be_empty(refusal):

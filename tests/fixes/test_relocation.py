@@ -1,6 +1,8 @@
+import re
+
 import pytest
 
-from tests.fixes.proving import check_prefix_is_cured
+from tests.fixes.proving import RULES, check_prefix_is_cured, shared_text
 from tests.fixes.shapes import (
     BEDROCK,
     CLAUDE,
@@ -310,10 +312,24 @@ PROGRAMS = {
 }
 
 
-@pytest.mark.parametrize("name", PROGRAMS)
-def test_the_prefix_becomes_stable_and_everything_is_still_sent(fix, name):
+# Who the user is stays in the system prompt, and so does what cannot be carried to the user's message.
+IN_ROLE = {
+    *(name for name, program in PROGRAMS.items() if re.search(r"(?<!question, )user_id", str(program))),
+    *("format with a mapping", "wrapper", "builder with a default", "builder that may return early", "responses"),
+    "converse history",
+}
+
+
+@pytest.mark.parametrize("name", sorted(PROGRAMS.keys() - IN_ROLE))
+def test_a_fact_leaves_the_system_prompt(fix, name):
     before, after, _ = fix(PROGRAMS[name])
     check_prefix_is_cured(before, after)
+
+
+@pytest.mark.parametrize("name", sorted(IN_ROLE))
+def test_anything_else_goes_behind_the_stable_text(fix, name):
+    _, after, _ = fix(PROGRAMS[name])
+    assert RULES.strip() in shared_text(after)
 
 
 @pytest.mark.parametrize(
@@ -328,7 +344,7 @@ def test_the_prefix_becomes_stable_and_everything_is_still_sent(fix, name):
 def test_a_bare_value_takes_its_label_along(fix, passage):
     text = f"Be kind.\n\n{passage.format('{user_id}')}\n\n{{RULES}}"
     _, after, _ = fix(answering(chat(f"f{text!r}")))
-    assert after[0][0][0].blocks[-1].text == f"WhereIsMyOrder\n\n{passage.format('user1111')}"
+    assert after[0][0][0].blocks[0].text == f"Be kind.\n\n{RULES}\n{passage.format('user1111')}"
 
 
 def test_a_value_that_two_requests_share_is_still_made_once(fix):

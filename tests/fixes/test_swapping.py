@@ -1,8 +1,6 @@
-from itertools import takewhile
-
 import pytest
 
-from tests.fixes.proving import RULES
+from tests.fixes.proving import RULES, shared_text
 from tests.fixes.shapes import CLAUDE, GPT, JINJA, answering, block, user
 
 
@@ -52,13 +50,9 @@ PROGRAMS = {
 
 @pytest.mark.parametrize("name", PROGRAMS)
 def test_the_stable_text_comes_first(fix, name):
-    def shared(runs):
-        pairs = zip(*(requests[0].text for requests, _ in runs), strict=False)
-        return "".join(pair[0] for pair in takewhile(lambda pair: pair[0] == pair[1], pairs))
-
     before, after, _ = fix(PROGRAMS[name])
-    assert RULES.strip() not in shared(before)
-    assert RULES.strip() in shared(after)
+    assert RULES.strip() not in shared_text(before)
+    assert RULES.strip() in shared_text(after)
 
 
 def test_a_closing_cue_stays_last(fix):
@@ -67,15 +61,24 @@ def test_a_closing_cue_stays_last(fix):
 
 
 @pytest.mark.parametrize(
-    "content",
+    "text, end",
     [
-        'f"{question}\\n\\n{RULES}\\nApply them to the text above."',
-        'f"Read the text below.\\n\\n{question}\\n\\n{RULES}"',
-        'f"Answer {question} by the following rules.\\n\\n{RULES}"',
+        ("{question}\n\n{RULES}\nApply them to the text above.", "WhereIsMyOrder\n\nApply them to the text above."),
+        ("Read the text below.\n\n{question}\n\n{RULES}", "Read the text below.\n\nWhereIsMyOrder"),
+        (
+            "Notes: {question}\nUse the notes above well.\n\n{RULES}",
+            "Notes: WhereIsMyOrder\n\nUse the notes above well.",
+        ),
     ],
 )
-def test_prose_that_points_at_its_position_is_not_reordered(refusal, content):
-    assert "By hand: move app.py:" in refusal(answering(asking(content)), "PCH201")
+def test_a_sentence_that_points_at_the_value_goes_with_it(fix, text, end):
+    _, after, _ = fix(answering(asking(f"f{text!r}")))
+    assert after[0][0][0].text.split()[-len(end.split()) :] == end.split()
+
+
+def test_a_sentence_that_points_at_the_stable_text_stays(refusal):
+    program = answering(asking('f"Answer {question} by the following rules.\\n\\n{RULES}"'))
+    assert "points at the text behind it. By hand: reword app.py:" in refusal(program, "PCH201")
 
 
 @pytest.mark.parametrize("cue", ["**Answer:**", "<answer>", "Reply in YAML.\n```yaml", "### Response"])
@@ -108,8 +111,3 @@ def test_a_cue_that_a_constant_brings_is_not_passed(refusal):
 def test_a_label_moves_whole_and_with_its_value(fix, label):
     _, after, _ = fix(answering(asking("f" + repr(f"Be brief.\n\n{label}\n{{question}}\n\n{{RULES}}"))))
     assert after[0][0][0].text.rstrip().endswith(f"{label.format(user_id='user1111')}\nWhereIsMyOrder")
-
-
-def test_the_opening_sentence_stays(refusal):
-    program = answering(asking('f"Write a poem about {question} for children.\\n\\n{RULES}"'))
-    assert "sets the task" in refusal(program, "PCH201")

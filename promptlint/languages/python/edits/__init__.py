@@ -44,13 +44,17 @@ class PythonEditor:
     def concatenate(self, text: nodes.Expression, ahead: Sequence[Piece], behind: Sequence[Piece]) -> list[Change]:
         start, end = extent(self._source, text.span)
         code = self._source.text[start:end]
+
+        def placed(pieces: Sequence[Piece]) -> str:
+            return self.text(pieces).replace("\n", f"\n{self._marks.margin(start)}")
+
         if all(map(str.isidentifier, code.split("."))):
-            return [Change(start, end, self.text([*ahead, Printed(code), *behind]))]
+            return [Change(start, end, placed([*ahead, Printed(code, is_text=True), *behind]))]
         is_loose = isinstance(text, nodes.Conditional) or (isinstance(text, nodes.Operator) and text.operator != "+")
         opening, closing = ("(", ")") if is_loose else ("", "")
         return [
-            Change(start, start, f"{self.text(ahead)} + " * bool(ahead) + opening),
-            Change(end, end, closing + f" + {self.text(behind)}" * bool(behind)),
+            Change(start, start, f"{placed(ahead)} + " * bool(ahead) + opening),
+            Change(end, end, closing + f" + {placed(behind)}" * bool(behind)),
         ]
 
     def printed(self, placeholder: nodes.Placeholder) -> tuple[int, int, str]:
