@@ -95,7 +95,7 @@ def _options(codebase: Codebase, layout: Layout) -> Node:
     body = given.get("json") or given.get("body") or given.get("data")
     while isinstance(body, Call) and body.positional:  # it is serialised
         body = body.positional[0]
-    if isinstance(body, nodes.Name) and len(bindings := codebase.scope(body).bindings.get(body.name, ())) == 1:
+    if isinstance(body, nodes.Name) and len(bindings := codebase.scope(body).bindings.get(body.name, [])) == 1:
         body = getattr(bindings[0], "value", None)
     if body is None and isinstance(call, Call) and len(call.positional) == 1 and isinstance(call.positional[0], Record):
         return call.positional[0]
