@@ -1,10 +1,9 @@
 """Runs a program before and after its fix, through the real SDK clients, and compares what is sent."""
 
-import os
 import re
 from collections import Counter
 from datetime import datetime
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from textwrap import dedent
 from unittest import mock
 
@@ -103,7 +102,8 @@ def sentences(request, role=None):
 
 def shared_text(runs):
     """What the first requests of the two calls start with."""
-    return os.path.commonprefix([requests[0].text for requests, _ in runs])
+    pairs = zip(*(requests[0].text for requests, _ in runs), strict=False)
+    return "".join(one for one, _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
 
 
 def check_is_well_formed(request):

@@ -88,7 +88,8 @@ def test_no_marker_is_put_behind_a_value_that_the_history_will_not_hold(refusal)
     "code, switch",
     [
         (
-            f'import litellm\n\ndef ask(question):\n    litellm.completion("anthropic/claude-sonnet-4-5", [{system("RULES")}, {USER}])',
+            f"import litellm\n\ndef ask(question):\n    litellm.completion("
+            f'"anthropic/claude-sonnet-4-5", [{system("RULES")}, {USER}])',
             'cache_control_injection_points=[{"location": "message", "role": "system"}]',
         ),
         (

@@ -1,4 +1,4 @@
-"""Where moving a value to the user's message could lose something, it stays in its text. Failing that, there is advice."""
+"""Where a move to the user's message could lose something, a value stays in its text, or there is only advice."""
 
 import pytest
 
