@@ -83,6 +83,10 @@ class Library:
         """One placeholder of a string. `spec` is None if it is not known."""
         return strings.embed(session.text_of(value, span), span, label)
 
+    def filled(self, template: Value, notation: str, variables: Map, span: Span, session: Session) -> Value:
+        """A template or its file, in a notation that a row of the language's table names."""
+        return template
+
     def truth(self, value: Value) -> bool | None:
         return logic.truth(value)
 

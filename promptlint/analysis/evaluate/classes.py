@@ -59,7 +59,8 @@ def any_instance(scope: Scope, session: Session) -> Instance:
 def unknown_instance(scope: Scope, session: Session) -> Instance:
     # Only the functions that store into it can say more, so without them one object serves every chain.
     home = session.root if any(not link.leads_to_sink for link in session.chain) else session.on(())
-    return home.once(("any", scope), lambda: Instance(scope, is_shared=True, home=home))
+    once = any(session.knowledge.matches("singleton-decorators", name) for name in scope.decorators)
+    return home.once(("any", scope), lambda: Instance(scope, once=once, is_shared=True, home=home))
 
 
 def member(instance: Instance, name: str, span: Span, session: Session) -> Value | None:

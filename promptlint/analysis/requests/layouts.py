@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from promptlint.analysis.protocols import Session
-from promptlint.analysis.requests import needs
+from promptlint.analysis.requests import needs, placing
 from promptlint.analysis.requests.blocks import Reader
 from promptlint.analysis.requests.needs import Need
 from promptlint.analysis.requests.request import Argument, Request
@@ -82,7 +82,7 @@ def _one(request: Request, reader: Reader) -> tuple[Layout, Value]:
         request.sink,
         request.callee,
         request.reach,
-        tuple(blocks),
+        tuple(placing.placed(blocks, request.switched)),
         request.api,
         request.platform,
         name or None,

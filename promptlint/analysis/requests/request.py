@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 from promptlint.analysis.values.holes import once_per_process, unknown
 from promptlint.analysis.values.strings import concat, to_text
 from promptlint.analysis.values.types import Lazy, Map, Str, Value, force
+from promptlint.model.layout import Marker
 from promptlint.model.spans import Span
 
 
@@ -27,6 +28,7 @@ class Request:
     options: Map | None = None  # all its arguments
     api: str = ""
     platform: str = ""
+    switched: list[tuple[str, Marker]] = field(default_factory=list)  # the markers that options add, by their places
     hidden_marker: str = ""
     assumptions: tuple[str, ...] = ()
     unseen: tuple[str, ...] = ()
