@@ -29,7 +29,7 @@ class Plan(NamedTuple):
     """All names are the line's own."""
 
     shapes: tuple[Shape, ...]  # a line may report its counts more than once, the outermost last
-    has_usage_object: bool
+    usage_object: tuple[str, ...]  # what stands in the line's own; if a shape reads that, it is the first
     model: tuple[str, ...]
     time: tuple[str, ...]
     response_id: tuple[str, ...]
@@ -41,8 +41,8 @@ class Plan(NamedTuple):
 
 def plan_for(names: tuple[str, ...], shapes: Sequence[Shape], labels: Sequence[str]) -> Plan:
     objects = _objects(names)
-    found = _counts(objects, shapes)
-    chosen = _chosen(found)
+    chosen = _chosen(_counts(objects, shapes))
+    usage_object = next((prefix for prefix in (*chosen, *objects) if plain(prefix) in _USAGE_OBJECTS), None)
     around = [prefix for prefix in objects if any(inner.startswith(prefix) for inner in chosen) or not prefix]
     around += [prefix for prefix in ("attributes.",) if prefix in objects]
 
@@ -53,8 +53,8 @@ def plan_for(names: tuple[str, ...], shapes: Sequence[Shape], labels: Sequence[s
     read = {name for shape in chosen.values() for name in shape.names}
     read.update(name for shape in chosen.values() for name in find(shape.ignore))
     return Plan(
-        shapes=tuple(reversed(chosen.values())),
-        has_usage_object=any(plain(prefix) in _USAGE_OBJECTS for prefix in objects),
+        shapes=tuple(chosen[prefix] for prefix in sorted(reversed(chosen), key=lambda p: p != usage_object)),
+        usage_object=tuple(objects[usage_object].values()) if usage_object else (),
         model=find(name for shape in chosen.values() for name in shape.model) + find(_TABLE["model"]),
         time=find(name for shape in chosen.values() for name in shape.time) + find(_TABLE["time"]),
         response_id=find(_TABLE["response-id"]),
@@ -85,18 +85,19 @@ def _counts(objects: Objects, shapes: Sequence[Shape]) -> dict[str, Shape]:
             continue  # a breakdown of counts that are read already
         fitting = [bound for shape in shapes if (bound := shape.bound(names)) and taken.isdisjoint(bound.names)]
         if fitting:
-            found[prefix] = best = max(fitting, key=lambda shape: (shape.own, shape.has_input, len(shape.names)))
+            found[prefix] = best = max(
+                fitting, key=lambda shape: (shape.own, shape.has_input, shape.cache_fields, len(shape.names))
+            )
             taken |= best.names if best.has_input else set()
     return found
 
 
 def _chosen(found: Mapping[str, Shape]) -> dict[str, Shape]:
-    """The user's shape, else the line's own usage object, else all that count the cache."""
+    """The user's shape; else the line's own usage object, and all that count the cache."""
     whole = {prefix: shape for prefix, shape in found.items() if shape.has_input}
-    cached = {prefix: shape for prefix, shape in whole.items() if shape.has_cache}
     own = {prefix: shape for prefix, shape in whole.items() if shape.own}
-    usual = {prefix: shape for prefix, shape in (cached or whole).items() if plain(prefix) in _USAGE_OBJECTS}
-    return dict(list((own or usual).items())[:1]) or cached or dict(list((whole or found).items())[:1])
+    reports = {p: shape for p, shape in whole.items() if shape.cache_fields or plain(p) in _USAGE_OBJECTS}
+    return dict(list(own.items())[:1]) or reports or dict(list((whole or found).items())[:1])
 
 
 def _kinds(find: Callable[[Iterable[str]], tuple[str, ...]]) -> Iterator[LineKind]:

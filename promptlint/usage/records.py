@@ -4,7 +4,6 @@ import json
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from fnmatch import fnmatchcase
-from functools import reduce
 from typing import Any, NamedTuple
 
 from promptlint.usage.fields import Fields
@@ -37,15 +36,21 @@ def read_record(fields: Fields, plan: Plan, labels: Sequence[str], line: int, mo
     if kind.get("repeat"):
         return None
     if not plan.shapes or not (plan.shapes[0].has_input or kind.get("end")):
-        if kind.get("quiet") and not plan.unread:
+        if kind.get("quiet") and not any(count_in(fields[name]) for name in (*plan.unread, *plan.usage_object)):
             return None
-        cause = "its usage object has no" if plan.has_usage_object else "it has no `usage` object, nor any"
+        cause = "its usage object has no" if plan.usage_object else "it has no `usage` object, nor any"
         raise BadLine(f"{cause} count of input tokens that promptlint knows")
     for name in plan.unopened:
         if not isinstance(fields[name], list) and fields[name] != "{}":  # Gemini lists modalities under such a name
             raise BadLine(f"`{name}` is not an object in JSON")
     named = next((fields[name][:_MAX_LABEL] for name in plan.model if isinstance(fields[name], str)), None)
-    tokens = reduce(Tokens.with_later, [shape.read(fields, named or model) for shape in plan.shapes])
+    tokens = plan.shapes[0].read(fields, named or model)
+    for shape in plan.shapes[1:]:
+        other = shape.read(fields, named or model)
+        if not plan.usage_object:
+            tokens = tokens.with_later(other)
+        elif other.may_restate(tokens):
+            tokens = other.with_later(tokens)
     if kind.get("quiet") and not any(tokens):
         return None
     time = seconds(fields[plan.time[0]]) if plan.time else None
@@ -66,8 +71,14 @@ def read_record(fields: Fields, plan: Plan, labels: Sequence[str], line: int, mo
 
 def unread_counts(fields: Fields, plan: Plan, tokens: Tokens) -> list[str]:
     """The fields that speak of the cache, with a number that is none of those read, nor follows from them."""
-    short_write = tokens.cache_write - tokens.long_write
-    explained = {None, 0, *tokens, short_write, tokens.input + tokens.cache_write}
+    explained = {
+        None,
+        0,
+        tokens.cache_read,
+        tokens.cache_write,
+        tokens.long_write,
+        tokens.cache_write - tokens.long_write,
+    }
     return [name for name in plan.unread if count_in(fields[name]) not in explained]
 
 

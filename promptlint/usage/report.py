@@ -178,8 +178,8 @@ def _notes(groups: Sequence[Group], total: Group, by: Sequence[str], logs: Logs)
     else:
         yield "No line has a `timestamp` in ISO 8601 or Unix time, so no hit rate is predicted."
     if logs.unread_counts:
-        yield f"The cached share may be too low: {some_of(f'`{name}`' for name in logs.unread_counts)} was not read."
+        yield f"The cached share may be too low. Not read: {some_of(f'`{name}`' for name in logs.unread_counts)}."
     if logs.passed_over:
-        yield f"Passed over {plural(logs.passed_over, 'line')} with no request of their own, such as chunks and spans."
+        yield f"Passed over {plural(logs.passed_over, 'line')} with no new request, such as chunks and spans."
     if logs.files.skipped:
         yield f"Skipped {plural(logs.files.skipped, 'bad line')}."

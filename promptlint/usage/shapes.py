@@ -37,6 +37,10 @@ class Tokens(NamedTuple):
     def cached(self) -> int:
         return self.cache_read + self.cache_write
 
+    def may_restate(self, other: "Tokens") -> bool:
+        """Whether two reports on one line can be of the same response, and neither a running total."""
+        return self.prompt == other.prompt or 0 < self.output == other.output
+
     def with_later(self, later: "Tokens") -> "Tokens":
         """Two reports of one response. Either may leave out the cache, or be from before its output ended."""
         fuller = later if later.prompt and later.cached >= self.cached else self
@@ -70,8 +74,8 @@ class Shape:
         return bool(self.counts[0])
 
     @property
-    def has_cache(self) -> bool:
-        return bool(self.counts[2] or self.counts[3])
+    def cache_fields(self) -> int:
+        return sum(len(names) for spellings in self.counts[2:5] for names in spellings)
 
     @property
     def names(self) -> set[str]:

@@ -159,6 +159,14 @@ EXPORTS = {
         }
     ),
     "AI SDK": lines({"endpoint": "tag", "usage": AI_SDK, "response": {"modelId": MODEL, "timestamp": WHEN}}),
+    "AI SDK 5 with Claude's own counts": lines(
+        {
+            **LINE,
+            "usage": {"inputTokens": 100, "outputTokens": 50, "cachedInputTokens": 2000},
+            "providerMetadata": {"anthropic": {"usage": CLAUDE, "cacheCreationInputTokens": 300}},
+        }
+    ),
+    "running totals beside the usage": lines({**LINE, "session": {key: 9 * n for key, n in CLAUDE.items()}}),
     "AI SDK spans": lines(otlp_span(AI_SPAN), otlp_span({**AI_SPAN, "ai.operationId": "ai.generateText"})),
     "LangChain on the flex tier": lines(
         {
@@ -209,6 +217,16 @@ def test_every_export_gives_the_same_request(report, export):
 @pytest.mark.parametrize(
     ("model", "usage"),
     [
+        (
+            "gpt-5",
+            {
+                "input_tokens": 2100,
+                "output_tokens": 50,
+                "total_tokens": 2150,
+                "reasoning_tokens": 9,
+                "cached_tokens": 2000,
+            },
+        ),
         ("grok-4.3", {"prompt_tokens": 2100, "completion_tokens": 50, "cached_prompt_text_tokens": 2000}),
         ("gpt-5", {"inputTokens": 2100, "outputTokens": 50, "totalTokens": 2150, "cachedInputTokens": 2000}),
         (MODEL, {"inputTokens": 100, "outputTokens": 50, "totalTokens": 150, "cachedInputTokens": 2000}),
@@ -266,6 +284,16 @@ def test_interleaved_claude_streams_are_one_request_each(report):
 
 def test_requests_that_share_an_id_of_the_users_stay_apart(report):
     assert report(lines(*[{**LINE, "id": "chat-7", "request_id": "r1"}] * 3))["groups"][0]["requests"] == 3
+
+
+def test_a_span_with_counts_that_are_not_understood_is_a_bad_line(report):
+    found = report(lines(LINE, {"trace_id": "a", "usage": {"tokens": 5}}, {"trace_id": "a", "usage": {"tokens": 0}}))
+    assert [problem["line"] for problem in found["problems"]] == [2]
+
+
+def test_a_prompt_that_is_cached_whole_under_an_unknown_name_is_named_too(report):
+    usage = {"prompt_tokens": 2000, "from_cache": 2000, "prompt_cache_miss_tokens": 2000}
+    assert report(lines({"usage": usage}))["unread_fields"] == ["usage.from_cache"]
 
 
 def test_an_unread_cache_field_is_named_until_a_row_reads_it(report):
