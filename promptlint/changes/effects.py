@@ -10,7 +10,7 @@ from promptlint.cost.scenarios import Estimate, estimate
 from promptlint.cost.traffic import Traffic
 from promptlint.model.findings import Finding, Severity
 from promptlint.model.spans import Problem
-from promptlint.providers.simulator import simulate_turn
+from promptlint.providers.simulator import simulate, simulate_turn
 
 
 class Effect(NamedTuple):
@@ -37,6 +37,13 @@ class Effect(NamedTuple):
         return None if before is None or after is None else after - before
 
     @property
+    def is_bare_wrapper(self) -> bool:
+        """Whether a call with no text in sight came or went. Its markers and its model are worth a row; it is not."""
+        sides = [side for side in (self.before, self.after) if side]
+        is_same_call = len(sides) == 2 and bool(sides[0].measure.history) == bool(sides[1].measure.history)
+        return not any(side.tokens for side in sides) and not is_same_call
+
+    @property
     def cache_ends(self) -> bool:
         """Whether tokens were counted as cached, and none is now."""
         return bool(self.before and self.after and self.before.now.cached and not self.after.now.cached)
@@ -44,8 +51,11 @@ class Effect(NamedTuple):
     @property
     def doubt(self) -> str:
         """Why a cache that ends may not be lost."""
-        if not self.after or not self.cache_ends:
+        if not self.before or not self.after or not self.cache_ends:
             return ""
+        was_only_history = not simulate(self.before.now.sending.request).tokens.high
+        if was_only_history and not self.after.measure.history:
+            return "only its history was cached, and none is in sight now"
         request = self.after.now.sending.request
         use = simulate_turn(request)
         if any(map(request.may_be_long, use.read)):
@@ -95,6 +105,7 @@ def changes_between(before: Side, after: Side) -> Changes:
         *(Effect(_unlogged(prompt.estimate), None) for prompt in removed),
         *(Effect(None, _unlogged(prompt.estimate)) for prompt in added),
     ]
+    effects = [effect for effect in effects if not effect.is_bare_wrapper]
     effects.sort(key=lambda effect: (effect.latest.measure.layout.prompt, effect.latest.measure.model.name))
     effects.sort(key=_badness, reverse=True)
     return Changes(before, after, effects, *match_findings(before, after))

@@ -32,6 +32,7 @@ def _prompt(effect: Effect, name: str, style: Style) -> Iterator[str]:
     yield f"{style.paint(safe(name), bold=True)}  {models}  {status}"
     nothing = ["-"] * len(wording.FIGURES)
     before, after = (wording.figures(side) if side else nothing for side in (effect.before, effect.after))
-    change = [""] * (len(nothing) - 1) + [wording.signed(effect.monthly_change)]
+    amount = effect.monthly_change
+    change = [""] * (len(nothing) - 1) + ["" if amount is None else wording.signed(amount)]
     rows = [("", "before", "after", ""), *zip(wording.FIGURES, before, after, change, strict=True)]
     yield from (f"  {line}" for line in table(rows, "<>>>", style))

@@ -44,7 +44,7 @@ def status(effect: Effect) -> str:
 
 def models(effect: Effect) -> list[str]:
     """Two, if the model is swapped."""
-    return list(dict.fromkeys(side.measure.model.name or "?" for side in (effect.before, effect.after) if side))
+    return list(dict.fromkeys(side.measure.model.name or "no model" for side in (effect.before, effect.after) if side))
 
 
 def places_of(effect: Effect, changes: Changes) -> Places:
@@ -101,5 +101,7 @@ def notes(changes: Changes, base: Base) -> Iterator[str]:
         yield f"{ASSUMED_REQUESTS:,} requests a month are assumed for {which}; configure `traffic` to set them."
     if unpriced := len(effects) - len(traffics):
         yield f"The total leaves out {plural(unpriced, 'prompt')} with no known price; `--model` gives one to assume."
+    if any(effect.latest.measure.history for effect in effects):
+        yield "For a conversation, cached tokens and dollars include the history of an average turn."
     if unsized := sum(any(map(e.latest.measure.may_be_long, e.latest.measure.parts)) for e in effects):
         yield f"In {plural(unsized, 'prompt')}, text that the code does not show is not counted."

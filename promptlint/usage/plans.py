@@ -53,7 +53,7 @@ def plan_for(names: tuple[str, ...], shapes: Sequence[Shape], labels: Sequence[s
     read = {name for shape in chosen.values() for name in shape.names}
     read.update(name for shape in chosen.values() for name in find(shape.ignore))
     return Plan(
-        shapes=tuple(chosen[prefix] for prefix in sorted(reversed(chosen), key=lambda p: p != usage_object)),
+        shapes=tuple(chosen[prefix] for prefix in sorted(chosen, key=lambda p: p == usage_object)[::-1]),
         usage_object=tuple(objects[usage_object].values()) if usage_object else (),
         model=find(name for shape in chosen.values() for name in shape.model) + find(_TABLE["model"]),
         time=find(name for shape in chosen.values() for name in shape.time) + find(_TABLE["time"]),

@@ -151,6 +151,14 @@ def test_a_prompt_that_goes_out_of_sight_is_not_said_to_lose_its_cache(repo):
     assert (result.exit_code, "cache in doubt" in result.stdout) == (0, True)
 
 
+def test_a_new_wrapper_with_no_text_is_no_prompt(repo, cli):
+    repo.commit()
+    call = 'openai.OpenAI().chat.completions.create(model="gpt-4.1", messages=history)'
+    code = f"import openai\ndef send(history):\n    return {call}\n"
+    assert repo.changes(files={"llm.py": code})["prompts"] == []
+    assert json.loads(cli("check", "--format", "json").stdout)["summary"]["prompts"] == 1
+
+
 def test_a_prompt_with_no_price_is_shown_and_left_out_of_the_total(repo):
     repo.commit(project(code=APP.replace("gpt-4.1", "in-house-7b")))
     found = repo.changes(files={"app/rules.md": words(610)})
