@@ -1,13 +1,10 @@
 """A file's text, and positions in it."""
 
-import ast
 import re
-from bisect import bisect_left, bisect_right
+from bisect import bisect_right
 from functools import cached_property
 
 from promptlint.model.spans import Span
-
-_CONTINUATION = re.compile(rb"[\x80-\xbf]")
 
 
 class SourceFile:
@@ -17,7 +14,6 @@ class SourceFile:
         self.path = path
         self.text = text
         self.cells = cells  # (first line, cell number) of each code cell
-        self._extra_bytes: dict[int, tuple[int, ...]] = {}  # by line: the UTF-8 bytes that start no character
 
     @cached_property
     def _line_starts(self) -> list[int]:
@@ -44,16 +40,6 @@ class SourceFile:
     def excerpt(self, span: Span) -> str:
         return self.text[self.offset(span.line, span.column) : self.offset(span.end_line, span.end_column)]
 
-    def node_span(self, node: ast.expr | ast.stmt | ast.arg | ast.keyword) -> Span:
-        end_line = node.end_lineno or node.lineno
-        start, end = self._column(node.lineno, node.col_offset), self._column(end_line, node.end_col_offset or 0)
-        return Span(self.path, node.lineno, start, end_line, end)
-
-    def node_range(self, node: ast.expr) -> tuple[int, int]:
-        """Where a node starts and ends in `text`."""
-        span = self.node_span(node)
-        return self.offset(span.line, span.column), self.offset(span.end_line, span.end_column)
-
     def in_cell(self, line: int) -> tuple[int | None, int]:
         """The notebook cell (from 1) that holds a line, and the line within it. No cell in other files."""
         index = bisect_right(self.cells, line, key=lambda cell: cell[0])
@@ -61,14 +47,6 @@ class SourceFile:
             return None, line
         first_line, cell = self.cells[index - 1]
         return cell, line - first_line + 1
-
-    def _column(self, line: int, utf8_offset: int) -> int:
-        if self.text.isascii():
-            return utf8_offset + 1
-        if line not in self._extra_bytes:
-            encoded = self.line(line).encode(errors="replace")
-            self._extra_bytes[line] = tuple(match.start() for match in _CONTINUATION.finditer(encoded))
-        return utf8_offset - bisect_left(self._extra_bytes[line], utf8_offset) + 1
 
 
 def with_newlines(text: str) -> str:

@@ -20,7 +20,6 @@ from promptlint.workspace.cache.results import Input, Results
 from promptlint.workspace.cache.states import FileState, digest_of, stamp_of
 
 MAX_FILE_BYTES = 8 * 1024 * 1024
-PYTHON_SUFFIXES = (".py", ".ipynb")
 T = TypeVar("T")
 
 
@@ -108,14 +107,6 @@ class Project:
     def listing(self) -> list[str]:
         self.record(("listing", ""))
         return self.files
-
-    def mentioning(self, word: str) -> list[str]:
-        """The Python files that hold a word, even in a comment or a string."""
-        found = []
-        for path in self.files:
-            with suppress(SourceError):
-                found += [path] if path.endswith(PYTHON_SUFFIXES) and word in self.source(path).text else []
-        return found
 
     def summarised_with(self, term: str) -> list[str]:
         """The files whose summary lists a term."""

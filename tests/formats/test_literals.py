@@ -1,16 +1,16 @@
-import ast
 import random
 
 import pytest
 
 from promptlint.formats.decoding import from_text
-from promptlint.languages.python.literals import Field, string_parts
-from promptlint.languages.python.parsing import parse_python
+from promptlint.ir.nodes import Literal, Placeholder
+from promptlint.languages.python.lowering import lower
 
 
 def parts_of(literal):
     source = from_text("app.py", f"이름 = {literal}\n")
-    return source, string_parts(source, parse_python(source).body[0].value)
+    string = lower(source).body[0].value
+    return source, [string.text] if isinstance(string, Literal) else string.parts
 
 
 @pytest.mark.parametrize(
@@ -34,7 +34,7 @@ def parts_of(literal):
 )
 def test_decoded_text_points_at_where_it_is_written(literal, decoded, written):
     source, parts = parts_of(literal)
-    text = next(part for part in parts if not isinstance(part, Field) and decoded in part.text)
+    text = next(part for part in parts if not isinstance(part, Placeholder) and decoded in part.text)
     start = text.text.index(decoded)
     assert source.excerpt(text.slice(start, start + len(decoded)).span) == written
 
@@ -53,14 +53,14 @@ def test_decoded_text_points_at_where_it_is_written(literal, decoded, written):
 )
 def test_fields_and_their_expressions_are_placed(literal, fields):
     source, parts = parts_of(literal)
-    found = [part for part in parts if isinstance(part, Field)]
-    assert [(source.excerpt(f.span), source.excerpt(source.node_span(f.node.value))) for f in found] == fields
+    found = [part for part in parts if isinstance(part, Placeholder)]
+    assert [(source.excerpt(f.span), source.excerpt(f.value.span)) for f in found] == fields
 
 
 def test_a_format_spec_has_parts_too():
     source, [field] = parts_of('f"{now:%H {a} {b}}"')
-    spec = string_parts(source, field.node.format_spec)
-    assert [ast.unparse(p.node.value) if isinstance(p, Field) else p.text for p in spec] == ["%H ", "a", " ", "b"]
+    spec = [source.excerpt(p.value.span) if isinstance(p, Placeholder) else p.text for p in field.spec.parts]
+    assert spec == ["%H ", "a", " ", "b"]
 
 
 def test_each_character_of_generated_literals_decodes_from_its_own_span():
@@ -69,6 +69,6 @@ def test_each_character_of_generated_literals_decodes_from_its_own_span():
     for _ in range(200):
         tokens = [f'f"{"".join(rng.choices(atoms, k=rng.randrange(6)))}"' for _ in range(rng.randint(1, 3))]
         source, parts = parts_of("(" + "\n  ".join(tokens) + ")")
-        for text in (part for part in parts if not isinstance(part, Field)):
+        for text in (part for part in parts if not isinstance(part, Placeholder)):
             for index, character in enumerate(text.text):
                 assert eval(f'f"{source.excerpt(text.slice(index, index + 1).span)}"') == character

@@ -5,11 +5,18 @@ import pytest
 from promptlint.formats.decoding import decode, from_text
 from promptlint.languages.python.parsing import parse_python
 from promptlint.model.errors import SourceError
+from promptlint.model.spans import Span
 
 
 def calls_in(source):
-    calls = (node for node in ast.walk(parse_python(source)) if isinstance(node, ast.Call))
-    return sorted((span.line, source.excerpt(span)) for span in map(source.node_span, calls))
+    def column(line, utf8_offset):
+        return len(source.line(line).encode()[:utf8_offset].decode()) + 1
+
+    def code(node):
+        start, end = column(node.lineno, node.col_offset), column(node.end_lineno, node.end_col_offset)
+        return source.excerpt(Span(source.path, node.lineno, start, node.end_lineno, end))
+
+    return sorted((node.lineno, code(node)) for node in ast.walk(parse_python(source)) if isinstance(node, ast.Call))
 
 
 @pytest.mark.parametrize(
