@@ -40,7 +40,7 @@ def test_exit_status(cli, code, flags, status):
 
 
 def test_a_clean_run_prints_only_its_coverage(cli):
-    assert cli(files=BOT).output == "1 prompt in 4 files, 1 fully known, 1 with a model\n"
+    assert cli(files=BOT).output == "1 prompt in 4 files, 1 fully known, 1 with a model; 1 LLM call\n"
 
 
 def test_check_is_the_default_command(cli):
@@ -122,7 +122,7 @@ def test_output_file(cli, monkeypatch):
 
 def test_an_internal_error_is_one_line(cli, monkeypatch):
     monkeypatch.delenv("PROMPTLINT_DEBUG")
-    monkeypatch.setattr(engine, "lint", lambda *args: 1 / 0)
+    monkeypatch.setattr(engine, "lint", lambda *args, **options: 1 / 0)
     result = cli()
     assert result.exit_code == 2
     assert result.stderr.startswith("promptlint: internal error: ZeroDivisionError")
@@ -135,7 +135,7 @@ def test_version(cli):
 @pytest.mark.parametrize(
     "typed, offered",
     [
-        ("ch", ["check"]),
+        ("ch", ["check", "changes"]),
         ("check --format gi", ["github", "gitlab"]),
         ("check --select PCH101,PCH2", ["PCH101,PCH201", "PCH101,PCH202"]),
     ],

@@ -68,7 +68,7 @@ def test_a_clock_is_blocked_until_it_is_moved(commit):
 
 
 def test_the_fix_hook_sorts_and_stops_the_commit_for_review(commit, run):
-    unordered = CLOCK.replace("{datetime.now()}", "{' '.join({'hot', 'wet'})}")
+    unordered = DATE.replace("{datetime.now().date()}", "{' '.join({'hot', 'wet'})}")
     stopped = commit({}, {"app.py": unordered}, hook="promptlint-fix")
     assert stopped.returncode == 1
     assert "files were modified by this hook" in stopped.stdout
