@@ -19,7 +19,7 @@ from typing import NamedTuple
 from promptlint.cli.shared import open_project
 from promptlint.model.findings import Severity
 from promptlint.providers import model_for
-from promptlint.run.engine import analyse
+from promptlint.run.layouts import analyse
 from promptlint.run.review import review
 
 VERDICTS = ("pays", "gains-nothing", "false")

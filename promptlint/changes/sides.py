@@ -17,6 +17,7 @@ from promptlint.model.errors import ConfigError
 from promptlint.model.findings import Finding, Report
 from promptlint.reports.places import Places
 from promptlint.run import baseline, engine
+from promptlint.run.layouts import given_layouts
 from promptlint.run.review import review
 from promptlint.workspace.discovery import Scope, discover
 
@@ -78,5 +79,5 @@ def _side(scope: Scope, inputs: Inputs, start: Path) -> Side:
     with engine.analysed(scope, settings) as analysis:
         report = review(analysis, scope, settings)
         unaccepted = review(analysis, scope, settings, baseline=accepted) if accepted else report
-        prompts = rank(engine.given_layouts(analysis, scope), inputs)
+        prompts = rank(given_layouts(analysis, scope), inputs)
     return Side(scope, settings, Places(scope.project, start), prompts, report, unaccepted.findings)

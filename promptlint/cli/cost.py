@@ -89,6 +89,7 @@ def command(
     Traffic comes from these flags, else from a usage log, else from `traffic` in the configuration.
     """
     from promptlint.run import engine
+    from promptlint.run.layouts import given_layouts
 
     scope, settings = open_project(paths, config, model=model, floor=floor)
     if model and not (named := resolve(model, settings=settings)).known:
@@ -96,7 +97,7 @@ def command(
     logs, logged = read_traffic(usage, settings)
     inputs = Inputs(settings, flags, model, logged)
     with engine.analysed(scope, settings) as analysis:
-        prompts = rank(engine.given_layouts(analysis, scope), inputs)
+        prompts = rank(given_layouts(analysis, scope), inputs)
     places = Places(scope.project)
     problems = sorted({*scope.problems, *analysis.unparsable, *(p for p in analysis.problems if p.path in scope.given)})
     warn_of_problems(problems, places)

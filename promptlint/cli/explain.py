@@ -39,6 +39,7 @@ def command(
     from promptlint.explain import summary as listing
     from promptlint.explain.prompts import explain, passes_through
     from promptlint.run import engine
+    from promptlint.run.layouts import given_layouts
 
     if summary and format == "json":
         raise click.UsageError("--summary is for text; JSON has every prompt already")
@@ -46,7 +47,7 @@ def command(
     scope, settings = open_project([path], config, model=model, floor=floor)
     places = Places(scope.project)
     with engine.analysed(scope, settings) as analysis:
-        layouts = engine.given_layouts(analysis, scope)
+        layouts = given_layouts(analysis, scope)
         if line is not None:
             name = relative_to_root(path, settings.root)
             layouts = [layout for layout in layouts if passes_through(layout, name, line, places)]

@@ -39,7 +39,7 @@ def _planned(findings: list[Finding], analysis: Analysis, scope: Scope, settings
     from promptlint.ir.names import Names
     from promptlint.languages import syntax_of
     from promptlint.languages.editors import editor_of
-    from promptlint.run.engine import analyse
+    from promptlint.run.layouts import analyse
     from promptlint.run.reuse import reusing
 
     def lay_out(texts: Mapping[str, str]) -> tuple[Project, Sequence[Layout]]:

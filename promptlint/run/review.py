@@ -13,9 +13,9 @@ from promptlint.model.layout import Analysis
 from promptlint.providers import model_for
 from promptlint.run.acceptance import accepted
 from promptlint.run.baseline import Entry
-from promptlint.run.engine import given_layouts
 from promptlint.run.fingerprints import with_fingerprints
 from promptlint.run.fixing import Wanted, with_fixes
+from promptlint.run.layouts import given_layouts
 from promptlint.run.quiet import without_quiet
 from promptlint.run.sizes import prompt_sizes
 from promptlint.run.suppressions import Suppressions

@@ -5,7 +5,7 @@ import pytest
 from promptlint.checks.merge import merge
 from promptlint.checks.run import run_checks
 from promptlint.cli.shared import open_project
-from promptlint.run.engine import analyse
+from promptlint.run.layouts import analyse
 from tests.checks.programs import ENGLISH, claude, converse, function, gpt, project, verdicts
 
 CLOCK_FIRST = gpt('[system(f"{datetime.now()}{RULES}"), user(question)]')

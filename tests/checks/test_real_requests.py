@@ -3,8 +3,7 @@
 import pytest
 
 from promptlint.cli.shared import open_project
-from promptlint.run import engine
-from promptlint.run.engine import analyse
+from promptlint.run.layouts import analyse, given_layouts
 from tests.checks.test_examples import EXAMPLES
 from tests.sdk_harness import predicts, running
 
@@ -100,7 +99,7 @@ BATCHES = [[{"id": 1, "title": "Linen shirt"}], [{"id": 2, "title": "Wool scarf"
 
 def layouts_of(path):
     scope, settings = open_project([path])
-    return engine.given_layouts(analyse(scope.project, settings), scope)
+    return given_layouts(analyse(scope.project, settings), scope)
 
 
 def known_text(layout):

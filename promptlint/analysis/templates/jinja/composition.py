@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable
 from jinja2 import nodes
 
 from promptlint.analysis.templates import files
-from promptlint.analysis.templates.jinja import control, expressions, statements, syntax
+from promptlint.analysis.templates.jinja import control, syntax
 from promptlint.analysis.templates.jinja.state import Blocks, Context, Rendering, Routine, Scope, Template
 from promptlint.analysis.templates.outline import Outline
 from promptlint.analysis.values import holes, strings
@@ -47,7 +47,7 @@ def whole(
 
 
 def _run(context: Context) -> Str:
-    printed = statements.output(context.template.parsed.tree.body, context)
+    printed = context.output(context.template.parsed.tree.body)
     if (parent := context.scope.names.get(_PARENT, MISSING)) is MISSING:
         return printed
     context.assign(_PARENT, MISSING)
@@ -82,7 +82,7 @@ def block(name: str, context: Context, level: int = 0) -> Str:
         return EMPTY
     node, template = versions[level]
     inner = context._replace(template=template).inner({"super": Routine(lambda _: block(name, context, level + 1))})
-    return nested(id(node), context, lambda: statements.output(node.body, inner))
+    return nested(id(node), context, lambda: inner.output(node.body))
 
 
 def include(node: nodes.Include, context: Context) -> Str:
@@ -125,4 +125,4 @@ def _load(node: nodes.Expr, context: Context) -> Value:
         pattern = "".join(part.text if isinstance(part, Text) else "*" for part in name.parts)
         return files.read(pattern, span, context.session, posixpath.dirname(span.path) if folder is None else folder)
 
-    return each_option(expressions.evaluate(node, context), read)
+    return each_option(context.evaluate(node), read)

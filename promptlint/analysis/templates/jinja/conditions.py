@@ -6,7 +6,6 @@ from typing import Any, NamedTuple, TypeVar
 
 from jinja2 import nodes
 
-from promptlint.analysis.templates.jinja import expressions
 from promptlint.analysis.templates.jinja.state import Context
 from promptlint.analysis.values import holes, logic, sequences
 from promptlint.analysis.values.choices import choose, is_none
@@ -69,7 +68,7 @@ def evaluate(node: nodes.Node, context: Context) -> Test:
                 return Test(Const(deciding))
         return Test(as_value(None if None in answers else not deciding, context.span))
     assert isinstance(node, nodes.Expr)
-    return Test(expressions.or_missing(node, context))
+    return Test(context.or_missing(node))
 
 
 def kept(items: Value, test: Callable[[Value], Test], span: Span) -> Seq:
@@ -78,7 +77,7 @@ def kept(items: Value, test: Callable[[Value], Test], span: Span) -> Seq:
 
 
 def compare(node: nodes.Compare, context: Context) -> Value:
-    operands = [expressions.or_missing(operand, context) for operand in (node.expr, *(op.expr for op in node.ops))]
+    operands = [context.or_missing(operand) for operand in (node.expr, *(op.expr for op in node.ops))]
     results = [holds(op.op, operands[index], [operands[index + 1]], context.span) for index, op in enumerate(node.ops)]
     answers = [logic.truth(result) for result in results]
     if len(results) == 1:

@@ -8,8 +8,8 @@ from functools import partial
 from jinja2 import nodes
 
 from promptlint.analysis.templates import sections
-from promptlint.analysis.templates.jinja import conditions, expressions, statements
-from promptlint.analysis.templates.jinja.state import Context
+from promptlint.analysis.templates.jinja import conditions
+from promptlint.analysis.templates.jinja.state import Context, Jump
 from promptlint.analysis.values import holes, logic, sequences, strings
 from promptlint.analysis.values.choices import added_to, choose
 from promptlint.analysis.values.types import Choice, Const, Key, Locales, Map, Opaque, Repeat, Seq, Str, Value
@@ -20,12 +20,12 @@ def conditional(branches: Sequence[nodes.If], otherwise: Sequence[nodes.Node], c
     for index, branch in enumerate(branches):
         test = conditions.evaluate(branch.test, context.at(branch))
         if (answer := logic.truth(test.value)) is None:
-            taken = partial(statements.output, branch.body, context)
+            taken = partial(context.output, branch.body)
             skipped = partial(conditional, branches[index + 1 :], otherwise, context)
             return _joined(*test.arrange(taken, skipped), context)
         if answer != test.negated:
-            return statements.run(branch.body, context)
-    return statements.run(otherwise, context)
+            return context.run(branch.body)
+    return context.run(otherwise)
 
 
 def each(value: Value, context: Context, run: Callable[[Value], Str]) -> Str:
@@ -49,14 +49,14 @@ def _without_jumping(run: Callable[[], Str]) -> Str:
     """A jump that is not certain is not followed."""
     try:
         return run()
-    except statements.Jump as jump:
+    except Jump as jump:
         return jump.printed
 
 
 def loop(node: nodes.For, context: Context) -> Str:
     def bound(item: Value, state: Value | None = None) -> Context:
         inner = context.inner({"loop": state} if state else {})
-        statements.bind(node.target, item, inner)
+        inner.bind(node.target, item)
         return inner
 
     def through(iterable: Value) -> Str:
@@ -64,27 +64,27 @@ def loop(node: nodes.For, context: Context) -> Str:
         if isinstance(test := node.test, nodes.Expr):
             items = conditions.kept(items, lambda item: conditions.evaluate(test, bound(item)), context.span)
         if not items.parts:
-            return statements.run(node.else_, context.inner())
+            return context.inner().run(node.else_)
         if items.items is None:
             state = Opaque("loop", context.span, Kind.CONFIG, Volatility.STABLE)
             return sections.over(
                 items,
-                lambda item: statements.output(node.body, bound(item, state)),
+                lambda item: bound(item, state).output(node.body),
                 context.span,
                 partial(_maybe, context),
             )
         pieces = []
         for index, item in enumerate(items.items):
             try:
-                pieces.append(statements.run(node.body, bound(item, _loop_state(items.items, index, context))))
-            except statements.Jump as jump:
+                pieces.append(bound(item, _loop_state(items.items, index, context)).run(node.body))
+            except Jump as jump:
                 pieces.append(jump.printed)
                 if jump.ends_loop:
                     break
         return strings.concat(pieces)
 
     assert isinstance(node.iter, nodes.Expr)
-    return each(expressions.or_missing(node.iter, context), context, through)
+    return each(context.or_missing(node.iter), context, through)
 
 
 def _loop_state(items: Sequence[Value], index: int, context: Context) -> Map:

@@ -30,7 +30,7 @@ def evaluate(node: nodes.Expr, context: Context) -> Value:
             value = (or_missing if node.name in filters.TAKE_UNDEFINED else evaluate)(node.node, context)
             return filters.apply(node.name, value, functions.arguments(node, context), context)
         case nodes.Concat():
-            return strings.concat(as_text(evaluate(inner, context), context) for inner in node.nodes)
+            return strings.concat(context.as_text(evaluate(inner, context)) for inner in node.nodes)
         case nodes.List() | nodes.Tuple():
             return Seq([evaluate(item, context) for item in node.items], is_tuple=isinstance(node, nodes.Tuple))
         case nodes.Dict():
@@ -53,10 +53,6 @@ def or_missing(node: nodes.Expr, context: Context) -> Value:
     if isinstance(node, nodes.Getattr | nodes.Getitem):
         return _part(or_missing(node.node, context), node, context)
     return evaluate(node, context)
-
-
-def as_text(value: Value, context: Context) -> Str:
-    return EMPTY if value is MISSING else strings.to_text(value, context.span)
 
 
 def _logical(node: nodes.Expr, context: Context) -> Value:

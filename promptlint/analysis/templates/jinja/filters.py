@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 
 from promptlint.analysis.templates import placeholders, variables
-from promptlint.analysis.templates.jinja import conditions, expressions, functions
+from promptlint.analysis.templates.jinja import conditions, functions
 from promptlint.analysis.templates.jinja.state import Context
 from promptlint.analysis.values import clocks, holes, logic, mappings, sequences, strings
 from promptlint.analysis.values.choices import TooLarge, each_option
@@ -73,7 +73,7 @@ def _of_text(name: str, value: Value, given: Arguments, context: Context) -> Val
     span = given.span
 
     def text() -> Str:
-        return expressions.as_text(value, context)
+        return context.as_text(value)
 
     if name in ("tojson", "to_json", "json"):
         return strings.serialise(_with_sorted_keys(value), span)
@@ -133,7 +133,7 @@ def _of_items(name: str, value: Value, given: Arguments, context: Context) -> Va
     match name:
         case "join":
             items = _attributes(value, given.get(1, "attribute"), context)
-            return strings.join(expressions.as_text(given.get(0, "d") or EMPTY, context), items, span)
+            return strings.join(context.as_text(given.get(0, "d") or EMPTY), items, span)
         case "list" | "unique":
             return sequences.as_list(value)
         case "sort":

@@ -2,7 +2,7 @@
 
 from jinja2 import nodes
 
-from promptlint.analysis.templates.jinja import composition, expressions, statements
+from promptlint.analysis.templates.jinja import composition
 from promptlint.analysis.templates.jinja.state import Context, Routine, Scope
 from promptlint.analysis.templates.jinja.syntax import NOW_TAG
 from promptlint.analysis.values import clocks, holes, mappings, sequences, strings
@@ -25,7 +25,7 @@ def call(node: nodes.Call, context: Context, caller: Value | None = None) -> Val
     target = node.node
     if isinstance(target, nodes.Getattr):
         return _method(target, given, context)
-    callee = expressions.or_missing(target, context)
+    callee = context.or_missing(target)
     if isinstance(target, nodes.Name) and _is_unseen(callee):
         return _global(target.name, given, context)
     return invoke(callee, given, context)
@@ -38,15 +38,15 @@ def invoke(callee: Value, given: Arguments, context: Context) -> Value:
 
 
 def arguments(node: nodes.Call | nodes.Filter, context: Context) -> Arguments:
-    positional = [expressions.evaluate(argument, context) for argument in node.args]
-    keywords = {str(keyword.key): expressions.evaluate(keyword.value, context) for keyword in node.kwargs}
+    positional = [context.evaluate(argument) for argument in node.args]
+    keywords = {str(keyword.key): context.evaluate(keyword.value) for keyword in node.kwargs}
     given = Arguments(context.span, positional, keywords, label=context.words)
     if node.dyn_args:
-        more = sequences.as_seq(expressions.evaluate(node.dyn_args, context))
+        more = sequences.as_seq(context.evaluate(node.dyn_args))
         positional += more.items or ()
         given.more_positional = holes.summary(more, "arguments", context.span) if more.items is None else None
     if node.dyn_kwargs:
-        named = mappings.as_map(expressions.evaluate(node.dyn_kwargs, context), context.span)
+        named = mappings.as_map(context.evaluate(node.dyn_kwargs), context.span)
         keywords |= {str(name): force(value) for name, value in named.entries.items()}
         given.more_keywords = named.rest
     return given
@@ -70,9 +70,9 @@ def macro(node: nodes.Macro | nodes.CallBlock, context: Context) -> Routine:
             if value is None and (given.more_positional or given.more_keywords):
                 value = holes.unknown(name, given.span, "the macro's arguments are not known")
             elif value is None and name in defaults:
-                value = expressions.evaluate(defaults[name], inner)
+                value = inner.evaluate(defaults[name])
             inner.scope.names[name] = value or MISSING
-        return composition.nested(id(node), inner, lambda: statements.output(node.body, inner))
+        return composition.nested(id(node), inner, lambda: inner.output(node.body))
 
     return Routine(run)
 
@@ -106,7 +106,7 @@ def _source(name: str, given: Arguments, context: Context) -> Value:
 
 
 def _method(target: nodes.Getattr, given: Arguments, context: Context) -> Value:
-    name, receiver = target.attr, expressions.evaluate(target.node, context)
+    name, receiver = target.attr, context.evaluate(target.node)
     if isinstance(target.node, nodes.Name):
         variable = target.node.name
         if variable == "self" and name in context.blocks:
@@ -117,7 +117,7 @@ def _method(target: nodes.Getattr, given: Arguments, context: Context) -> Value:
     if name in _SOURCES and isinstance(receiver, Opaque) and _is_unseen(receiver):
         return _source(name, given, context)
     if any(isinstance(option, Scope) for option in options_of(receiver)):
-        return invoke(expressions.evaluate(target, context), given, context)
+        return invoke(context.evaluate(target), given, context)
     return context.session.method(receiver, name, given)
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_right
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -13,7 +13,9 @@ from promptlint.analysis.protocols import Session
 from promptlint.analysis.templates import variables
 from promptlint.analysis.templates.jinja.syntax import Parsed, Tag
 from promptlint.analysis.templates.outline import Outline
-from promptlint.analysis.values.types import MISSING, Arguments, Map, Modelled, Str, Value
+from promptlint.analysis.values import sequences, strings
+from promptlint.analysis.values.choices import options_of
+from promptlint.analysis.values.types import EMPTY, MISSING, Arguments, Map, Modelled, Str, Value
 from promptlint.model.spans import Span
 
 
@@ -46,6 +48,22 @@ class Routine(Modelled):
     call: Callable[[Arguments], Value]
 
 
+class Jump(Exception):
+    """A `break` or a `continue`, with what was printed ahead of it."""
+
+    def __init__(self, ends_loop: bool) -> None:
+        self.ends_loop = ends_loop
+        self.printed = EMPTY
+
+
+class Interpreter(NamedTuple):
+    """The ways back into expressions and statements, for the parts that those are made of."""
+
+    evaluate: Callable[[nodes.Expr, Context], Value]
+    or_missing: Callable[[nodes.Expr, Context], Value]
+    run: Callable[[Sequence[nodes.Node], Context], Str]
+
+
 Changes = dict[tuple[Scope, str], Value]
 
 
@@ -54,6 +72,7 @@ class Rendering:
     session: Session
     syntax: Mapping[str, Any]
     folder: str | None
+    interpreter: Interpreter
     running: list[Hashable] = field(default_factory=list)  # templates, blocks and macros
     overwritten: list[tuple[Scope, str, Value | None]] = field(default_factory=list)
 
@@ -110,3 +129,34 @@ class Context(NamedTuple):
 
     def assign(self, name: str, value: Value) -> None:
         self.rendering.assign(self.scope, name, value)
+
+    def bind(self, target: nodes.Node, value: Value) -> None:
+        match target:
+            case nodes.Name():
+                self.assign(target.name, value)
+            case nodes.Tuple():
+                for index, inner in enumerate(target.items):
+                    self.bind(inner, sequences.unpack(value, index, self.span))
+            case nodes.NSRef():
+                for owner in options_of(self.find(target.name)):
+                    if isinstance(owner, Scope):
+                        self.rendering.assign(owner, target.attr, value)
+
+    def as_text(self, value: Value) -> Str:
+        return EMPTY if value is MISSING else strings.to_text(value, self.span)
+
+    def evaluate(self, node: nodes.Expr) -> Value:
+        return self.rendering.interpreter.evaluate(node, self)
+
+    def or_missing(self, node: nodes.Expr) -> Value:
+        return self.rendering.interpreter.or_missing(node, self)
+
+    def run(self, body: Sequence[nodes.Node]) -> Str:
+        return self.rendering.interpreter.run(body, self)
+
+    def output(self, body: Sequence[nodes.Node]) -> Str:
+        """Like `run`, where a jump leads no further than the end of the statements."""
+        try:
+            return self.run(body)
+        except Jump as jump:
+            return jump.printed

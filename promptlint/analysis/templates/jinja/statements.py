@@ -7,20 +7,11 @@ from jinja2 import nodes
 
 from promptlint.analysis.templates import variables
 from promptlint.analysis.templates.jinja import composition, control, expressions, filters, functions
-from promptlint.analysis.templates.jinja.state import Context, Scope
-from promptlint.analysis.values import sequences, strings
-from promptlint.analysis.values.choices import options_of
+from promptlint.analysis.templates.jinja.state import Context, Jump, Scope
+from promptlint.analysis.values import strings
 from promptlint.analysis.values.types import EMPTY, MISSING, Opaque, Str, Value
 
 _LONGEST_LABEL = 40
-
-
-class Jump(Exception):
-    """A `break` or a `continue`, with what was printed ahead of it."""
-
-    def __init__(self, ends_loop: bool) -> None:
-        self.ends_loop = ends_loop
-        self.printed = EMPTY
 
 
 def run(body: Sequence[nodes.Node], context: Context) -> Str:
@@ -37,27 +28,6 @@ def run(body: Sequence[nodes.Node], context: Context) -> Str:
             jump.printed = strings.concat([*pieces, jump.printed])
             raise
     return strings.concat(pieces)
-
-
-def output(body: Sequence[nodes.Node], context: Context) -> Str:
-    """Like `run`, where a jump leads no further than the end of the statements."""
-    try:
-        return run(body, context)
-    except Jump as jump:
-        return jump.printed
-
-
-def bind(target: nodes.Node, value: Value, context: Context) -> None:
-    match target:
-        case nodes.Name():
-            context.assign(target.name, value)
-        case nodes.Tuple():
-            for index, inner in enumerate(target.items):
-                bind(inner, sequences.unpack(value, index, context.span), context)
-        case nodes.NSRef():
-            for owner in options_of(context.find(target.name)):
-                if isinstance(owner, Scope):
-                    context.rendering.assign(owner, target.attr, value)
 
 
 def _printed(node: nodes.Expr, context: Context) -> Str:
@@ -93,12 +63,12 @@ def _statement(node: nodes.Node, context: Context) -> Str:
         case nodes.With():
             inner = context.inner()
             for target, value in zip(node.targets, node.values, strict=True):
-                bind(target, expressions.evaluate(value, context), inner)
+                inner.bind(target, expressions.evaluate(value, context))
             return run(node.body, inner)
         case nodes.Scope() | nodes.ScopedEvalContextModifier():
             return run(node.body, context.inner())
         case nodes.FilterBlock():
-            return strings.to_text(_filtered(node.filter, output(node.body, context.inner()), context), context.span)
+            return strings.to_text(_filtered(node.filter, context.inner().output(node.body), context), context.span)
         case nodes.CallBlock():
             return strings.embed(functions.call(node.call, context, functions.macro(node, context)), context.span)
     _define(node, context)
@@ -108,9 +78,9 @@ def _statement(node: nodes.Node, context: Context) -> Str:
 def _define(node: nodes.Node, context: Context) -> None:
     match node:
         case nodes.Assign() if isinstance(node.node, nodes.Expr):
-            bind(node.target, expressions.evaluate(node.node, context), context)
+            context.bind(node.target, expressions.evaluate(node.node, context))
         case nodes.AssignBlock():
-            bind(node.target, _filtered(node.filter, output(node.body, context.inner()), context), context)
+            context.bind(node.target, _filtered(node.filter, context.inner().output(node.body), context))
         case nodes.ExprStmt() if isinstance(node.node, nodes.Expr):
             expressions.evaluate(node.node, context)
         case nodes.Macro():

@@ -1,0 +1,33 @@
+"""From a project to its layouts: hands the analysis the languages, which it may not import."""
+
+from collections.abc import Callable, Iterable
+from functools import partial
+from typing import TYPE_CHECKING
+
+from promptlint.config.settings import Settings
+from promptlint.workspace.discovery import Scope
+from promptlint.workspace.project import Project
+
+if TYPE_CHECKING:
+    from promptlint.model.layout import Analysis, Layout
+
+# Told what is being done, how much of it is finished, and how much there is (0 if that is not known).
+Progress = Callable[[str, int, int], None]
+
+
+def silent(stage: str, done: int, total: int) -> None:
+    pass
+
+
+def analyse(project: Project, settings: Settings, given: Iterable[str] = (), progress: Progress = silent) -> "Analysis":
+    from promptlint.analysis import run
+    from promptlint.languages import library_of, syntax_of
+
+    return run.analyse(
+        project, settings, run.Languages(syntax_of, library_of), given, partial(progress, "Following prompts")
+    )
+
+
+def given_layouts(analysis: "Analysis", scope: Scope) -> list["Layout"]:
+    """The layouts that a given file has a part in."""
+    return [layout for layout in analysis.layouts if not layout.files().isdisjoint(scope.given)]
