@@ -30,7 +30,7 @@ class TypeScriptSyntax:
     mutators: Mapping[str, str] = {
         **dict.fromkeys(("push", "unshift", "add", "set"), "grow"),
         **dict.fromkeys(("pop", "shift", "delete", "clear"), "shrink"),
-        **dict.fromkeys(("splice", "sort", "reverse", "fill"), "edit"),
+        **dict.fromkeys(("splice", "sort", "reverse", "setHours", "setUTCHours"), "edit"),
     }
     iterators = frozenset({"map", "flatMap", "forEach", "filter", "find", "findLast", "findIndex", "some", "every"})
     has_implicit_members = False

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from tree_sitter import Node
 
 from promptlint.ir import nodes as ir
+from promptlint.ir import shapes
 from promptlint.languages.typescript.literals import decoded, number
-from promptlint.languages.typescript.lowering import imports
+from promptlint.languages.typescript.lowering import functions, imports
 from promptlint.languages.typescript.lowering.context import ExpressionHandlers, Lowering, builtin_call, member_name
 from promptlint.languages.typescript.lowering.exports import ALL_EXPORTS
 from promptlint.languages.typescript.parsing import bare, children, has_keyword, part
@@ -66,10 +67,32 @@ def _call(lowering: Lowering, node: Node) -> ir.Expression:
         return builtin_call(span, "<tagged>", _template(lowering, arguments), lowering.expression(function))
     if imported := _imported(lowering, node):
         return imported
+    if wrapped := functions.wrapped_by(lowering, node):
+        return lowering.expression(wrapped)
     callee = lowering.expression(function)
     if isinstance(callee, ir.Super):
         callee = ir.Field(callee.span, callee, ir.CONSTRUCTOR)
-    return ir.Call(span, callee, tuple([lowering.expression(argument) for argument in children(arguments)]))
+    passed = tuple([lowering.expression(argument) for argument in children(arguments)])
+    if (
+        isinstance(callee, ir.Field)
+        and callee.name == "slice"
+        and not any(isinstance(one, ir.Spread) for one in passed)
+    ):
+        start, stop, *_ = *passed, None, None
+        return ir.Slice(span, callee.owner, start and _from_end(start, callee.owner), stop)
+    return ir.Call(span, callee, passed)
+
+
+def _from_end(start: ir.Expression, items: ir.Expression) -> ir.Expression:
+    """`items.length - n` as `-n`, even within `Math.max(0, ...)`."""
+    match start:
+        case ir.Call(
+            callee=ir.Field(name="max"), positional=(ir.Constant(value=0), other) | (other, ir.Constant(value=0))
+        ):
+            return _from_end(other, items)
+        case ir.Operator(operator="-", operands=(ir.Field(name="length", owner=owner), count)):
+            return ir.Operator(start.span, "neg", (count,)) if shapes.shape(owner) == shapes.shape(items) else start
+    return start
 
 
 def _imported(lowering: Lowering, node: Node) -> ir.Expression | None:

@@ -5,13 +5,15 @@ from typing import Any
 
 from tree_sitter import Node
 
+from promptlint.config.tables import load_table
 from promptlint.ir import nodes as ir
 from promptlint.languages.typescript.lowering import blocks, patterns
 from promptlint.languages.typescript.lowering.annotations import declared_type
 from promptlint.languages.typescript.lowering.context import ExpressionHandlers, Lowering, StatementHandlers
-from promptlint.languages.typescript.parsing import children, part
+from promptlint.languages.typescript.parsing import FUNCTIONS, children, part
 
 _UNKNOWN_THIS = "<this>"
+_WRAPPERS = frozenset(load_table("typescript")["words"]["function-wrappers"])
 
 
 def function(
@@ -47,6 +49,14 @@ def function(
     receiver = ir.Parameter(span, "this") if is_method else None
     returns = declared_type(lowering.tree, node.child_by_field_name("return_type"))
     return ir.Function(span, name, parameters, tuple(body), receiver, kind, decorators, returns, frozenset(scope.outer))
+
+
+def wrapped_by(lowering: Lowering, call: Node) -> Node | None:
+    """The function in `useCallback(function, [])` and the like."""
+    if call.type != "call_expression" or lowering.text(part(call, "function")).removeprefix("React.") not in _WRAPPERS:
+        return None
+    given = children(part(call, "arguments"))
+    return given[0] if given and given[0].type in FUNCTIONS else None
 
 
 def written_parameters(node: Node) -> list[Node]:

@@ -6,7 +6,7 @@ from tree_sitter import Node
 
 from promptlint.ir import nodes as ir
 from promptlint.languages.typescript.lowering import blocks, functions, patterns
-from promptlint.languages.typescript.lowering.context import Lowering, StatementHandlers
+from promptlint.languages.typescript.lowering.context import Lowering, StatementHandlers, builtin_call
 from promptlint.languages.typescript.parsing import FUNCTIONS, bare, children, part
 
 Effect = Callable[[Lowering, Node], None]
@@ -56,6 +56,8 @@ def _for_in(lowering: Lowering, node: Node) -> None:
     pattern, items = part(node, "left"), lowering.expression(part(node, "right"))
     if part(node, "operator").type == "in":
         items = ir.Call(items.span, ir.Field(items.span, ir.Name(items.span, "Object"), "keys"), (items,))
+    elif pattern.type == "array_pattern" and not isinstance(items, ir.Call):  # it may be a `Map`
+        items = builtin_call(items.span, "<pairs>", items)
     with lowering.scoped(), lowering.capturing() as body:
         if keyword := node.child_by_field_name("kind"):
             patterns.declare(lowering, pattern, is_var=keyword.type == "var")

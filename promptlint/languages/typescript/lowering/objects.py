@@ -3,11 +3,13 @@
 from tree_sitter import Node
 
 from promptlint.ir import nodes as ir
+from promptlint.ir import shapes
 from promptlint.languages.typescript.lowering import functions, patterns
 from promptlint.languages.typescript.lowering.context import ExpressionHandlers, Lowering, literal
 from promptlint.languages.typescript.parsing import FUNCTIONS, bare, children, has_keyword, part
 
 Entry = tuple[ir.Expression | None, ir.Expression]
+_ROLES = ("system", "human", "user", "ai", "assistant")
 
 
 def record(lowering: Lowering, node: Node, holder: str = "") -> ir.Expression:
@@ -46,7 +48,9 @@ def _spread(lowering: Lowering, node: Node) -> Entry:
 
 
 def _array(lowering: Lowering, node: Node) -> ir.Expression:
-    return ir.List(lowering.span(node), tuple([lowering.expression(item) for item in children(node)]))
+    items = tuple([lowering.expression(item) for item in children(node)])
+    is_message = len(items) == 2 and shapes.text_of(items[0]) in _ROLES and shapes.text_of(items[1]) not in _ROLES
+    return ir.List(lowering.span(node), items, is_tuple=is_message)
 
 
 def _element(lowering: Lowering, node: Node) -> ir.Expression:

@@ -6,6 +6,7 @@ from promptlint.ir import nodes as ir
 from promptlint.languages.typescript.lowering import blocks, exports, loops, operators, patterns, switches, variables
 from promptlint.languages.typescript.lowering.context import Lowering, StatementHandlers
 from promptlint.languages.typescript.parsing import bare, children, part
+from promptlint.model.spans import Span
 
 
 def _effect(lowering: Lowering, written: Node) -> None:
@@ -26,7 +27,22 @@ def _effect(lowering: Lowering, written: Node) -> None:
         lowering.statement(node)
     elif kind != "call_expression" or not loops.for_each(lowering, node, _effect):
         if not isinstance(value := lowering.expression(written), ir.Name | ir.Constant | ir.Literal):
-            lowering.out.append(ir.Do(lowering.span(written), value))
+            lowering.out.append(_as_statement(lowering.span(written), value))
+
+
+def _as_statement(span: Span, value: ir.Expression) -> ir.Statement:
+    """Two calls are what other languages have statements for."""
+    match value:
+        case ir.Call(
+            callee=ir.Field(name="splice", owner=items), positional=(ir.Constant(value=0 | 1) as start, count)
+        ):
+            stop = ir.Operator(count.span, "+", (ir.Constant(start.span, start.value), count))
+            return ir.Delete(span, ir.Slice(span, items, start, stop))
+        case ir.Call(
+            callee=ir.Field(name="assign", owner=ir.Name(name="Object")), positional=(ir.Name() as target, *_)
+        ):
+            return ir.Assign(span, ir.Name(target.span, target.name), value)
+    return ir.Do(span, value)
 
 
 def _effects(lowering: Lowering, node: Node) -> ir.Body:

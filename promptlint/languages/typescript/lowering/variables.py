@@ -14,7 +14,7 @@ ARITHMETIC = frozenset({"+", "-", "*", "/", "%", "**", "|", "&", "^"})
 
 def define(lowering: Lowering, name: Node | None, known_as: str, value: Node, whole: Node) -> None:
     """Give a new name its value. A function or a class is declared under that name."""
-    inner = bare(value)
+    inner = functions.wrapped_by(lowering, bare(value)) or bare(value)
     if inner.type in FUNCTIONS:
         lowering.out.append(functions.function(lowering, inner, known_as))
     elif inner.type == "class":

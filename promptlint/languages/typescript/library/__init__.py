@@ -1,0 +1,117 @@
+"""JavaScript's builtins, Node's modules and the common packages, as the evaluator asks for them."""
+
+from promptlint.analysis.protocols import Library, Session
+from promptlint.analysis.requests.request import Request
+from promptlint.analysis.values import clocks, strings
+from promptlint.analysis.values.choices import is_none
+from promptlint.analysis.values.types import (
+    NONE,
+    Arguments,
+    Const,
+    FilePath,
+    Function,
+    Map,
+    Modelled,
+    Opaque,
+    Partial,
+    Seq,
+    Str,
+    Value,
+)
+from promptlint.ir import nodes
+from promptlint.languages.typescript.library import (
+    arrays,
+    builtins,
+    dates,
+    langchain,
+    packages,
+    paths,
+    primitives,
+    records,
+    requests,
+    texts,
+)
+from promptlint.model.spans import Span
+
+
+class TypeScriptLibrary(Library):
+    def name(self, qualified: str, span: Span, session: Session) -> Value | None:
+        return paths.constant(qualified, span)
+
+    def call(self, qualified: str, arguments: Arguments, session: Session) -> Value | None:
+        models = (dates, paths, builtins, langchain, packages)
+        return next(filter(None, (model.call(qualified, arguments, session) for model in models)), None)
+
+    def method(self, receiver: Value, name: str, arguments: Arguments, session: Session) -> Value | None:
+        if is_none(receiver):  # `nothing?.method()`
+            return NONE
+        if isinstance(receiver, Opaque) and receiver.foreign and not receiver.foreign.call:
+            if "()" not in receiver.foreign.name:  # a function of a module
+                return None
+        if isinstance(receiver, Map) and name in receiver.entries:
+            return None
+        if name in ("then", "catch", "finally"):
+            handler = arguments.get(0) if name == "then" else None
+            return session.call(handler, Arguments(arguments.span, [receiver])) if handler else receiver
+        match receiver:
+            case Opaque() if clocks.is_clock(receiver):
+                return dates.method(receiver, name, arguments, session)
+            case Opaque():
+                return texts.of_unknown(receiver, name, arguments, session) or arrays.of_unknown(
+                    receiver, name, arguments, session
+                )
+            case Str():
+                return texts.method(receiver, name, arguments, session)
+            case Seq():
+                return arrays.method(receiver, name, arguments, session)
+            case Map():
+                return records.method(receiver, name, arguments, session)
+            case Const():
+                return primitives.method(receiver, name, arguments)
+            case Function() | Partial():
+                return builtins.of_function(receiver, name, arguments, session)
+            case Modelled():
+                return langchain.method(receiver, name, arguments)
+        return paths.method(receiver, name, arguments, session)
+
+    def field(self, owner: Value, name: str, span: Span, session: Session) -> Value | None:
+        if is_none(owner):
+            return NONE
+        if name == "length" or (name == "size" and not (isinstance(owner, Map) and name in owner.entries)):
+            return primitives.length(owner, span)
+        if isinstance(owner, Opaque) and clocks.is_clock(owner):
+            return dates.member(owner, name, session)
+        return owner if name in ("default", "pathname") and isinstance(owner, Str | FilePath) else None
+
+    def mutate(self, container: Value, name: str, arguments: Arguments, session: Session) -> Value:
+        if isinstance(container, Opaque) and clocks.is_clock(container):
+            return dates.member(container, name, session)
+        return (records if isinstance(container, Map) else arrays).mutated(container, name, arguments)
+
+    def operator(
+        self, operator: str, left: Value, right: Value, spans: tuple[Span, Span], session: Session
+    ) -> Value | None:
+        return dates.divided(left, right) if operator == "/" else None
+
+    def format(self, value: Value, span: Span, label: str, spec: str | None, conversion: str, session: Session) -> Str:
+        return strings.embed(primitives.printable(value, span, session), span, label)
+
+    def truth(self, value: Value) -> bool | None:
+        return primitives.truth(value)
+
+    def is_instance(self, value: Value, qualified: str) -> bool | None:
+        return primitives.is_instance(value, qualified.rpartition(".")[2])
+
+    def absent(self, key: str, span: Span, session: Session) -> Value:
+        return NONE
+
+    def argument(self, given: Value | None, parameter: nodes.Parameter) -> Value | None:
+        if given is None or is_none(given):
+            return None if parameter.default else NONE
+        return given
+
+    def sent(self, request: Request, session: Session) -> Request | None:
+        return requests.as_sent(request, session)
+
+
+LIBRARY = TypeScriptLibrary()

@@ -1,0 +1,171 @@
+"""What the packages for Node make of a call's options before a provider sees them."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from promptlint.analysis.protocols import Session
+from promptlint.analysis.requests.request import Argument, Request
+from promptlint.analysis.values import holes, mappings, sequences, strings
+from promptlint.analysis.values.choices import choose, each_option, is_none, options_of
+from promptlint.analysis.values.types import (
+    MISSING,
+    NONE,
+    Choice,
+    Foreign,
+    Key,
+    Lazy,
+    Map,
+    Opaque,
+    Repeat,
+    Seq,
+    SeqPart,
+    Splice,
+    Value,
+    force,
+)
+from promptlint.model.spans import Span
+
+_OPTION_KEYS = ("providerOptions", "experimental_providerMetadata", "providerMetadata")
+# For each platform: the keys of `providerOptions` that its provider reads, the marker there, and its name on the wire.
+_CACHE_CONTROL = ("cacheControl", "cache_control"), "cache_control"
+_MARKERS = {
+    "anthropic": (("anthropic",), *_CACHE_CONTROL),
+    "vertex": (("anthropic",), *_CACHE_CONTROL),
+    "openrouter": (("openrouter", "anthropic"), *_CACHE_CONTROL),
+    "bedrock": (("bedrock", "amazonBedrock"), ("cachePoint",), "cachePoint"),
+}
+_HOOKS = ("prepareStep", "experimental_prepareStep", "prepareCall", "inputProcessors")
+
+
+def as_sent(request: Request, session: Session) -> Request:
+    options = request.options or Map({}, request.sink)
+    if request.api in ("ai-sdk", "mastra"):
+        return _through_ai_sdk(request, options, session)
+    if request.api == "gemini":
+        request.messages = [_changed(part, lambda one: _entry(one, "contents", one)) for part in request.messages]
+    url = options.get("baseURL") or _entry(options.get("configuration") or NONE, "baseURL")
+    request.platform = _host(url, session) or request.platform
+    request.model = request.model and _model(request, request.model, session)
+    return request
+
+
+def _through_ai_sdk(request: Request, options: Map, session: Session) -> Request:
+    request.model = request.model and _model(request, request.model, session)
+    request.tools = [_changed(part, lambda one, span=part.span: _tools(one, span)) for part in request.tools]  # type: ignore[misc]
+    if request.reach == "request" and any(key in options.entries for key in ("stopWhen", "maxSteps")):
+        request.reach = "agent"
+
+    def marked(value: Value) -> Value:
+        return _with_markers(value, request.platform)
+
+    for parts in (request.tools, request.system, request.messages):
+        parts[:] = [_changed(part, marked) for part in parts]
+    request.options = mappings.as_map(marked(options), options.span)
+    if key := _entry(_entry(options.get("providerOptions") or NONE, "openai"), "promptCacheKey", MISSING):
+        request.options = replace(request.options, entries={**request.options.entries, "prompt_cache_key": key})
+    hook = next((f"`{name}`" for name in _HOOKS if name in options.entries), "")
+    is_unread = any(holes.inside(options.get("providerOptions") or NONE))
+    if (hook or is_unread) and any(map(session.names.index.mentions, session.knowledge.words["markers"])):
+        request.hidden_marker = request.hidden_marker or hook or "`providerOptions`"
+    return request
+
+
+def _changed(part: Argument, change: Callable[[Value], Value]) -> Argument:
+    return part._replace(value=Lazy(lambda: change(force(part.value))))
+
+
+def _entry(record: Value, key: str, default: Value = NONE) -> Value:
+    if isinstance(record, Choice):
+        return choose([_entry(option, key, default) for option in record.options], record.key)
+    return (record.get(key) if isinstance(record, Map) else None) or default
+
+
+def _host(url: Value, session: Session) -> str:
+    """Who serves a base URL. Empty if none is given."""
+    given = [one.default or one if isinstance(one, Opaque) else one for one in options_of(url) if not is_none(one)]
+    text = "".join(
+        piece.text for one in given for piece in strings.texts_in(strings.to_text(one, Span("", 0, 0, 0, 0)))
+    )
+    hosts = session.knowledge.hosts
+    return next((hosts[host] for host in hosts if host in text), "custom" if given else "")
+
+
+def _model(request: Request, given: Argument, session: Session) -> Argument:
+    """The ID in a model object, such as `anthropic("claude-sonnet-4-5")`, whose package says who serves it."""
+    platforms: set[str] = set()
+
+    def of(option: Value) -> Value:
+        if not (isinstance(option, Opaque) and option.foreign and (call := option.foreign.call)):
+            return option
+        first = call.get(0) or NONE
+        if option.foreign.name.endswith("rapLanguageModel()"):
+            request.hidden_marker = "the model's middleware"
+            return each_option(_entry(first, "model", option), of)
+        platforms.add(_platform(option.foreign, session))
+        return _entry(first, "model", _entry(first, "modelName", option)) if isinstance(first, Map) else first
+
+    model = each_option(force(given.value), of)
+    if platforms:
+        request.platform = platforms.pop() if len(platforms) == 1 else ""
+    return given._replace(value=model)
+
+
+def _platform(made: Foreign, session: Session) -> str:
+    names, platforms = made.name.replace("()", "").split("."), session.knowledge.platforms
+    urls = (_host(_entry(call.get(0) or NONE, "baseURL"), session) for _, call in made.calls())
+    return next(filter(None, urls), "") or next((platforms[name] for name in names if name in platforms), "custom")
+
+
+def _tools(table: Value, span: Span) -> Value:
+    """The AI SDK takes tools by name, and sends neither their code nor their schema objects as they stand."""
+
+    def described(pair: Value) -> Seq:
+        name, tool = sequences.unpack(pair, 0, span), sequences.unpack(pair, 1, span)
+        return Seq([each_option(tool, lambda one: definition(name, one))])
+
+    def definition(name: Value, tool: Value) -> Value:
+        if isinstance(tool, Opaque) and tool.foreign and tool.foreign.call:
+            tool = next((one for one in tool.foreign.call.values[:1] if isinstance(one, Map)), tool)
+        if not isinstance(tool, Map):
+            return tool
+        kept: dict[Key, Value | Lazy] = {
+            key: tool.entries[key] for key in ("description", *_OPTION_KEYS) if key in tool.entries
+        }
+        schema = holes.unknown("its schema", tool.span, "a library builds it")
+        return replace(tool, entries={"name": name, **kept}, rest=schema)
+
+    return each_option(
+        table, lambda one: sequences.map_items(mappings.items(one), described, span) if isinstance(one, Map) else one
+    )
+
+
+def _with_markers(value: Value, platform: str) -> Value:
+    """Messages, parts or tools, each with the marker of its `providerOptions` that the platform's provider reads."""
+
+    def in_part(part: SeqPart) -> SeqPart:
+        if isinstance(part, Repeat):
+            return Repeat(body, part.order) if isinstance(body := _with_markers(part.body, platform), Seq) else part
+        if isinstance(part, Splice):
+            return Splice(inner) if isinstance(inner := _with_markers(part.value, platform), Opaque | Choice) else part
+        return _with_markers(part, platform)
+
+    if isinstance(value, Choice):
+        return Choice([_with_markers(option, platform) for option in value.options], value.key, value.locales)
+    if isinstance(value, Seq):
+        return value.with_parts([in_part(part) for part in value.parts])
+    if not isinstance(value, Map):
+        return value
+    entries = {key: entry for key, entry in value.entries.items() if key not in _OPTION_KEYS}
+    spans = dict(value.spans)
+    if "content" in entries:
+        entries["content"] = Lazy(lambda: _with_markers(value.get("content") or NONE, platform))
+    for key in (key for key in _OPTION_KEYS if key in value.entries):
+        for providers, names, dialect in [_MARKERS[platform]] if platform in _MARKERS else _MARKERS.values():
+            if dialect not in entries and (marker := _marker(value.get(key) or NONE, providers, names)):
+                entries[dialect], spans[dialect] = marker, value.span_of(key)
+    return replace(value, entries=entries, spans=spans)
+
+
+def _marker(options: Value, providers: tuple[str, ...], names: tuple[str, ...]) -> Value | None:
+    found = (_entry(_entry(options, provider), name) for provider in providers for name in names)
+    return next((one for one in found if not is_none(one)), None)
