@@ -135,5 +135,5 @@ def test_the_predicted_text_is_the_real_text(write, seed):
             wrong.append((code.removeprefix(PRELUDE), text, shapes))
         elif len(shapes) > 1 or None in shapes[0]:
             unknown.append((code.removeprefix(PRELUDE), shapes))
-    assert not wrong
-    assert len(unknown) <= len(programs) * 0.2
+    assert not wrong, "\n".join(map(str, wrong))
+    assert len(unknown) <= len(programs) * 0.2, "\n".join(map(str, unknown))

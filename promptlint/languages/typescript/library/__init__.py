@@ -86,7 +86,7 @@ class TypeScriptLibrary(Library):
     def mutate(self, container: Value, name: str, arguments: Arguments, session: Session) -> Value:
         if isinstance(container, Opaque) and clocks.is_clock(container):
             return dates.member(container, name, session)
-        return (records if isinstance(container, Map) else arrays).mutated(container, name, arguments)
+        return (records.mutated if isinstance(container, Map) else arrays.mutated)(container, name, arguments)
 
     def operator(
         self, operator: str, left: Value, right: Value, spans: tuple[Span, Span], session: Session

@@ -124,7 +124,7 @@ def _replaced(text: Str, old: Value, is_all: bool, arguments: Arguments, session
     return strings.substitute(text, pattern, replacement)
 
 
-def _with_references(new: Str, groups: list[Value]) -> Str:
+def _with_references(new: Str, groups: Sequence[Value]) -> Str:
     """`$1`, `$&` and `$$` in a replacement."""
 
     def referred(match: re.Match[str], pieces: list[Text]) -> Sequence[TextPart] | None:

@@ -55,8 +55,9 @@ def _member(lowering: Lowering, node: Node) -> ir.Expression:
 
 
 def _subscript(lowering: Lowering, node: Node) -> ir.Expression:
-    owner = lowering.expression(part(node, "object"))
-    return ir.Index(lowering.span(node), owner, lowering.expression(part(node, "index")))
+    span, owner, key = lowering.span(node), *(lowering.expression(part(node, name)) for name in ("object", "index"))
+    name = shapes.text_of(key) or ""
+    return ir.Field(span, owner, name) if name.isidentifier() else ir.Index(span, owner, key)
 
 
 def _call(lowering: Lowering, node: Node) -> ir.Expression:
