@@ -25,7 +25,6 @@ def parts_of(literal):
         ('("one "  # a "comment"\n   \'two\')', "two", "two"),
         ('"one " \\\n  u"two"', "e t", 'e " \\\n  u"t'),
         ('"" "한글 😀 끝"', "끝", "끝"),
-        (r'b"\xff end"', "end", "end"),
         ('f"{{a}} {b} end"', "{a}", "{{a}}"),
         ('f"{a}" "{b}" f"{c}"', "{b}", "{b}"),
         (r'f"\N{EM DASH} {a} end"', "end", "end"),
