@@ -1,13 +1,17 @@
 """The lowered files of a project, and which of them mention which name."""
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import cached_property
 
-from promptlint.ir import nodes, shapes
+from promptlint.ir import nodes, shapes, summaries
 from promptlint.ir.language import Package, Syntax
 from promptlint.ir.nodes import Node
 from promptlint.ir.scopes import File, Scope
 from promptlint.model.errors import SourceError
+from promptlint.model.spans import Problem
+from promptlint.workspace.cache import reads
 from promptlint.workspace.project import Project
 
 SyntaxOf = Callable[[str], Syntax | None]
@@ -59,15 +63,20 @@ def is_own(field: nodes.Field, file: File) -> bool:
     return holder is not None and holder.receiver == field.owner.name and holder.owner is not None
 
 
+def lines_in(project: Project) -> int:
+    """Of the files that it holds lowered."""
+    return sum(file.module.span.end_line for file in project.lowered.values() if type(file) is File)
+
+
 class Index:
     """Lowers a file when it is first wanted. Every question is recorded as an input of whatever asked it."""
 
-    def __init__(self, project: Project, syntax_of: SyntaxOf) -> None:
+    def __init__(self, project: Project, syntax_of: SyntaxOf, language: str | None = None) -> None:
+        """With a `language`, only its files are searched."""
         self.project = project
         self.syntax_of = syntax_of
-        self.paths = [path for path in project.files if syntax_of(path)]
+        self.language = language
         self.loaded: dict[str, File | SourceError] = project.lowered
-        self._by_term: dict[str, list[str]] | None = None
 
     def load(self, path: str) -> File | SourceError:
         if path not in self.loaded:
@@ -75,11 +84,27 @@ class Index:
             try:
                 if syntax is None:
                     raise SourceError(path, 1, "it is not code")
-                self.loaded[path] = File(self.project.source(path), syntax)
+                self.loaded[path] = File(self.project.outlined(path), syntax)
             except SourceError as error:
                 self.loaded[path] = error.with_traceback(None)
-        self.project.record(("file", path))
-        return self.loaded[path]
+        if type(found := self.loaded[path]) is not File or found.module.problems:
+            self.project.record(("file", path))
+        self.project.record(("outline", path))
+        return found
+
+    def summarise(self, paths: Iterable[str], room: float = math.inf) -> None:
+        """The files stay lowered while there is `room` for their lines."""
+        room -= lines_in(self.project)
+        for path in paths:
+            with reads.ignored():
+                file = self.load(path)
+                if isinstance(file, SourceError):
+                    self.project.summaries[path] = summaries.encode((), [Problem(file.path, file.line, file.message)])
+                    continue
+                directive = [summaries.HAS_DIRECTIVE] if "promptlint:" in file.source.text else []
+                self.project.summaries[path] = summaries.encode([*terms_of(file), *directive], file.module.problems)
+            if (room := room - file.module.span.end_line) < 0:
+                self.project.drop(path)
 
     def file(self, path: str) -> File | None:
         """None for a file that cannot be read; whoever is asked to check that file says why."""
@@ -98,19 +123,20 @@ class Index:
         """The scope that a definition opens."""
         return self.file_of(node).scopes[node]
 
-    def use_terms(self, terms: Mapping[str, Iterable[str]]) -> None:
-        """Take each file's terms as given, so that no file is lowered for them."""
-        self._by_term = defaultdict(list)
-        for path in sorted(terms):
-            for term in terms[path]:
-                self._by_term[term].append(path)
-
     def paths_with(self, term: str) -> list[str]:
-        if self._by_term is None:
-            self.use_terms({path: terms_of(file) for path in self.paths if (file := self.file(path))})
-        assert self._by_term is not None
         self.project.record(("term", term))
         return self._by_term.get(term, [])
+
+    @cached_property
+    def _by_term(self) -> dict[str, list[str]]:
+        syntaxes = ((path, self.syntax_of(path)) for path in self.project.files)
+        paths = [path for path, syntax in syntaxes if syntax and self.language in (None, syntax.name)]
+        self.summarise(path for path in paths if path not in self.project.summaries)
+        found = defaultdict(list)
+        for path in paths:
+            for term in summaries.terms_in(self.project.summaries[path]):
+                found[term].append(path)
+        return found
 
     def mentions(self, word: str) -> bool:
         """Whether any code has a key, a field, an import or a short string of this name."""

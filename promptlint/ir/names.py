@@ -191,17 +191,18 @@ class Names:
     def own_changes(self, kind: Scope, name: str) -> list[nodes.Field]:
         """Where the methods of one class change a field of their object."""
         file = kind.file
-        self.index.file(file.path)
-        if ("changes", name) not in kind.facts:
-            kind.facts["changes", name] = [
+
+        def resolve() -> list[nodes.Field]:
+            self.index.file(file.path)
+            return [
                 field
                 for field in file.fields.get(name, ())
                 if kind.node.span.contains(field.span) or file.scope_of(field).is_within(kind)
                 if is_changed(field, file.syntax.mutators) and is_own(field, file)
                 if (holder := file.scope_of(field).holder(shapes.dotted(field.owner))) and holder.owner is kind
             ]
-        found: list[nodes.Field] = kind.facts["changes", name]
-        return found
+
+        return self._memo(("own changes", kind, name), resolve)
 
     def outside_changes(self, kind: Scope, name: str) -> list[nodes.Field]:
         """Where other code changes that field, on an object that is known to be of this class."""
@@ -248,7 +249,9 @@ class Names:
                     yield from (node for name in (word, *aliases) for node in self._mentions(name, file, variable))
 
     def _mentions(self, word: str, file: File, variable: Variable) -> Iterator[nodes.Name | nodes.Field]:
-        mentions: list[nodes.Name | nodes.Field] = [*file.names.get(word, ())]
+        mentions: list[nodes.Name | nodes.Field] = [
+            *(file.names.around(variable.scope.node, word) if variable.scope.is_function else file.names[word])
+        ]
         mentions += () if variable.scope.is_function else file.fields.get(word, ())
         return (node for node in mentions if self.definition_of(node) == variable)
 

@@ -8,10 +8,12 @@ them. A temporary's name starts with `$`, and a second variable of one name in a
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from typing import Any
 from typing import Literal as OneOf
 
 from promptlint.model.spans import Problem, Span
 from promptlint.model.text import Text
+from promptlint.workspace.cache.reads import note
 
 # The methods that a language calls unasked have these names, where they are defined and where they are called.
 CONSTRUCTOR = "<new>"
@@ -277,6 +279,20 @@ class Function(Statement):
     returns: Type | None = None
     outer: frozenset[str] = frozenset()  # the names that it assigns, but that belong to a scope around it
     doc: Literal | None = None
+    part: tuple[str, str] | None = field(default=None, init=False)  # the cache's name for an outermost one's body
+
+
+def _recorded(slot: Any) -> property:
+    def read(function: Function) -> Any:
+        if function.part:
+            note(function.part)
+        return slot.__get__(function)
+
+    return property(read, slot.__set__)
+
+
+for _name in ("body", "doc"):  # whoever reads these depends on that part
+    setattr(Function, _name, _recorded(getattr(Function, _name)))
 
 
 @dataclass(eq=False, slots=True)

@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
 from promptlint.ir import nodes, shapes
 from promptlint.ir.language import Syntax
+from promptlint.ir.mentions import Mentions
 from promptlint.ir.nodes import Class, Function, Module, Node, Parameter
 from promptlint.model.source import SourceFile
 from promptlint.model.spans import Span
 from promptlint.model.text import Text
+from promptlint.workspace.cache.reads import note
 
 # What gives a variable a value. An `Assign` or a `Loop` does so through its `Name`.
 Binding = nodes.Assign | nodes.Loop | nodes.Import | Function | Class | Parameter
@@ -34,7 +37,7 @@ class Scope:
         self.bindings: dict[str, list[Binding]] = {}
         self.returns: list[nodes.Return | nodes.Yield] = []
         self.children: list[Scope] = []
-        self.facts: dict[Any, Any] = {}  # what others work out from this scope's own code
+        self.facts: dict[Any, Any] = {}  # what others work out from its own statements, and nothing else
 
     def __repr__(self) -> str:
         return self.qualified
@@ -127,6 +130,27 @@ class Scope:
         return None
 
 
+def _recorded(name: str) -> Any:
+    def read(scope: Any) -> Any:
+        note(scope.node.part)
+        return scope.__dict__[name] if name in scope.__dict__ else getattr(Scope, name).__get__(scope)
+
+    return property(read)
+
+
+class _Part(Scope):
+    """An outermost function. Whoever looks into it depends on its body, and nobody else does."""
+
+    bindings, returns, children, facts, members, is_stub = map(
+        _recorded, ("bindings", "returns", "children", "facts", "members", "is_stub")
+    )
+
+
+def _outermost_functions(scope: Scope) -> Iterator[Scope]:
+    for child in scope.children:
+        yield from [child] if child.is_function else _outermost_functions(child)
+
+
 class File:
     def __init__(self, source: SourceFile, syntax: Syntax) -> None:
         """Raises `SourceError`."""
@@ -136,15 +160,27 @@ class File:
         self.module = syntax.lower(source)
         self.scope = Scope(self, self.module, None)
         self.scopes: dict[Node, Scope] = {self.module: self.scope}
-        self.names: dict[str, list[nodes.Name]] = defaultdict(list)
-        self.fields: dict[str, list[nodes.Field]] = defaultdict(list)
-        self.keys: dict[str, list[nodes.Record | nodes.Call | nodes.Index]] = defaultdict(list)  # and keywords
-        self.words: dict[str, list[nodes.Literal]] = defaultdict(list)  # the short strings
-        self.sentences: list[nodes.Literal | nodes.Interpolation] = []
+        self._names: dict[str, list[nodes.Name]] = defaultdict(list)
+        self._fields: dict[str, list[nodes.Field]] = defaultdict(list)
+        self._keys: dict[str, list[nodes.Record | nodes.Call | nodes.Index]] = defaultdict(list)
+        self._words: dict[str, list[nodes.Literal]] = defaultdict(list)
+        self._sentences: list[nodes.Literal | nodes.Interpolation] = []
         self.imports: list[nodes.Import] = []
         self._labels: dict[Node, str] = {}
         self.module.parent = self.module
         self._link_block(self.module.body, self.module, self.scope)
+        self.names = Mentions(self.path, self._names)
+        self.fields = Mentions(self.path, self._fields)
+        self.keys = Mentions(self.path, self._keys)  # and keywords
+        self.words = Mentions(self.path, self._words)  # the short strings
+        for number, scope in enumerate(_outermost_functions(self.scope)):
+            scope.function.part = "part", f"{self.path} {number}"
+            scope.__class__ = _Part
+
+    @property
+    def sentences(self) -> list[nodes.Literal | nodes.Interpolation]:
+        note(("code", self.path))
+        return self._sentences
 
     def scope_of(self, node: Node) -> Scope:
         """The scope in which a node is evaluated. For a decorator, a base or a default, that is the outer one."""
@@ -182,20 +218,20 @@ class File:
         node.parent = parent
         kind = type(node)
         if kind is nodes.Name:
-            self.names[node.name].append(node)
+            self._names[node.name].append(node)
         elif kind is nodes.Field:
-            self.fields[node.name].append(node)
+            self._fields[node.name].append(node)
             self._link(node.owner, node, scope)
         elif kind is nodes.Literal:
             text = node.text.text
-            (self.words[text] if len(text) < _SHORTEST_SENTENCE else self.sentences).append(node)
+            (self._words[text] if len(text) < _SHORTEST_SENTENCE else self._sentences).append(node)
         elif kind is nodes.Call:
             self._link(node.callee, node, scope)
             for value in node.positional:
                 self._link(value, node, scope)
             for name, value in node.keywords:
                 if name:
-                    self.keys[name].append(node)
+                    self._keys[name].append(node)
                 self._link(value, node, scope)
         elif kind is not nodes.Constant:
             if children := shapes.CHILDREN.get(kind):
@@ -217,12 +253,12 @@ class File:
             case nodes.Return() | nodes.Yield():
                 scope.returns.append(node)
             case nodes.Index(key=nodes.Literal(text=key)):
-                self.keys[key.text].append(node)
+                self._keys[key.text].append(node)
             case nodes.Record():
                 for name in shapes.entries_of(node):
-                    self.keys[name].append(node)
+                    self._keys[name].append(node)
             case nodes.Interpolation() if sum(len(p.text) for p in node.parts if type(p) is Text) >= _SHORTEST_SENTENCE:
-                self.sentences.append(node)
+                self._sentences.append(node)
             case nodes.Import():
                 self.imports.append(node)
                 _bind(node.name, node, scope)

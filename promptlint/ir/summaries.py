@@ -1,32 +1,26 @@
 """What is kept of a file between runs, so that it is lowered again only if a prompt needs it."""
 
 import json
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
 
-from promptlint.ir.index import terms_of
-from promptlint.ir.scopes import File
-from promptlint.model.errors import SourceError
 from promptlint.model.spans import Problem
+from promptlint.workspace.project import Project
 
 HAS_DIRECTIVE = "#promptlint"  # the term of a file that may hold a suppression comment
+_HAS_PROBLEM = "#problem"
 
 
-class Summary(NamedTuple):
-    terms: list[str]
-    problems: list[Problem]  # with its syntax
+def encode(terms: Iterable[str], problems: Sequence[Problem]) -> bytes:
+    """The problems are those with its syntax."""
+    return json.dumps([sorted([*terms, *[_HAS_PROBLEM] * bool(problems)]), problems], separators=(",", ":")).encode()
 
 
-def of(file: File | SourceError) -> Summary:
-    if isinstance(file, SourceError):
-        return Summary([], [Problem(file.path, file.line, file.message)])
-    directive = [HAS_DIRECTIVE] if "promptlint:" in file.source.text else []
-    return Summary([*sorted(terms_of(file)), *directive], list(file.module.problems))
+def terms_in(summary: bytes) -> list[str]:
+    terms: list[str] = json.loads(summary)[0]
+    return terms
 
 
-def encode(summary: Summary) -> bytes:
-    return json.dumps(summary, separators=(",", ":")).encode()
-
-
-def decode(data: bytes) -> Summary:
-    terms, problems = json.loads(data)
-    return Summary(terms, [Problem(*problem) for problem in problems])
+def problems_in(project: Project, paths: Iterable[str]) -> Iterator[Problem]:
+    for path in sorted(set(project.summarised_with(_HAS_PROBLEM)).intersection(paths)):
+        project.record(("file", path))
+        yield from (Problem(*problem) for problem in json.loads(project.summaries[path])[1])

@@ -9,7 +9,7 @@ from promptlint.model.findings import Report
 from promptlint.run import baseline
 from promptlint.run import stored_report as reports
 from promptlint.run.fixing import Wanted
-from promptlint.run.layouts import Progress, analyse, silent
+from promptlint.run.layouts import Progress, analyse, silent, updated
 from promptlint.workspace.discovery import Scope
 
 if TYPE_CHECKING:
@@ -23,11 +23,18 @@ def lint(
     accepted = baseline.read(settings.baseline) if settings.baseline else []
     request = settings, sizes, accepted, fixes
     if (report := reports.load(scope, settings, request)) is None:
-        with analysed(scope, settings, progress) as analysis:
+        from promptlint.run.reuse import reusing, version_of
+
+        def reviewed() -> Report:
             from promptlint.run.review import review
 
             progress("Checking prompts", 0, 0)
-            report = review(analysis, scope, settings, sizes, accepted, fixes)
+            return review(run.analysis(scope.given), scope, settings, sizes, accepted, fixes)
+
+        with reusing(scope.project, settings):
+            run, results = updated(scope.project, settings, progress), scope.project.results
+            key, version = ("report", ""), version_of(*request, sorted(scope.given), scope.problems)
+            report = results.known[key].value if results.has(key, version) else results.work_out(key, reviewed, version)
         reports.save(scope, settings, request, report)
     return report
 

@@ -14,7 +14,6 @@ from promptlint.languages import syntax_of
 from promptlint.model.errors import SourceError
 from promptlint.model.findings import Finding
 from promptlint.model.spans import Span
-from promptlint.workspace.cache.results import Input
 from promptlint.workspace.project import Project
 
 Identity = tuple[str, ...]
@@ -41,11 +40,11 @@ def fingerprint(identity: Identity, occurrence: int) -> str:
 def place_identity(span: Span, project: Project, settings: Settings) -> Identity:
     """Its file, the definitions around it, its line, and its own text."""
 
-    def read(key: Input) -> list[_Definition]:
+    def read() -> list[_Definition]:
         with suppress(SourceError):
-            if syntax := syntax_of(key[1]):
-                source = project.source(key[1])
-                return on_deep_stack(lambda: _definitions(File(source, syntax)))
+            if syntax := syntax_of(span.path):
+                source, lowered = project.source(span.path), project.lowered.get(span.path)
+                return on_deep_stack(lambda: _definitions(lowered if type(lowered) is File else File(source, syntax)))
         return []
 
     definitions: list[_Definition] = project.results.get(("definitions", span.path), read)

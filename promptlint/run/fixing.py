@@ -6,6 +6,7 @@ from typing import Literal
 from promptlint.config.settings import Settings
 from promptlint.model.findings import Finding, Severity
 from promptlint.model.layout import Analysis, Layout
+from promptlint.workspace.cache import reads
 from promptlint.workspace.discovery import Scope
 from promptlint.workspace.project import Project
 
@@ -45,7 +46,16 @@ def _planned(findings: list[Finding], analysis: Analysis, scope: Scope, settings
     def lay_out(texts: Mapping[str, str]) -> tuple[Project, Sequence[Layout]]:
         trial = scope.project.with_overlays(texts)
         with reusing(trial, settings):
-            return trial, analyse(trial, settings).layouts
+            layouts = analyse(trial, settings).layouts
+        for key, entry in trial.results.known.items():
+            if entry.inputs != getattr(scope.project.results.known.get(key), "inputs", None):
+                reads.note(entry)
+        return trial, layouts
 
     callers = Callers(Names(Index(scope.project, syntax_of)), lambda name: None, lambda name: False)
-    return planning.with_fixes(findings, Codebase(callers, editor_of, analysis.layouts), settings, lay_out)
+    with reads.apart():
+        planned = planning.with_fixes(findings, Codebase(callers, editor_of, analysis.layouts), settings, lay_out)
+        for fact in reads.so_far():  # an edit and its advice rest on where code stands, too
+            if type(fact) is tuple and fact[0] == "outline":
+                reads.note(("file", fact[1]))
+    return planned

@@ -9,6 +9,7 @@ from promptlint.workspace.discovery import Scope
 from promptlint.workspace.project import Project
 
 if TYPE_CHECKING:
+    from promptlint.analysis.run import Run
     from promptlint.model.layout import Analysis, Layout
 
 # Told what is being done, how much of it is finished, and how much there is (0 if that is not known).
@@ -20,12 +21,17 @@ def silent(stage: str, done: int, total: int) -> None:
 
 
 def analyse(project: Project, settings: Settings, given: Iterable[str] = (), progress: Progress = silent) -> "Analysis":
-    from promptlint.analysis import run
+    return updated(project, settings, progress).analysis(given)
+
+
+def updated(project: Project, settings: Settings, progress: Progress = silent) -> "Run":
+    from promptlint.analysis.run import Run
+    from promptlint.analysis.shown import Languages
     from promptlint.languages import library_of, syntax_of
 
-    return run.analyse(
-        project, settings, run.Languages(syntax_of, library_of), given, partial(progress, "Following prompts")
-    )
+    run = Run(project, settings, Languages(syntax_of, library_of))
+    run.update(partial(progress, "Following prompts"))
+    return run
 
 
 def given_layouts(analysis: "Analysis", scope: Scope) -> list["Layout"]:

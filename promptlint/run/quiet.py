@@ -1,30 +1,30 @@
 """Remembers the layouts in which no check finds anything. They are most, and need not be checked again."""
 
 from dataclasses import replace
+from functools import partial
 
 from promptlint.checks.run import check_layout
 from promptlint.config.settings import Settings
 from promptlint.model.layout import Analysis, Layout
 from promptlint.providers.measure import measure
+from promptlint.run.reuse import version_of
 from promptlint.workspace.cache.results import Input
-from promptlint.workspace.cache.states import digest_of
 from promptlint.workspace.project import Project
-
-_OF_SITES = ("code", "template")
 
 
 def without_quiet(analysis: Analysis, project: Project, settings: Settings) -> Analysis:
     """The checks find the same in what is left."""
-    results, question = project.results, f"quiet {digest_of(repr(settings))}"
+    results, version = project.results, version_of(settings)
 
     def solve(key: Input) -> list[bool]:
-        kind, _, path = key[1].partition(" ")
-        return [_is_quiet(layout, settings) for _, layout in results.get((kind, path), solve).layouts]
+        project.record(key)
+        return [_is_quiet(layout, settings) for _, layout in results.known[key].value.layouts]
 
     quiet: set[int] = set()
     for (kind, path), entry in list(results.known.items()):
-        if kind in _OF_SITES and entry.value.layouts:
-            verdicts = zip(entry.value.layouts, results.get((question, f"{kind} {path}"), solve), strict=True)
+        if kind == "shown" and entry.value.layouts:
+            found = results.get(("quiet", path), partial(solve, (kind, path)), version)
+            verdicts = zip(entry.value.layouts, found, strict=True)
             quiet.update(id(layout) for (_, layout), is_quiet in verdicts if is_quiet)
     return replace(analysis, layouts=tuple(layout for layout in analysis.layouts if id(layout) not in quiet))
 

@@ -1,8 +1,10 @@
 """The files under a project root. Every read and every search goes through here, so a result's inputs are known."""
 
+import gc
 import os
 import posixpath
 import stat
+import zlib
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from contextlib import suppress
@@ -14,13 +16,17 @@ from promptlint.formats.decoding import decode, from_text
 from promptlint.model.errors import SourceError
 from promptlint.model.source import SourceFile
 from promptlint.workspace.cache import reads
+from promptlint.workspace.cache.edits import Edit
 from promptlint.workspace.cache.memory import Memory
 from promptlint.workspace.cache.reads import Memo, MemoWithFallback
-from promptlint.workspace.cache.results import Input, Results
+from promptlint.workspace.cache.results import Input, Results, number_of
 from promptlint.workspace.cache.states import FileState, digest_of, stamp_of
 
 MAX_FILE_BYTES = 8 * 1024 * 1024
+_MAX_COMPARED = 50  # edited files
 T = TypeVar("T")
+# From the earlier text of a code file, and its lowered form if that is at hand.
+CompareCode = Callable[[SourceFile, object], Edit | None]
 
 
 class Project:
@@ -28,7 +34,11 @@ class Project:
 
     Each question is recorded as an input. ("file", path): its content, or why it has none. ("name", file name),
     ("folder", folder name): which paths end in it. ("listing", ""): the list of all files. ("term", term): which
-    files' summaries list it.
+    files' summaries list it. ("root", name): whether that is the root's name.
+
+    Code and data are recorded more finely, by those who read them. ("outline", path): all but its parts, and not
+    where anything stands. ("part", name): the body of one function, or one string of the data. ("code", path): all
+    its parts. ("word", word): which parts mention it.
     """
 
     def __init__(self, root: Path, files: Iterable[str], overlays: Mapping[str, str] | None = None) -> None:
@@ -40,6 +50,7 @@ class Project:
         self.states: dict[str, FileState] = {}
         self.is_steady = True  # False once a file has been seen with two contents: no result may then be kept
         self.summaries: dict[str, bytes] = {}  # of its code files, in the index's own form
+        self.copies: dict[str, bytes] = {}  # of the files that were read by their outlines, compressed
         self.lowered: dict[str, Any] = {}  # the index's files, which a later run in this process takes over
         self._basis: str | None = None
         self._inheritance: tuple[Memory, set[str]] | None = None  # with the files that are as they were
@@ -55,6 +66,19 @@ class Project:
     def source(self, path: str) -> SourceFile:
         """A file's text. Raises `SourceError`."""
         self.record(("file", path))
+        return self._source(path)
+
+    def outlined(self, path: str) -> SourceFile:
+        """Like `source`, for a reader that records each part that it goes on to read."""
+        if path not in self._paths:
+            return self.source(path)
+        self.record(("outline", path))
+        source = self._source(path)
+        if path not in self.copies and not source.cells:
+            self.copies[path] = zlib.compress(source.text.encode(errors="surrogatepass"), 1)
+        return source
+
+    def _source(self, path: str) -> SourceFile:
         if path not in self._sources:
             try:
                 self._sources[path] = self.read(path)
@@ -75,12 +99,21 @@ class Project:
         self.note(path, FileState(stamp, digest_of(f"{source.cells} {source.text}")))
         return source
 
+    def drop(self, path: str) -> None:
+        """Free a lowered file that nothing refers to yet."""
+        del self.lowered[path], self._sources[path]
+
     def forget(self) -> None:
         """Free all that can be worked out again."""
         self.lowered.clear()
         self._sources.clear()
         self._memo.clear()
-        reads.forget_provisional()
+        reads.restart()
+        gc.collect()
+
+    def is_named(self, name: str) -> bool:
+        self.record(("root", name))
+        return name == self.root.name
 
     def exists(self, path: str) -> bool:
         self.record(("name", posixpath.basename(path)))
@@ -110,8 +143,9 @@ class Project:
 
     def summarised_with(self, term: str) -> list[str]:
         """The files whose summary lists a term."""
+        self.record(("term", term))
         quoted = f'"{term}"'.encode()
-        return [path for path, summary in self.summaries.items() if quoted in summary]
+        return sorted(path for path, summary in self.summaries.items() if quoted in summary)
 
     record = staticmethod(reads.note)
 
@@ -142,37 +176,72 @@ class Project:
 
     def recall(self, earlier: Memory | None, basis: str) -> None:
         """Take over what still holds of an earlier run. Results hold for one `basis` only."""
+        self._memo.clear()
+        reads.restart()
         if self._basis is not None:
             return
         self._basis = basis
         if earlier is None:
             return
         same = {path for path, state in earlier.states.items() if self.state(path, state).digest == state.digest}
-        self.summaries.update(
-            {path: one for path, one in earlier.summaries.items() if path in same and path in self._paths}
-        )
+        listed = same & self._paths
+        self.summaries.update({path: one for path, one in earlier.summaries.items() if path in listed})
+        self.copies.update({path: one for path, one in earlier.copies.items() if path in listed})
         self.lowered.update({path: file for path, file in earlier.lowered.items() if path in same})
         if basis == earlier.basis:
             self._inheritance = earlier, same
 
-    def inherit(self, terms_in: Callable[[bytes], Iterable[str]]) -> None:
+    @property
+    def inherits(self) -> bool:
+        return self._inheritance is not None
+
+    def inherit(self, terms_in: Callable[[bytes], Iterable[str]], compare_code: CompareCode) -> None:
         """Take over the earlier results that still hold. Call it once every code file has its summary."""
-        if self._inheritance:
-            (earlier, same), self._inheritance = self._inheritance, None
-            self.results.inherit(earlier.entries, self._changes(earlier, same, terms_in))
+        if self._inheritance is None:
+            return
+        (earlier, same), self._inheritance = self._inheritance, None
+        changed, moves = list(self._changes(earlier, terms_in)), {}
+        edited = earlier.states.keys() - same
+        for path in edited:
+            # Comparing lowers a file twice, which a change of branch does not repay.
+            edit = self._edit(path, earlier, compare_code) if len(edited) <= _MAX_COMPARED else None
+            changed += [("file", path), *(edit.changed if edit else [("outline", path)])]
+            moves.update({path: edit.moved} if edit else {})
+        self.results.inherit(earlier.entries, changed, moves)
 
     def memory(self) -> Memory | None:
         """What this run leaves for the next."""
         if self._basis is None or not self.is_steady:
             return None
-        known = dict(self.results.known)
-        return Memory(self._basis, self.files, dict(self.states), dict(self.summaries), known, dict(self.lowered))
+        entries = self.results.holding()
+        unlisted = {number_of(("file", path)): path for path in self.states.keys() - self._paths}
+        for entry in entries.values():
+            for number in unlisted.keys() & entry.numbers if unlisted else ():
+                del unlisted[number]
+        unused = set(unlisted.values())
+        states = {path: state for path, state in self.states.items() if path not in unused}
+        tables = dict(self.summaries), dict(self.copies), entries, dict(self.lowered)
+        return Memory(self._basis, self.root.name, self.files, states, *tables)
 
-    def _changes(self, earlier: Memory, same: set[str], terms_in: Callable[[bytes], Iterable[str]]) -> Iterator[Input]:
-        yield from (("file", path) for path in earlier.states.keys() - same)
+    def _edit(self, path: str, earlier: Memory, compare_code: CompareCode) -> Edit | None:
+        if path not in earlier.copies or path not in self._paths:
+            return None
+        old = SourceFile(path, zlib.decompress(earlier.copies[path]).decode(errors="surrogatepass"))
+        with reads.ignored(), suppress(SourceError):
+            if path in self.summaries:
+                return compare_code(old, earlier.lowered.get(path))
+            from promptlint.workspace.cache import data_keys
+
+            return data_keys.compare(old, self.outlined(path))
+        return None
+
+    def _changes(self, earlier: Memory, terms_in: Callable[[bytes], Iterable[str]]) -> Iterator[Input]:
+        if earlier.root_name != self.root.name:
+            yield from (("root", earlier.root_name), ("root", self.root.name))
         if moved := self._paths.symmetric_difference(earlier.files):
             yield "listing", ""
             yield from (("name", posixpath.basename(path)) for path in moved)
+            yield from (("outline", path) for path in moved)
             yield from (("folder", posixpath.basename(path)) for path in self._folders ^ _folders_of(earlier.files))
         for path in earlier.summaries.keys() | self.summaries.keys():
             old, new = earlier.summaries.get(path), self.summaries.get(path)

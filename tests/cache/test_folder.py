@@ -8,7 +8,7 @@ import sys
 
 import pytest
 
-from promptlint.analysis import run
+from promptlint.analysis import solver
 from promptlint.cli.shared import open_project
 from promptlint.run import engine
 from promptlint.workspace.cache import codec
@@ -32,8 +32,8 @@ def expected(cli):
 @pytest.fixture
 def analysed(monkeypatch):
     """The files whose sites are worked out."""
-    paths, of_code = [], run.of_code
-    monkeypatch.setattr(run, "of_code", lambda path, *more: paths.append(path) or of_code(path, *more))
+    paths, of_code = [], solver._of_code
+    monkeypatch.setattr(solver, "_of_code", lambda path, *more: paths.append(path) or of_code(path, *more))
     return paths
 
 
@@ -117,4 +117,4 @@ def test_git_ignores_it(cli, expected):
 )
 def test_stored_data_builds_only_plain_records(name):
     with pytest.raises((ValueError, TypeError), match=r"records|class"):
-        codec.decode(json.dumps([[name], ["x"], [[0, -1]], 0]).encode())
+        codec.decode(b"[]\n" + json.dumps([[name], ["x"], [[0, -1]], 0]).encode())

@@ -71,7 +71,7 @@ class Graph:
         def work() -> list[nodes.Name | nodes.Field]:
             scope, name = variable
             is_private = is_text and not self.names.foreign_changes(name)
-            mentions: list[nodes.Name | nodes.Field] = [*scope.file.names.get(name, ())]
+            mentions: list[nodes.Name | nodes.Field] = [*scope.file.names.around(scope.node, name)]
             self.index.file(scope.file.path)
             return [
                 node
@@ -90,7 +90,7 @@ class Graph:
         if not scope.is_class:
             own = [one.value for one in scope.bindings[name] if isinstance(one, nodes.Assign)]
             is_text = all(isinstance(one, nodes.Literal | nodes.Constant | nodes.Interpolation) for one in own)
-            mentions = [*scope.file.names.get(name, ()), *self.changers(Variable(scope, name), is_text)]
+            mentions = [*scope.file.names.around(scope.node, name), *self.changers(Variable(scope, name), is_text)]
             return [value for node in dict.fromkeys(mentions) for value in stored_by(node, key, scope)]
         family = [*self.names.lineage(scope), *self.names.subclasses(scope)]
         found: list[Node] = [

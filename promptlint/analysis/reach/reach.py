@@ -141,10 +141,12 @@ class Reach:
     def writes_markers(self, scope: Scope) -> bool:
         """Whether a function puts a cache marker into something that is already there."""
         file = scope.file
-        if "marking" not in file.scope.facts:
-            uses = (node for word in self.knowledge.words["markers"] for node in file.keys.get(word, ()))
-            file.scope.facts["marking"] = {file.scope_of(node).named for node in uses if _is_edit(node, scope)}
-        return scope in file.scope.facts["marking"]
+
+        def work() -> bool:
+            uses = (node for word in self.knowledge.words["markers"] for node in file.keys.around(scope.node, word))
+            return any(_is_edit(node, scope) and file.scope_of(node).named is scope for node in uses)
+
+        return self._memo(("writes markers", scope), work)
 
     def is_handler(self, scope: Scope) -> bool:
         """Whether a web or chat framework calls a function for each request."""

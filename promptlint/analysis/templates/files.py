@@ -20,6 +20,8 @@ from promptlint.model.errors import SourceError
 from promptlint.model.layout import Kind, Volatility
 from promptlint.model.spans import Problem, Span
 from promptlint.model.text import Text, Verbatim
+from promptlint.workspace.cache import data_keys, reads
+from promptlint.workspace.cache.data_keys import DataText
 
 _NEW_NAMES = (Kind.CLOCK, Kind.DATE, Kind.RANDOM)
 _MAX_MATCHES = 12
@@ -176,13 +178,18 @@ def _differences(paths: list[str]) -> list[str]:
 
 def _text_of(path: str, span: Span, session: Session) -> Value:
     try:
-        source = session.project.source(path)
+        source = session.project.outlined(path) if data_keys.format_of(path) else session.project.source(path)
     except SourceError as error:
+        reads.note(("file", path))
         if session.project.exists(path):
             session.report(Problem(error.path, error.line, error.message))
         else:  # such as a pipe: the walk passed it over, so it is named where it is read
             session.report(Problem(span.path, span.line, f"{path}: {error.message}", fatal=False))
         return holes.unknown(posixpath.basename(path), span, error.message)
+    if source.text and data_keys.format_of(path):
+        with reads.ignored():
+            return Str([DataText(source)])
+    reads.note(("file", path))
     return Str([Text(source.text, Verbatim(source))] if source.text else [])
 
 
@@ -194,28 +201,39 @@ def parsed(value: Value, notation: Literal["yaml", "toml", "json"], span: Span, 
             return each_option(contents(option, span, session), of)
         if not isinstance(option, Str) or len(option.parts) != 1 or not isinstance(text := option.parts[0], Text):
             return holes.summary(option, "parsed data", span)
+        part = None
+        if isinstance(text, DataText) and data_keys.format_of(text.path) == notation:
+            part, text = text.path, text.plain
         try:
             data = session.project.memo(
                 ("data", notation, text.span, len(text.text)), lambda: parse_data(text, notation)
             )
         except SourceError as error:
+            reads.note(("file", error.path))
             session.report(Problem(error.path, error.line, error.message, fatal=False))
             return holes.unknown("parsed data", span, error.message)
-        return from_data(data, text.span)
+        return from_data(data, text.span, part)
 
     return each_option(value, of)
 
 
-def from_data(data: Any, span: Span) -> Value:
+def from_data(data: Any, span: Span, part: str | None = None) -> Value:
+    """`part` names it to the cache, if only the outline of its file has been recorded."""
+
+    def inner(key: object) -> Value:
+        return from_data(data[key], span, part and data_keys.below(part, key))
+
     match data:
         case Text():
+            if part:
+                reads.note(("part", part))
             return Str([data] if data.text else [])
         case dict():
             spans = {key: item for key, item in data.items() if isinstance(item, Text)}
-            entries = {key: Lazy(partial(from_data, item, span)) for key, item in data.items()}
+            entries = {key: Lazy(partial(inner, key)) for key in data}
             return Map(entries, span._replace(end_line=span.line, end_column=span.column), spans=spans)
         case list():
-            return Seq([from_data(item, span) for item in data])
+            return Seq([inner(at) for at in range(len(data))])
         case bool() | int() | float() | None:
             return Const(data)
     return Opaque("a value", span, Kind.CONFIG, Volatility.STABLE)

@@ -76,7 +76,7 @@ def _top(name: str, folder: str, project: Project) -> Package | None:
     found = _first([*(own.name.split(_SEPARATOR) if own else ()), *members], project)
     # Scripts import their neighbours, even from within a package.
     found = found or _first((posixpath.join(root, name) for root in ancestors), project)
-    return found or (_module("", project) if name == project.root.name else None)
+    return found or (_module("", project) if project.is_named(name) else None)
 
 
 def _in_other_members(name: str, project: Project) -> list[str]:

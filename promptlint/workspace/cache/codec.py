@@ -2,31 +2,41 @@
 
 import dataclasses
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from enum import Enum
-from functools import cache
+from functools import cache, partial
 from importlib import import_module
 from operator import attrgetter
 from typing import Any
 
+from promptlint.model.spans import Problem, Span
+
 _ATOMS = frozenset({str, int, float, bool, type(None)})
 _CONTAINERS: dict[str, type] = {"tuple": tuple, "list": list, "frozenset": frozenset}
+_PROBLEM = f"{Problem.__module__}:{Problem.__name__}"
+_dumps = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
+_new_span = partial(tuple.__new__, Span)
 
 
 def encode(value: object) -> bytes:
     """Equal parts are written once, and equal values give equal bytes.
 
-    A row is a type, then the parts: the number of an earlier row, or of an atom counted back from -1.
+    The first line lists the spans, so that they can be moved without the rest being read. In the second, a row is a
+    type and then its parts: each is the number of an earlier row, or of an atom counted back from -1. A row of one
+    number alone is that span.
     """
     types: dict[type, int] = {}
     atoms: dict[tuple[type, object], int] = {}
-    rows: dict[tuple[int, ...], int] = {}
+    rows: dict[int | tuple[int, ...], int] = {}
+    spans: dict[Span, int] = {}
     written: dict[int, int] = {}
 
     def number(item: Any) -> int:
         kind: type = type(item)
         if kind in _ATOMS:
             return atoms.setdefault((kind, item), ~len(atoms))
+        if kind is Span:
+            return rows.setdefault(spans.setdefault(item, len(spans)), len(rows))
         if (found := written.get(id(item))) is None:
             row = (types.setdefault(kind, len(types)), *map(number, _splitter(kind)(item)))
             found = written[id(item)] = rows.setdefault(row, len(rows))
@@ -34,23 +44,34 @@ def encode(value: object) -> bytes:
 
     top = number(value)
     names = [kind.__name__ if kind in _CONTAINERS.values() else f"{kind.__module__}:{kind.__name__}" for kind in types]
-    return json.dumps([names, [atom for _, atom in atoms], list(rows), top], separators=(",", ":")).encode()
+    return f"{_dumps(list(spans))}\n{_dumps([names, [atom for _, atom in atoms], list(rows), top])}".encode()
 
 
 def decode(data: bytes) -> Any:
-    names, atoms, rows, top = json.loads(data)
+    spans, (names, atoms, rows, top) = map(json.loads, data.split(b"\n"))
     builders = [_builder(name) for name in names]
     items = [None] * len(rows) + atoms[::-1]
     item = items.__getitem__
-    for index, (kind, *parts) in enumerate(rows):
-        items[index] = builders[kind](map(item, parts))
+    for index, row in enumerate(rows):
+        items[index] = _new_span(spans[row]) if type(row) is int else builders[row.pop(0)](map(item, row))
     return items[top]
+
+
+def moved(data: bytes, moves: Mapping[str, Callable[[Span], Span | None]]) -> bytes | None:
+    """With the spans in some files put elsewhere. None if one of them has no new place."""
+    end = data.index(b"\n")
+    if not any(data.find(_dumps(path).encode(), 0, end) > 0 for path in moves):
+        return data
+    spans = [moves[row[0]](_new_span(row)) if row[0] in moves else row for row in json.loads(data[:end])]
+    return None if None in spans else _dumps(spans).encode() + data[end:]
 
 
 @cache
 def _splitter(kind: type) -> Callable[[Any], Any]:
     if issubclass(kind, Enum):
         return lambda member: (member.value,)
+    if kind is Problem:  # its line moves as a span does
+        return lambda problem: (Span(problem.path, problem.line, 0, problem.line, 0), *problem[2:])
     if issubclass(kind, tuple | list):
         return iter
     if kind is frozenset:
@@ -63,6 +84,8 @@ def _splitter(kind: type) -> Callable[[Any], Any]:
 def _builder(name: str) -> Callable[[Any], Any]:
     if name in _CONTAINERS:
         return _CONTAINERS[name]
+    if name == _PROBLEM:
+        return lambda parts: Problem(*next(parts)[:2], *parts)
     module, _, title = name.partition(":")
     kind: Any = getattr(import_module(module), title) if module.startswith("promptlint.") else None
     if getattr(kind, "__module__", None) != module:
@@ -70,7 +93,7 @@ def _builder(name: str) -> Callable[[Any], Any]:
     if issubclass(kind, Enum):
         return lambda parts: kind(*parts)
     if issubclass(kind, tuple):
-        return lambda parts: tuple.__new__(kind, parts)
+        return partial(tuple.__new__, kind)
     fields = _stored_fields(kind)
     if len(fields) == len(dataclasses.fields(kind)):
         return lambda parts: kind(*parts)

@@ -10,28 +10,35 @@ from promptlint.workspace.cache.states import FileState
 
 class Memory(NamedTuple):
     basis: str  # the settings that the results hold for
+    root_name: str
     files: list[str]
     states: Mapping[str, FileState]
     summaries: Mapping[str, bytes]
+    copies: Mapping[str, bytes]  # of the files whose edits are told apart by function or by key
     entries: Mapping[Input, Entry]
     lowered: Mapping[str, object]  # not written
 
 
-def to_lines(memory: Memory) -> list[bytes]:
-    numbers: dict[Input, int] = {key: number for number, key in enumerate(memory.entries)}
-    inputs = [[numbers.setdefault(one, len(numbers)) for one in entry.inputs] for entry in memory.entries.values()]
-    listed = set(memory.files)
-    states = {path: state for path, state in memory.states.items() if path in listed or ("file", path) in numbers}
-    header = json.dumps([memory.basis, memory.files, states, list(memory.summaries), list(numbers), inputs])
-    return [header.encode(), *memory.summaries.values(), *(entry.data for entry in memory.entries.values())]
+def to_pieces(memory: Memory) -> list[bytes]:
+    entries = memory.entries
+    table = [(key, entry.version, entry.uses) for key, entry in entries.items()]
+    header = json.dumps([*memory[:4], list(memory.summaries), list(memory.copies), table])
+    stored = (piece for entry in entries.values() for piece in (entry.inputs, entry.data))
+    return [header.encode(), *memory.summaries.values(), *memory.copies.values(), *stored]
 
 
-def from_lines(lines: Iterator[bytes]) -> Memory:
-    basis, files, states, indexed, table, inputs = json.loads(next(lines))
-    keys: list[Input] = [(kind, subject) for kind, subject in table]
-    summaries = {path: next(lines) for path in indexed}
-    entries = {
-        key: Entry(frozenset(map(keys.__getitem__, numbers)), next(lines))
-        for key, numbers in zip(keys, inputs, strict=False)
-    }
-    return Memory(basis, files, {path: FileState(*state) for path, state in states.items()}, summaries, entries, {})
+def from_pieces(pieces: Iterator[bytes]) -> Memory:
+    basis, root_name, files, states, summarised, copied, table = json.loads(next(pieces))
+    return Memory(
+        basis,
+        root_name,
+        files,
+        {path: FileState(*state) for path, state in states.items()},
+        {path: next(pieces) for path in summarised},
+        {path: next(pieces) for path in copied},
+        {
+            (kind, subject): Entry(next(pieces), next(pieces), [(a, b) for a, b in uses], version)
+            for (kind, subject), version, uses in table
+        },
+        {},
+    )

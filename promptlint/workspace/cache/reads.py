@@ -15,10 +15,11 @@ _RUNNING: Any = object()
 
 
 class _State:
-    __slots__ = ("bits", "facts", "provisional", "reads")
+    __slots__ = ("bits", "depth", "facts", "provisional", "reads")
 
     def __init__(self) -> None:
         self.reads = 0
+        self.depth = 0  # of the blocks that are `apart`
         self.bits: dict[Hashable, int] = {}
         self.facts: list[Any] = [None]
         self.provisional: list[Memo[Any]] = []
@@ -106,10 +107,30 @@ def so_far() -> list[Any]:
 def apart(is_passed_on: bool = True) -> Iterator[None]:
     """Within the block, `so_far` starts from nothing."""
     outer, _state.reads = _state.reads, 0
+    _state.depth += 1
     try:
         yield
     finally:
+        _state.depth -= 1
         _state.reads = outer | _state.reads if is_passed_on else outer
+
+
+@contextmanager
+def ignored() -> Iterator[None]:
+    """What is read within the block does not count, and takes up no bits. It may use no memo."""
+    kept = _state.reads, _state.bits, _state.facts
+    _state.reads, _state.bits, _state.facts = 0, {}, [None]
+    try:
+        yield
+    finally:
+        _state.reads, _state.bits, _state.facts = kept
+
+
+def restart() -> None:
+    """For when every memo is dropped, so that the sets stay short. Within another computation, memos live on."""
+    forget_provisional()
+    if not _state.depth:
+        _state.reads, _state.bits, _state.facts = 0, {}, [None]
 
 
 @contextmanager

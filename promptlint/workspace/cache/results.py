@@ -1,89 +1,102 @@
 """Results that outlive a run, each with the inputs that it was worked out from."""
 
-from collections.abc import Callable, Iterable, Mapping
-from functools import cached_property, partial
-from typing import Any
+from array import array
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cached_property, lru_cache
+from typing import Any, TypeVar
+from zlib import crc32
 
+from promptlint.model.spans import Span
 from promptlint.workspace.cache import codec, reads
 
+T = TypeVar("T")
 # A question about the files, listed in `Project`, or the key of a result.
 Input = tuple[str, str]
-Solver = Callable[[Input], object]
-ABOUT_FILES = frozenset({"file", "term", "name", "folder", "listing"})
+ABOUT_FILES = frozenset({"file", "outline", "part", "code", "word", "term", "name", "folder", "listing", "root"})
+
+
+@lru_cache(maxsize=1 << 17)
+def number_of(one: Input) -> int:
+    """Inputs are kept as these. Two that share a number only cause needless work."""
+    return crc32(" ".join(one).encode(errors="surrogatepass"))
 
 
 class Entry:
-    """It is given its value or its bytes, and works out the other when that is wanted."""
-
-    def __init__(self, inputs: frozenset[Input], data: bytes | None = None, value: object = None) -> None:
+    def __init__(self, inputs: bytes, data: bytes, uses: Sequence[Input] = (), version: str = "") -> None:
         self.inputs = inputs
-        if data is None:
-            self.value = value
-        else:
-            self.data = data
+        self.data = data
+        self.uses = uses  # the keys of other results
+        self.version = version  # whatever else it holds for
 
     def __reduce__(self) -> tuple[object, ...]:
-        return Entry, (self.inputs, self.data)  # between processes, too, it travels as bytes
+        return Entry, (self.inputs, self.data, self.uses, self.version)
+
+    @property
+    def numbers(self) -> Sequence[int]:
+        return memoryview(self.inputs).cast("I")
 
     @cached_property
     def value(self) -> Any:
         return codec.decode(self.data)
 
-    @cached_property
-    def data(self) -> bytes:
-        return codec.encode(self.value)
-
-    @cached_property
-    def uses(self) -> list[Input]:
-        return sorted(key for key in self.inputs if key[0] not in ABOUT_FILES)
-
 
 class Results:
-    """An earlier result is reused if none of its files changed, and each result that it used comes out the same."""
+    """An earlier result is reused if none of its inputs changed, and each result that it used came out the same."""
 
     def __init__(self) -> None:
         self.known: dict[Input, Entry] = {}
         self._earlier: Mapping[Input, Entry] = {}
-        self._changed: frozenset[Input] = frozenset()
-        self._doubted: set[Input] = set()
+        self._waiting: dict[Input, Entry] = {}  # for the results that they used
 
-    def inherit(self, earlier: Mapping[Input, Entry], changed: Iterable[Input]) -> None:
-        self._earlier, self._changed = earlier, frozenset(changed)
-        reached = self._changed
-        while reached:
-            untouched = (item for item in earlier.items() if item[0] not in self._doubted)
-            reached = frozenset(key for key, entry in untouched if not reached.isdisjoint(entry.inputs))
-            self._doubted |= reached
-        self.known.update({key: entry for key, entry in earlier.items() if key not in self._doubted})
+    def inherit(
+        self, earlier: Mapping[Input, Entry], changed: Iterable[Input], moves: Mapping[str, Callable[[Span], Any]]
+    ) -> None:
+        """`moves` gives the new places in each edited file."""
+        self._earlier, numbers = earlier, set(map(number_of, changed))
+        for key, entry in earlier.items():
+            if numbers and not numbers.isdisjoint(entry.numbers):
+                continue
+            if (data := codec.moved(entry.data, moves) if moves else entry.data) is None:
+                continue
+            kept = entry if data == entry.data else Entry(entry.inputs, data, entry.uses, entry.version)
+            (self._waiting if entry.uses else self.known)[key] = kept
 
-    def get(self, key: Input, solve: Solver) -> Any:
-        """`solve` works out this key, and any that it uses. It may read nothing but the project."""
+    def has(self, key: Input, version: str = "") -> bool:
+        if (entry := self._waiting.pop(key, None)) and key not in self.known and all(map(self._is_same, entry.uses)):
+            self.known[key] = entry
+        return key in self.known and self.known[key].version == version
+
+    def get(self, key: Input, solve: Callable[[], T], version: str = "") -> T:
+        """`solve` may read nothing but the project, and other results."""
+        if not self.has(key, version):
+            self.work_out(key, solve, version)
         reads.note(key)
-        return self.entry(key, solve).value
+        value: T = self.known[key].value  # even a new one is read from its bytes, so that it equals a stored one
+        return value
 
-    def entry(self, key: Input, solve: Solver) -> Entry:
-        if key not in self.known and not self._is_confirmed(key, solve):
-            # Even a new result is read back from its bytes, so that it cannot differ from a stored one.
-            value, inputs = self._watched(partial(solve, key))
-            self.known[key] = Entry(inputs, codec.encode(value))
-        return self.known[key]
-
-    def _is_confirmed(self, key: Input, solve: Solver) -> bool:
-        if key not in self._doubted:
-            return False
-        self._doubted.remove(key)  # so that results which use each other are solved, not confirmed for ever
-        entry = self._earlier[key]
-        if not self._changed.isdisjoint(entry.inputs) or not all(self._is_same(used, solve) for used in entry.uses):
-            return False
-        self.known[key] = entry
-        return True
-
-    def _is_same(self, key: Input, solve: Solver) -> bool:
-        if key not in self._earlier:  # working it out failed
-            return False
-        entry, earlier = self.entry(key, solve), self._earlier[key]
-        return entry is earlier or entry.data == earlier.data
-
-    def _watched(self, work: Callable[[], object]) -> tuple[object, frozenset[Input]]:
+    def work_out(self, key: Input, solve: Callable[[], T], version: str = "") -> T:
         with reads.apart(is_passed_on=False):  # its users depend on its value alone
-            return work(), frozenset(fact for fact in reads.so_far() if type(fact) is tuple)
+            value = solve()
+            self.keep(key, value, reads.so_far(), version)
+        return value
+
+    def keep(self, key: Input, value: object, facts: Iterable[object], version: str = "") -> None:
+        """Among the facts, an `Entry` of another project stands for its inputs."""
+        numbers: set[int] = set()
+        uses: list[Input] = []
+        for fact in facts:
+            if type(fact) is Entry:
+                numbers.update(fact.numbers)
+            elif type(fact) is tuple:
+                numbers.add(number_of(fact)) if fact[0] in ABOUT_FILES else uses.append(fact)
+        self.known[key] = Entry(array("I", numbers).tobytes(), codec.encode(value), uses, version)
+
+    def holding(self) -> dict[Input, Entry]:
+        """All that hold now, whether or not this run wanted them."""
+        for key in list(self._waiting):
+            self.has(key)
+        return dict(self.known)
+
+    def _is_same(self, key: Input) -> bool:
+        earlier = self._earlier.get(key)
+        return earlier is not None and self.has(key, earlier.version) and self.known[key].data == earlier.data

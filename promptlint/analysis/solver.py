@@ -1,0 +1,111 @@
+"""Works out what the sites of each file show."""
+
+import os
+from collections.abc import Sequence
+from functools import cached_property, partial
+
+from promptlint.analysis.evaluate.frames import OutOfSteps
+from promptlint.analysis.evaluate.session import LIMIT, Evaluation
+from promptlint.analysis.knowledge.knowledge import Knowledge
+from promptlint.analysis.limits import MAX_LOADED_LINES
+from promptlint.analysis.protocols import Library
+from promptlint.analysis.reach.reach import Reach
+from promptlint.analysis.shown import Languages, Progress, Shown
+from promptlint.analysis.sites import exploration, finding, prompt_files, recognition
+from promptlint.analysis.sites.site import Tier
+from promptlint.analysis.values.choices import TooLarge
+from promptlint.config.settings import Settings
+from promptlint.ir import nodes
+from promptlint.ir.index import Index, lines_in
+from promptlint.model.errors import describe_failure
+from promptlint.model.spans import Problem
+from promptlint.workspace.cache import reads
+from promptlint.workspace.project import Project
+
+
+class Solver:
+    def __init__(self, project: Project, settings: Settings, languages: Languages) -> None:
+        self.project = project
+        self.settings = settings
+        self.languages = languages
+        self.code = {path: syntax.name for path in project.files if (syntax := languages.syntax_of(path))}
+        # Prompt files that no code loads are read with the first language, or with none.
+        self.indexes = {
+            name: Index(project, languages.syntax_of, name) for name in sorted(set(self.code.values())) or [""]
+        }
+        self._evaluations: dict[str, Evaluation] = {}
+
+    @cached_property
+    def knowledge(self) -> dict[str, Knowledge]:
+        return {name: Knowledge(self.settings, name) for name in self.indexes}
+
+    def read_tables(self) -> None:
+        """Raises `ConfigError`."""
+        for name in self.knowledge:
+            self._evaluation(name)
+
+    def prompt_files(self) -> list[str]:
+        return list(filter(recognition.may_be_prompt_file, self.project.listing()))
+
+    def reads_cache_usage(self) -> bool:
+        self.project.listing()  # which decides the languages
+        fields = (
+            (index, word) for name, index in self.indexes.items() for word in self.knowledge[name].words["usage-fields"]
+        )
+        return any(index.mentions(word) for index, word in fields)
+
+    def solve(self, paths: Sequence[str], progress: Progress = lambda done, total: None) -> None:
+        for done, path in enumerate(paths):
+            progress(done, len(paths))
+            if lines_in(self.project) > MAX_LOADED_LINES:
+                self._evaluations.clear()  # nothing depends on what is kept, so all of it can go at once
+                self.project.forget()
+            self.project.results.work_out(("shown", path), partial(self._shown, path))
+
+    def _evaluation(self, language: str) -> Evaluation:
+        if language not in self._evaluations:
+            reach = Reach(self.indexes[language], self.knowledge[language])
+            self._evaluations[language] = Evaluation(
+                reach, self.languages.library_of(language) if language else Library()
+            )
+        return self._evaluations[language]
+
+    def _shown(self, path: str) -> Shown:
+        try:
+            if path in self.code:
+                return _of_code(path, self._evaluation(self.code[path]))
+            self.project.listing()  # which decides the languages
+            return _of_template(path, self._evaluation("python" if "python" in self.indexes else min(self.indexes)))
+        except Exception as error:  # the other files keep their findings
+            if os.environ.get("PROMPTLINT_DEBUG"):
+                raise
+            self.project.is_steady = False
+            return Shown([], [Problem(path, 1, describe_failure(error))], [])
+
+
+def _of_code(path: str, evaluation: Evaluation) -> Shown:
+    result, file = Shown([], [], []), evaluation.reach.index.file(path)
+    sinks: set[nodes.Node] = set()
+    reads.note(("code", path))
+    reads.forget_provisional()
+    for site in finding.in_file(file, evaluation.reach) if file else ():
+        if site.node in sinks:
+            continue
+        found = exploration.explore(site, evaluation)
+        result.layouts.extend((int(site.tier), layout) for layout in found.layouts)
+        result.problems.extend(found.problems)
+        if found.is_sink and (found.layouts or site.tier is Tier.CALL):
+            sinks.add(site.node)
+        if found.is_sink and site.tier is Tier.CALL:
+            result.calls.append((site.node.span, any(layout.blocks for layout in found.layouts)))
+    return result
+
+
+def _of_template(path: str, evaluation: Evaluation) -> Shown:
+    evaluation.steps = 0
+    try:
+        found = prompt_files.layouts(path, evaluation.session())
+    except (OutOfSteps, TooLarge, RecursionError):
+        return Shown([], [Problem(path, 1, f"{LIMIT}this template is larger than the analysis follows", False)], [])
+    problems = [fact for fact in reads.so_far() if isinstance(fact, Problem)]
+    return Shown([(int(Tier.FILE), layout) for layout in found], sorted(problems), [])

@@ -1,0 +1,106 @@
+"""Compares two versions of a file, function by function. Comments, blank lines and indentation make no difference."""
+
+from dataclasses import fields
+from functools import cache
+from typing import Any
+
+from promptlint.ir import nodes
+from promptlint.ir.index import Index
+from promptlint.ir.mentions import Mentions, part_of
+from promptlint.ir.scopes import File
+from promptlint.model.errors import SourceError
+from promptlint.model.source import SourceFile
+from promptlint.model.text import Text
+from promptlint.workspace.cache.edits import Edit
+
+_OF_PART = ("body", "doc")
+
+
+def since(source: SourceFile, lowered: object, index: Index) -> Edit | None:
+    """From an earlier text, and its lowered form if that is at hand, to the file as it is.
+
+    None if the outline has changed: that is all the code outside the bodies of functions.
+    """
+    if (new := index.file(source.path)) is None:
+        return None
+    try:
+        return _compare(lowered if isinstance(lowered, File) else File(source, new.syntax), new)
+    except SourceError:
+        return None
+
+
+def _compare(old: File, new: File) -> Edit | None:
+    comparison = _Comparison(old, new)
+    if not comparison.is_same(old.module, new.module):
+        return None
+    edit = comparison.edit
+    for before, after in comparison.parts:
+        pairs, copies = len(edit.pairs), len(edit.copies)
+        comparison.start(is_copy=old.source.excerpt(before.span) == new.source.excerpt(after.span))
+        if all(comparison.is_same(getattr(before, name), getattr(after, name)) for name in _OF_PART):
+            continue
+        if _listed_in(old, before) != _listed_in(new, after):
+            return None
+        assert before.part
+        del edit.pairs[pairs:], edit.copies[copies:]
+        words = _words_in(old, before) ^ _words_in(new, after)
+        edit.changed += [before.part, ("code", old.path), *(("word", word) for _, word in words)]
+    return edit
+
+
+def _words_in(file: File, function: nodes.Function) -> set[tuple[int, str]]:
+    tables: list[Mentions[Any]] = [file.names, file.fields, file.keys, file.words]
+    return {(number, word) for number, table in enumerate(tables) for word in table.in_part(function.part)}
+
+
+def _listed_in(file: File, function: nodes.Function) -> list[object]:
+    """What a body adds to the lists of its file, which are read as part of the outline: imports, and methods."""
+    imports = [(one.name, one.module, one.member) for one in file.imports if part_of(one) == function.part]
+    return [*imports, *(one.name for one in file.scopes.values() if one.owner and part_of(one.node) == function.part)]
+
+
+class _Comparison:
+    def __init__(self, old: File, new: File) -> None:
+        self.old = old
+        self.new = new
+        self.edit = Edit(old.source, new.source)
+        self.parts: list[tuple[nodes.Function, nodes.Function]] = []  # met in the outline, and not yet compared
+        self.start(is_copy=False)
+
+    def start(self, is_copy: bool) -> None:
+        self._is_copy = is_copy  # the two are spelled alike, so their labels are
+        self._temporaries: tuple[dict[str, int], dict[str, int]] = {}, {}
+
+    def is_same(self, one: Any, other: Any) -> bool:
+        kind: Any = type(one)
+        if kind is not other.__class__:
+            return False
+        if kind is tuple:
+            return len(one) == len(other) and all(map(self.is_same, one, other))
+        if kind is Text:
+            return bool(one.text == other.text)
+        if not isinstance(one, nodes.Node):
+            return bool(one == other)
+        self.edit.pairs.append(pair := (one.span, other.span))
+        if kind is nodes.Name:
+            return self._name(one.name, 0) == self._name(other.name, 1)  # type: ignore[attr-defined]
+        if kind is nodes.Literal or kind is nodes.Interpolation:
+            self.edit.copies.append(pair)
+            if not self._is_copy and self.old.source.excerpt(one.span) != self.new.source.excerpt(other.span):
+                return False
+        elif not self._is_copy and isinstance(one, nodes.Expression) and self.old.label(one) != self.new.label(other):
+            return False
+        if is_part := isinstance(one, nodes.Function) and one.part is not None:
+            self.parts.append((one, other))
+        return all(self.is_same(getattr(one, name), getattr(other, name)) for name in _fields(kind, is_part))
+
+    def _name(self, name: str, side: int) -> str | int:
+        """Temporaries are numbered through the file, so an edit to one function renames those of the next."""
+        seen = self._temporaries[side]
+        return seen.setdefault(name, len(seen)) if name[0] == "$" else name
+
+
+@cache
+def _fields(kind: type, is_part: bool) -> list[str]:
+    names = [field.name for field in fields(kind) if field.init and field.name != "span"]
+    return [name for name in names if not (is_part and name in _OF_PART)]

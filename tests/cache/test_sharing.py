@@ -1,0 +1,54 @@
+"""Neither worker processes nor the memory limit change a result."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+from promptlint.analysis import run, solver, workers
+from promptlint.cli.shared import open_project
+from promptlint.run import engine
+
+EXAMPLE = Path(__file__).parents[2] / "examples" / "support_bot"
+forks = pytest.mark.skipif(not hasattr(os, "fork"), reason="workers are forked")
+
+
+def report():
+    return engine.lint(*open_project([EXAMPLE], no_cache=True), sizes=True, fixes="none")
+
+
+@pytest.fixture(scope="module")
+def alone():
+    found = report()
+    assert found.findings
+    return found
+
+
+@pytest.fixture
+def with_workers(monkeypatch):
+    def patch(in_parent, in_worker):
+        parent, of_code = os.getpid(), solver._of_code
+        monkeypatch.setattr(workers, "worth_starting", lambda files: 2)
+        monkeypatch.setattr(
+            solver, "_of_code", lambda *given: ((in_parent if os.getpid() == parent else in_worker) or of_code)(*given)
+        )
+
+    return patch
+
+
+@forks
+def test_workers_find_the_same(alone, with_workers):
+    with_workers(in_parent=lambda *given: pytest.fail("the workers left something undone"), in_worker=None)
+    assert report() == alone
+
+
+@forks
+def test_what_a_dead_worker_leaves_is_still_done(alone, with_workers):
+    with_workers(in_parent=None, in_worker=lambda *given: os._exit(9))
+    assert report() == alone
+
+
+def test_dropping_every_file_changes_nothing(alone, monkeypatch):
+    for module in (run, solver):
+        monkeypatch.setattr(module, "MAX_LOADED_LINES", 0)
+    assert report() == alone
