@@ -67,9 +67,10 @@ def test_not_applies_to_the_whole_call():
     assert file.source.excerpt(test.operands[0].span) == "a.b<C>(d)"
 
 
-def test_a_long_chain_of_strings_stays_flat():
-    _, text = returned("A.java", " +\n".join(['"line"'] * 5000))
-    assert len(text.parts) == 5000
+def test_a_chain_of_thousands_of_strings_is_lowered():
+    chain = " +\n".join(['"line"'] * 5000)
+    module = SYNTAX.lower(SourceFile("A.java", f"class A {{ static String text = {chain}; }}"))
+    assert sum(isinstance(node, nodes.Literal) for node in shapes.walk(module.body[-1].body[-1])) == 5000
 
 
 @pytest.mark.parametrize("fault", ["val x = (1 +", "if (a) {", '"never closed', "} }", "a b c ) ("])

@@ -23,7 +23,7 @@ def escaped(source: SourceFile, start: int, end: int) -> Text:
     """What stands between the quotes of an ordinary string."""
     if source.text.find("\\", start, end) < 0:
         return raw(source, start, end)
-    return _decoded(source, [(start, end)])
+    return decoded(source, [(start, end)])
 
 
 def text_block(source: SourceFile, start: int, end: int) -> Text:
@@ -41,10 +41,10 @@ def text_block(source: SourceFile, start: int, end: int) -> Text:
         else:
             stretches += [(first, kept_end), (line_end, min(line_end + 1, end))]
         position = line_end + 1
-    return _decoded(source, stretches)
+    return decoded(source, stretches)
 
 
-def _decoded(source: SourceFile, stretches: list[tuple[int, int]]) -> Text:
+def decoded(source: SourceFile, stretches: list[tuple[int, int]]) -> Text:
     def find_runs() -> list[Run]:
         runs, offset = [], 0
         for text, start, end in _pieces(source.text, stretches):

@@ -8,12 +8,15 @@ from tree_sitter import Node
 
 from promptlint.ir import nodes as ir
 from promptlint.languages.jvm.lowering.scopes import THIS, Members, Variables
+from promptlint.languages.jvm.words import words
 from promptlint.model.source import SourceFile
 from promptlint.model.spans import Problem, Span
 from promptlint.model.text import Derived, Text
 
 # Names that no program can spell, for what the library models supply.
 SETTING = "<setting>"  # a function of a text with `${key:default}` in it, and of the value to keep if a key is not set
+ENUM = "<enum>"  # a function of a constant's name
+BLOCK = "<block>"  # what the calls in a builder's block are made on, and the keyword that passes it
 ENTRIES = "<entries>"  # a method: the pairs of a map, or the items of anything else
 
 COMMENTS = frozenset({"line_comment", "block_comment"})
@@ -23,8 +26,8 @@ _Kind = OneOf["", "text", "number", "list", "set", "record", "function", "class"
 _KIND_NAMES: dict[_Kind, str] = {
     "text": "String CharSequence",
     "number": "int long short byte float double Int Integer Long Short Byte Float Double BigDecimal",
-    "list": "List ArrayList LinkedList MutableList Collection Iterable Sequence Array Deque ArrayDeque Queue",
-    "set": "Set HashSet MutableSet",
+    "list": "List ArrayList LinkedList MutableList Collection Iterable Sequence Array Deque ArrayDeque Queue "
+    "Set HashSet MutableSet",  # a set's type does not say that its order changes
     "record": "Map HashMap LinkedHashMap TreeMap MutableMap ConcurrentMap ConcurrentHashMap",
     "function": "Function BiFunction Supplier Consumer BiConsumer Runnable Callable UnaryOperator",
     "class": "Class KClass",
@@ -136,6 +139,8 @@ class Lowering:
 
     def declare(self, node: Node, value: ir.Expression, type: ir.Type | None = None, span: Span | None = None) -> None:
         target = ir.Name(self.span(node), self.variables.declare(self.word(node)))
+        if isinstance(value, ir.Call) and getattr(value.callee, "name", "").endswith("StringWriter"):
+            self.variables.writers.add(target.name)
         self.emit(ir.Assign(span or target.span, target, value, type))
 
     def assign(self, span: Span, target: ir.Expression, operator: str, value: ir.Expression) -> None:
@@ -284,6 +289,9 @@ class Lowering:
         if isinstance(callee, ir.Field):
             if callee.name == "toString" and not positional:
                 callee = ir.Field(callee.span, callee.owner, ir.TO_TEXT)
+            elif callee.name in words("rendering-methods") and (writer := self._writer_among(positional)):
+                rendered = ir.Call(span, callee, tuple(positional), tuple(keywords))
+                return self.call(span, ir.Field(span, _again(writer), "append"), [rendered])
             elif callee.name in _APPENDS:
                 buffer = callee.owner
                 if not isinstance(buffer, ir.Field):
@@ -291,6 +299,21 @@ class Lowering:
                 self.do(ir.Call(span, ir.Field(callee.span, buffer, callee.name), tuple(positional), tuple(keywords)))
                 return _again(buffer)
         return ir.Call(span, callee, tuple(positional), tuple(keywords))
+
+    def _writer_among(self, arguments: Sequence[ir.Expression]) -> ir.Expression | None:
+        """A template engine gives its text by writing it into a `StringWriter`."""
+        return next((one for one in arguments if isinstance(one, ir.Name) and one.name in self.variables.writers), None)
+
+    def sum(self, node: Node) -> ir.Expression:
+        """In a loop, since a prompt may be a chain of a thousand lines."""
+        chain = []
+        while node.type == "binary_expression" and self.word(node.child_by_field_name("operator")) == "+":
+            chain.append(node)
+            node = node.children[0]
+        value = self.expression(node)
+        for link in reversed(chain):
+            value = ir.Operator(self.span(link), "+", (value, self.part(link, "right")))
+        return value
 
     def lazily(self, span: Span, operator: str, left: ir.Expression, right: Node) -> ir.Expression:
         """`and`, `or` and `??`. What the right side emits runs only if that side is evaluated."""
@@ -398,26 +421,6 @@ def any_of(span: Span, tests: Sequence[ir.Expression]) -> ir.Expression:
 
 def ends(body: Sequence[ir.Statement]) -> bool:
     return bool(body) and isinstance(body[-1], ir.Return | ir.Raise | ir.Break | ir.Continue)
-
-
-def concatenation(span: Span, operands: Sequence[ir.Expression], first_text: int) -> ir.Expression:
-    """A chain of `+`. From the operand `first_text` on it joins text; ahead of that it may add."""
-    value = operands[0]
-    for operand in operands[1:first_text]:
-        value = ir.Operator(
-            span._replace(end_line=operand.span.end_line, end_column=operand.span.end_column), "+", (value, operand)
-        )
-    if first_text >= len(operands):
-        return value
-    joined: list[Text | ir.Placeholder] = []
-    for operand in (value, *operands[max(first_text, 1) :]):
-        if isinstance(operand, ir.Literal):
-            joined.append(operand.text)
-        elif isinstance(operand, ir.Interpolation):
-            joined += operand.parts
-        else:
-            joined.append(ir.Placeholder(operand.span, operand))
-    return ir.Interpolation(span, tuple(joined))
 
 
 def _again(place: ir.Expression) -> ir.Expression:

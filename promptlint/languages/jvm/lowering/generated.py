@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from promptlint.ir import nodes as ir
-from promptlint.languages.jvm.lowering.base import SETTING, dotted_name, made_up
+from promptlint.languages.jvm.lowering.base import ENUM, SETTING, dotted_name, made_up
 from promptlint.languages.jvm.lowering.scopes import THIS
 from promptlint.model.spans import Span
 from promptlint.model.text import Text
@@ -91,6 +91,15 @@ def to_text(span: Span, name: str, fields: Sequence[ir.Parameter], brackets: str
         pieces += [label.text, ir.Placeholder(field.span, own(field.span, field.name))]
     pieces.append(made_up(span, brackets[1]).text)
     return method(span, ir.TO_TEXT, (), ir.Return(span, ir.Interpolation(span, tuple(pieces))))
+
+
+def hash_code(span: Span) -> ir.Function:
+    """It is there to show that the object hashes by its fields."""
+    return method(span, "hashCode", (), ir.Return(span, ir.Unknown(span)))
+
+
+def enum_constant(span: Span, name: str) -> ir.Expression:
+    return ir.Call(span, ir.Name(span, ENUM), (made_up(span, name),))
 
 
 def copy(span: Span, path: Sequence[str], fields: Sequence[ir.Parameter]) -> ir.Function:

@@ -8,7 +8,7 @@ from tree_sitter import Node
 
 from promptlint.ir import nodes as ir
 from promptlint.languages.jvm.lowering import generated
-from promptlint.languages.jvm.lowering.base import child_of, dotted_name, made_up, parts
+from promptlint.languages.jvm.lowering.base import child_of, dotted_name, parts
 from promptlint.languages.jvm.lowering.java_code import CLASS_DECLARATIONS, JavaCode
 from promptlint.languages.jvm.lowering.scopes import THIS, Members, Variables
 from promptlint.model.spans import Span
@@ -139,7 +139,7 @@ class JavaFile(JavaCode):
         elif node.type == "enum_constant":
             name, arguments = self.word(node.child_by_field_name("name")), tuple(self.arguments(node))
             made = ir.Call(span, dotted_name(span, *about.members.path), arguments)
-            self.set(name, made if arguments else made_up(span, name))
+            self.set(name, made if arguments else generated.enum_constant(span, name))
         elif node.type != "block":
             self.statement(node)
 
@@ -234,6 +234,8 @@ class JavaFile(JavaCode):
                 implied.append(generated.setter(each, generated.accessor_name("set", each)))
         if about.components or about.has("Data", "Value", "ToString"):
             implied.append(generated.to_text(about.span, path[-1], fields, "[]" if about.components else "()"))
+        if about.components or about.has("Data", "Value", "EqualsAndHashCode"):
+            implied.append(generated.hash_code(about.span))
         on_constructor = (one for each in written if each.name == ir.CONSTRUCTOR for one in each.decorators)
         if about.has("Builder", "SuperBuilder") or "Builder" in map(generated.annotation_name, on_constructor):
             implied += generated.builder(about.span, path, fields)

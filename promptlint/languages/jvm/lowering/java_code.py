@@ -12,8 +12,8 @@ from promptlint.languages.jvm.lowering.base import (
     Lowering,
     any_of,
     child_of,
-    concatenation,
     dotted_name,
+    ends,
     made_up,
     negated,
     parts,
@@ -179,22 +179,12 @@ class JavaCode(Lowering):
     def _binary(self, node: Node) -> ir.Expression:
         span, operator = self.span(node), self.word(node.child_by_field_name("operator"))
         if operator == "+":
-            return self._sum(node)
+            return self.sum(node)
         left, right = self.part(node, "left"), node.child_by_field_name("right")
         if operator in _LAZY and right:
             return self.lazily(span, _LAZY[operator], left, right)
         operands = left, self.part(node, "right")
         return ir.Operator(span, operator, operands) if operator in _OPERATORS else ir.Unknown(span, operands)
-
-    def _sum(self, node: Node) -> ir.Expression:
-        """In a loop, since a prompt may be a chain of a thousand lines."""
-        chain, left = [], node
-        while left.type == "binary_expression" and self.word(left.child_by_field_name("operator")) == "+":
-            chain.append(left)
-            left = left.children[0]
-        operands = [self.expression(left), *(self.part(link, "right") for link in reversed(chain))]
-        texts = (at for at, operand in enumerate(operands) if isinstance(operand, ir.Literal | ir.Interpolation))
-        return concatenation(self.span(node), operands, next(texts, len(operands)))
 
     def _unary(self, node: Node) -> ir.Expression:
         operator, operand = self.word(node.child_by_field_name("operator")), self.part(node, "operand")
@@ -248,6 +238,8 @@ class JavaCode(Lowering):
             parameters = self.parameters(node.child_by_field_name("parameters"))
             if body is not None and body.type == "block":
                 self.statement(body)
+                if len(parameters) == 1 and not ends(self.body):  # it may have filled in a builder
+                    self.emit(ir.Return(self.span(body), ir.Name(parameters[0].span, parameters[0].name)))
             else:
                 value = self.part(node, "body")
                 self.emit(ir.Return(value.span, value))

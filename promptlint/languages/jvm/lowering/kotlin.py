@@ -8,7 +8,7 @@ from tree_sitter import Node
 
 from promptlint.ir import nodes as ir
 from promptlint.languages.jvm.lowering import generated
-from promptlint.languages.jvm.lowering.base import child_of, dotted_name, ends, made_up, parts
+from promptlint.languages.jvm.lowering.base import child_of, dotted_name, ends, parts
 from promptlint.languages.jvm.lowering.kotlin_calls import Receiver
 from promptlint.languages.jvm.lowering.kotlin_code import TYPES, KotlinCode, initialiser
 from promptlint.languages.jvm.lowering.scopes import THIS, Members
@@ -200,6 +200,7 @@ class KotlinFile(KotlinCode):
             if "data" in self._modifiers(node):
                 body += [
                     generated.copy(about.span, members.path, fields),
+                    generated.hash_code(about.span),
                     generated.to_text(about.span, name, fields, "()"),
                 ]
             has_primary = listed is not None or not any(each.node.type == "secondary_constructor" for each in declared)
@@ -248,7 +249,7 @@ class KotlinFile(KotlinCode):
             name = self.word(child_of(node, "identifier"))
             positional, keywords = self.arguments(child_of(node, "value_arguments"))
             made = ir.Call(span, dotted_name(span, *about.members.path), tuple(positional), tuple(keywords))
-            self.set(name, made if positional or keywords else made_up(span, name))
+            self.set(name, made if positional or keywords else generated.enum_constant(span, name))
         elif node.type in _CLASSES:
             self.declaration(node)
         elif node.type == "anonymous_initializer" and is_static:

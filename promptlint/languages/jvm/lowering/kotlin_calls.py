@@ -8,7 +8,7 @@ from typing import NamedTuple
 from tree_sitter import Node
 
 from promptlint.ir import nodes as ir
-from promptlint.languages.jvm.lowering.base import Lowering, child_of, ends, negated, parts
+from promptlint.languages.jvm.lowering.base import BLOCK, Lowering, child_of, ends, negated, parts
 from promptlint.languages.jvm.words import words
 from promptlint.model.source import SourceFile
 from promptlint.model.spans import Span
@@ -214,13 +214,13 @@ class KotlinCalls(Lowering):
                 keywords.append((self.word(parts(node)[0]), self.part(node, "right")))
                 continue
             if not items:
-                self.set(listed, ir.Call(at, ir.Name(at, "<block>")))
+                self.set(listed, ir.Call(at, ir.Name(at, BLOCK)))
                 items.append(ir.Name(self.span(block), listed))
             with self._receiving(Receiver(listed, name)):
                 self.statement(node)
         self.variables.blocks.pop()
         callee = ir.Field(at, owner, name) if owner else self.member(at, name, is_called=True) or ir.Name(at, name)
-        return ir.Call(span, callee, tuple(positional), (*keywords, *(("<block>", item) for item in items)))
+        return ir.Call(span, callee, tuple(positional), (*keywords, *((BLOCK, item) for item in items)))
 
     def _loop(self, span: Span, items: ir.Expression, name: str, block: Node) -> ir.Expression:
         declared = parts(child_of(block, "lambda_parameters"))[name == "forEachIndexed" :]

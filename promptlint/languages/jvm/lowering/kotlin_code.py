@@ -12,7 +12,6 @@ from promptlint.languages.jvm.lowering.base import (
     Arm,
     any_of,
     child_of,
-    concatenation,
     dotted_name,
     ends,
     negated,
@@ -179,21 +178,12 @@ class KotlinCode(KotlinCalls):
     def _binary(self, node: Node) -> ir.Expression:
         span, operator = self.span(node), self.word(node.child_by_field_name("operator"))
         if operator == "+":
-            return self._sum(node)
+            return self.sum(node)
         left, right = self.part(node, "left"), node.child_by_field_name("right")
         if operator in _LAZY and right:
             return self.lazily(span, _LAZY[operator], left, right)
         operands = left, self.part(node, "right")
         return ir.Operator(span, operator[:2], operands) if operator[:2] in _OPERATORS else ir.Unknown(span, operands)
-
-    def _sum(self, node: Node) -> ir.Expression:
-        chain, left = [], node
-        while left.type == "binary_expression" and self.word(left.child_by_field_name("operator")) == "+":
-            chain.append(left)
-            left = left.children[0]
-        operands = [self.expression(left), *(self.part(link, "right") for link in reversed(chain))]
-        is_text = isinstance(operands[0], ir.Literal | ir.Interpolation)  # `list + "a"` is a list
-        return concatenation(self.span(node), operands, 0 if is_text else len(operands))
 
     def _infix(self, node: Node) -> ir.Expression:
         span, (left, name, right) = self.span(node), parts(node)

@@ -13,6 +13,7 @@ class Variables:
         self.blocks: list[dict[str, str]] = [{}]
         self.assigned_outside: set[str] = set()
         self.functions: set[str] = set()  # the variables that are seen to hold something to call
+        self.writers: set[str] = set()  # those that hold a `StringWriter`
         self._counts: dict[str, int] = {}
 
     def declare(self, name: str, is_parameter: bool = False) -> str:
