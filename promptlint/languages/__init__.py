@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 # The folder of each suffix, which is also the name of its syntax.
 # Its `syntax.py` has `SYNTAX`, and its `library.py` has `LIBRARY`.
-FOLDERS = dict.fromkeys((".py", ".ipynb"), "python")
+FOLDERS = dict.fromkeys((".py", ".ipynb"), "python") | dict.fromkeys((".java", ".kt"), "jvm")
 
 
 def syntax_of(path: str) -> Syntax | None:

@@ -67,7 +67,9 @@ class JvmEditor:
         text = self._source.text
         first, last = text.index("\n", start) + 1, end - len(_TRIPLE)
         lines = text[first:last].split("\n")
-        margin = min((line[: len(line) - len(line.lstrip())] for line in (*filter(str.strip, lines), lines[-1])), key=len)
+        margin = min(
+            (line[: len(line) - len(line.lstrip())] for line in (*filter(str.strip, lines), lines[-1])), key=len
+        )
         margins = re.compile(rf"^[ \t]{{0,{len(margin)}}}", re.M)
 
         def without_margins(offset: int) -> int:
@@ -84,7 +86,12 @@ class JvmEditor:
             body = body[:begin] + new.replace("\\", "\\\\").replace(_TRIPLE, '\\"""') + body[stop:]
         body = re.sub(r'(?<!\\)"\Z', r"\\\g<0>", re.sub(r" \Z", r"\\s", body))
         *inner, closing = body.split("\n")
-        return text[start:first] + "\n".join([*(line and margin + line for line in inner), margin + closing]) + _TRIPLE + behind
+        return (
+            text[start:first]
+            + "\n".join([*(line and margin + line for line in inner), margin + closing])
+            + _TRIPLE
+            + behind
+        )
 
     def concatenate(self, text: nodes.Expression, ahead: Sequence[Piece], behind: Sequence[Piece]) -> list[Change]:
         start, end = extent(self._source, text.span)
@@ -163,7 +170,9 @@ class JvmEditor:
         for name in sorted(set(names)):
             line, package = f"import {name}{self._end}\n", name.rpartition(".")[0]
             if not any(one[0] == line or one[0].startswith(f"import {package}.*") for one in head):
-                later = (one.start() for one in head if one[0] > line and not one[0].startswith(("package", "import static")))
+                later = (
+                    one.start() for one in head if one[0] > line and not one[0].startswith(("package", "import static"))
+                )
                 place = next(later, head[-1].end() if head else 0)
                 changes.append(Change(place, place, line))
         return changes
@@ -197,7 +206,7 @@ def _in_kotlin(pieces: Sequence[Piece], is_raw: bool, following: str = "") -> st
     body = ""
     for piece in reversed(pieces):
         if isinstance(piece, str):
-            body = piece.translate(escapes).replace(_TRIPLE, "\"\"${'\"'}") + body
+            body = piece.translate(escapes).replace(_TRIPLE, '""${\'"\'}') + body
         else:
             is_short = piece.code.isidentifier() and not _runs_on(body or following)
             body = (f"${piece.code}" if is_short else f"${{{piece.code}}}") + body

@@ -21,7 +21,11 @@ def find(name: str, importer: str, project: Project) -> Package | None:
 
 
 def nearest_first(paths: Iterable[str], importer: str) -> list[str]:
-    return sorted(paths, key=lambda path: -posixpath.commonprefix([path, importer]).count("/"))
+    return sorted(paths, key=lambda path: -shared_depth(path, importer))
+
+
+def shared_depth(path: str, other: str) -> int:
+    return posixpath.commonprefix([path, other]).count("/")
 
 
 def _packages(project: Project) -> dict[str, list[str]]:

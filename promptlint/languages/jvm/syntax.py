@@ -2,9 +2,12 @@
 
 from collections.abc import Mapping
 
+from promptlint.analysis.builders.rows import table_of
+from promptlint.analysis.knowledge.knowledge import in_package
 from promptlint.ir.language import Package
 from promptlint.ir.nodes import Module
 from promptlint.languages.jvm import packages
+from promptlint.languages.jvm.lowering.base import BECAME
 from promptlint.languages.jvm.lowering.java import JavaFile
 from promptlint.languages.jvm.lowering.kotlin import KotlinFile
 from promptlint.languages.jvm.parsing import is_kotlin, parse
@@ -18,7 +21,7 @@ class JvmSyntax:
     suffixes: tuple[str, ...] = packages.SUFFIXES
     mutators: Mapping[str, str] = {
         method: how for how in ("grow", "shrink", "edit") for method in words(f"{how}-methods")
-    }
+    } | {BECAME: "edit"}
     iterators = words("iterating-methods")
     has_implicit_members = True
 
@@ -38,7 +41,9 @@ class JvmSyntax:
         return f"{module}.{member}" if member else module
 
     def builtin_name(self, name: str, wildcards: tuple[str, ...]) -> str | None:
-        return name
+        """A class is taken to come from an LLM library that is imported whole. The JDK's models ask for no package."""
+        libraries = (one for one in wildcards if in_package(one, table_of(self.name).packages))
+        return f"{next(libraries, 'java.lang') if name[:1].isupper() else 'kotlin'}.{name}"
 
 
 SYNTAX = JvmSyntax()

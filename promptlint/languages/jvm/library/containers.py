@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from promptlint.analysis.protocols import Session
+from promptlint.analysis.values import defaults, holes, logic, mappings, mutations, sequences, slices, strings
 from promptlint.analysis.values.choices import each_option, is_none, options_of
 from promptlint.analysis.values.types import (
     EMPTY,
@@ -22,8 +23,6 @@ from promptlint.analysis.values.types import (
     Value,
     changed,
 )
-
-from promptlint.analysis.values import defaults, holes, logic, mappings, mutations, sequences, slices, strings
 from promptlint.languages.jvm.library import orders, texts
 from promptlint.languages.jvm.lowering.base import ENTRIES
 from promptlint.languages.jvm.words import words
@@ -48,20 +47,28 @@ def call(name: str, arguments: Arguments, session: Session) -> Value | None:
     if name in ("Set.of", "Set.copyOf"):
         return orders.salted_set(_listed(arguments) if name == "Set.of" else _copied(arguments), arguments)
     if name in ("HashSet", "hashSetOf"):
-        return orders.hashed(_copied(arguments) if name == "HashSet" else _listed(arguments), arguments.label, span, session)
+        return orders.hashed(
+            _copied(arguments) if name == "HashSet" else _listed(arguments), arguments.label, span, session
+        )
     if name in ("TreeSet", "sortedSetOf"):
         return sequences.in_order(_copied(arguments) if name == "TreeSet" else _listed(arguments))
     if name in ("Map.entry", "Pair", "Pair.of"):
         return Seq(arguments.values, is_tuple=True)
     if name in ("Map.of", "ImmutableMap.of", "Collections.singletonMap"):
-        keys = [mappings.key_of(key) for key in (arguments.get(at) or NONE for at in range(0, len(arguments.positional), 2))]
+        keys = [
+            mappings.key_of(key) for key in (arguments.get(at) or NONE for at in range(0, len(arguments.positional), 2))
+        ]
         made = Map({}, span)
         for position, key in enumerate(keys[: len(arguments.positional) // 2]):
             at = 2 * position + 1
             if key is mappings.UNKNOWN_KEY:
                 made = changed(made, others=arguments.get(at))
             else:
-                made = changed(made, entries={**made.entries, key: arguments.positional[at]}, spans={**made.spans, key: arguments.span_of(at)})
+                made = changed(
+                    made,
+                    entries={**made.entries, key: arguments.positional[at]},
+                    spans={**made.spans, key: arguments.span_of(at)},
+                )
         return orders.salted_map(made, arguments) if name == "Map.of" else made
     if name in words("map-makers"):
         made = mappings.as_map(_listed(arguments), span)
@@ -71,7 +78,9 @@ def call(name: str, arguments: Arguments, session: Session) -> Value | None:
         made = mappings.as_map(given, span) if isinstance(given, Map | Opaque | Choice) else Map({}, span)
         if name == "Map.copyOf":
             return orders.salted_map(made, arguments)
-        return made if name == "LinkedHashMap" else _sorted_map(made) if name == "TreeMap" else changed(made, order=None)
+        return (
+            made if name == "LinkedHashMap" else _sorted_map(made) if name == "TreeMap" else changed(made, order=None)
+        )
     if name in words("same-value-calls"):
         return arguments.get(0)
     if name in words("fallback-calls") and (first := arguments.get(0)):
@@ -178,7 +187,9 @@ def of_items(items: Seq | Opaque, name: str, arguments: Arguments, session: Sess
             return sequences.stepped(items, True, span)
         case "isEmpty" | "isNotEmpty" | "isNullOrEmpty":
             has_items = logic.truth(items)
-            return logic.as_value(None if has_items is None else has_items == (name == "isNotEmpty"), arguments.label, span)
+            return logic.as_value(
+                None if has_items is None else has_items == (name == "isNotEmpty"), arguments.label, span
+            )
         case "contains" if first:
             return logic.as_value(logic.contains(items, first), arguments.label, span)
         case "toMap":
@@ -219,7 +230,9 @@ def _joined_to_string(items: Value, arguments: Arguments, session: Session) -> S
     named = Arguments(span, given, arguments.keywords)
     items = _mapped(items, "map", transform, span, session) if transform else items
     separator = named.get(0, "separator") or strings.literal(", ", span)
-    return _wrapped(named.get(1, "prefix"), texts.joined(separator, items, span, session), named.get(2, "postfix"), span)
+    return _wrapped(
+        named.get(1, "prefix"), texts.joined(separator, items, span, session), named.get(2, "postfix"), span
+    )
 
 
 def _wrapped(prefix: Value | None, text: Str, suffix: Value | None, span: Span) -> Str:
@@ -297,7 +310,11 @@ def mutated(container: Value, name: str, arguments: Arguments, session: Session)
         case "add" if first and second:
             return mutations.insert(container, first, arguments.get(1) or NONE)
         case "addAll" if first and second:
-            return sequences.concat(arguments.get(1) or NONE, container) if texts.bound(first) == 0 else sequences.concat(container, arguments.get(1) or NONE)
+            return (
+                sequences.concat(arguments.get(1) or NONE, container)
+                if texts.bound(first) == 0
+                else sequences.concat(container, arguments.get(1) or NONE)
+            )
         case "addFirst" | "push" if first:
             return sequences.concat(Seq([first]), container)
         case "add" | "addLast" | "offer" | "put" | "addAll" if first and not isinstance(container, Map):

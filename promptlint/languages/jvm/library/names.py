@@ -2,9 +2,8 @@
 
 import re
 
-from promptlint.analysis.values.types import Opaque, Str, Value
-
 from promptlint.analysis.values import strings
+from promptlint.analysis.values.types import Opaque, Str, Value
 
 _PACKAGE = re.compile(r"(?:[a-z_][\w]*\.)+")
 _GETTER = re.compile(r"(?:get|is)([A-Z])(\w*)")

@@ -5,10 +5,9 @@ hashes: those of strings, numbers and records never change, while those of enums
 """
 
 from promptlint.analysis.protocols import Session
+from promptlint.analysis.values import holes, mappings, sequences
 from promptlint.analysis.values.choices import options_of
 from promptlint.analysis.values.types import Arguments, Instance, Map, Seq, Value, changed
-
-from promptlint.analysis.values import holes, mappings, sequences
 from promptlint.languages.jvm.library.names import EnumConstant
 from promptlint.model.layout import Kind
 from promptlint.model.spans import Span

@@ -3,6 +3,8 @@
 import re
 
 from promptlint.analysis.protocols import Session
+from promptlint.analysis.templates import files
+from promptlint.analysis.values import holes, strings
 from promptlint.analysis.values.choices import each_option
 from promptlint.analysis.values.types import (
     NONE,
@@ -19,9 +21,6 @@ from promptlint.analysis.values.types import (
     changed,
     force,
 )
-
-from promptlint.analysis.templates import files
-from promptlint.analysis.values import holes, strings
 from promptlint.languages.jvm.words import words
 from promptlint.model.spans import Span
 
@@ -47,8 +46,10 @@ def call(name: str, arguments: Arguments, session: Session) -> Value | None:
         return on_classpath(first, span)
     if name in words("resource-readers") and (first := arguments.get(0)):
         return files.contents(on_classpath(first, span), span, session)
-    if name in words("file-readers") and (first := arguments.get(0)):
-        return each_option(first, lambda one: one if isinstance(one, Str) and name == "String" else text_of(one, span, session))
+    if name in words("text-readers") and (first := arguments.get(0)):
+        return each_option(
+            first, lambda one: one if isinstance(one, Str) and name == "String" else text_of(one, span, session)
+        )
     if name in ("Files.readAllLines", "Files.lines") and (first := arguments.get(0)):
         return Seq([files.contents(files.as_path(first, span), span, session)])
     return of_library(name.rpartition(".")[2], arguments, session)
@@ -69,7 +70,9 @@ def of_library(name: str, arguments: Arguments, session: Session) -> Value | Non
     if name in ("getResource", "getResourceAsStream"):
         return on_classpath(arguments.get(0) or NONE, span)
     if name in words("json-writers"):
-        return as_json(arguments.get(len(arguments.positional) - 1 if name == "encodeToString" else 0) or NONE, span, session)
+        return as_json(
+            arguments.get(len(arguments.positional) - 1 if name == "encodeToString" else 0) or NONE, span, session
+        )
     if name in words("json-readers") and isinstance(first := text_of(arguments.get(0) or NONE, span, session), Str):
         if isinstance(first, Serialised):
             return first.data
@@ -87,7 +90,7 @@ def of_path(path: FilePath, name: str, arguments: Arguments, session: Session) -
     if name == "resolve" and (more := arguments.get(0)):
         return files.joined([path, more], span)
     if name in ("listFiles", "list"):
-        return session.call_outside("Files.list", arguments)
+        return session.call_outside("java.nio.file.Files.list", arguments)
     return path if name in words("same-path-methods") else None
 
 
@@ -99,7 +102,11 @@ def as_json(value: Value, span: Span, session: Session) -> Value:
     def as_data(part: Value, depth: int) -> Value:
         nonlocal order
         if isinstance(part, Instance) and depth < _DEEPEST_DATA:
-            part = session.fields_of(part, span) if part.arguments else holes.summary(part.typed or NONE, part.scope.name, span)
+            part = (
+                session.fields_of(part, span)
+                if part.arguments
+                else holes.summary(part.typed or NONE, part.scope.name, span)
+            )
         if isinstance(part, Map) and depth < _DEEPEST_DATA:
             order = order or part.order
             return changed(part, entries={key: as_data(force(entry), depth + 1) for key, entry in part.entries.items()})

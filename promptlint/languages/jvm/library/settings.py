@@ -6,12 +6,12 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from promptlint.analysis.protocols import Session
-from promptlint.analysis.values.types import Arguments, Const, Map, Opaque, Str, TextPart, Value, changed, force
-
 from promptlint.analysis.templates import files
 from promptlint.analysis.values import holes, strings
+from promptlint.analysis.values.types import Arguments, Const, Map, Opaque, Str, TextPart, Value, changed, force
 from promptlint.languages.jvm import literals
 from promptlint.languages.jvm.library import resources
+from promptlint.languages.jvm.packages import shared_depth
 from promptlint.model.errors import SourceError
 from promptlint.model.layout import Kind
 from promptlint.model.source import SourceFile
@@ -45,6 +45,15 @@ def lookup(key: str, span: Span, session: Session, hops: int = _MOST_HOPS) -> Va
         if found is not None:
             return _resolved(found, span, session, hops - 1) if isinstance(found, Str) and hops else found
     return None
+
+
+def are_in(depth: int, code: str, session: Session) -> bool:
+    """Whether a file of settings lies in the folder that holds the code at this depth."""
+    return any(shared_depth(path, code) >= depth for path in _files_for(code, session))
+
+
+def place_of(value: Value, fallback: Span) -> Span:
+    return next((text.span for text in strings.texts_in(value)), fallback) if isinstance(value, Str) else fallback
 
 
 def _resolved(text: Str, span: Span, session: Session, hops: int) -> Value:
@@ -85,7 +94,7 @@ def _relaxed(key: str) -> str:
 def _files_for(code: str, session: Session) -> list[str]:
     project = session.project
     found = project.memo("jvm settings", lambda: [path for path in project.listing() if _FILE.search(path)])
-    shared = {path: posixpath.commonprefix([path, code]).count("/") for path in found}
+    shared = {path: shared_depth(path, code) for path in found}
     # A module with settings of its own does not read its siblings'.
     nearest = [path for path in found if shared[path] == max(shared.values())]
     return sorted(nearest, key=lambda path: ("-" in posixpath.basename(path), path))

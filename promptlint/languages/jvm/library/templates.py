@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 
 from promptlint.analysis.libraries import template_engines
 from promptlint.analysis.protocols import Session
+from promptlint.analysis.templates import files, variables
+from promptlint.analysis.values import holes, mappings, strings
 from promptlint.analysis.values.choices import each_option
 from promptlint.analysis.values.types import (
     MISSING,
@@ -20,9 +22,6 @@ from promptlint.analysis.values.types import (
     TextPart,
     Value,
 )
-
-from promptlint.analysis.templates import files, variables
-from promptlint.analysis.values import holes, mappings, strings
 from promptlint.languages.jvm.library import resources, texts
 from promptlint.languages.jvm.words import words
 from promptlint.model.layout import Kind
@@ -51,7 +50,11 @@ def filled(template: Value, dialect: str, given: Map, span: Span, session: Sessi
         if value is MISSING:
             return None
         for step in match["fields"].split(".")[1:]:
-            value = session.method(value, step[:-2], Arguments(at, label=step)) if step.endswith(")") else variables.member(value, step, at, session)
+            value = (
+                session.method(value, step[:-2], Arguments(at, label=step))
+                if step.endswith(")")
+                else variables.member(value, step, at, session)
+            )
         return texts.printed(value, at, session, name + match["fields"]).parts
 
     def of(option: Value) -> Value:
@@ -94,7 +97,9 @@ class Template(Modelled):
             return replace(self, given=mappings.as_map(session.method(self.given, "put", arguments), span))
         if name in ("getTemplate", "getSource"):
             return self.text
-        given = mappings.merge([self.given, *(_variables_in(one, self.dialect, span, session) for one in arguments.values)], span)
+        given = mappings.merge(
+            [self.given, *(_variables_in(one, self.dialect, span, session) for one in arguments.values)], span
+        )
         if name == "variables":
             return replace(self, given=given)
         if name not in words("rendering-methods"):

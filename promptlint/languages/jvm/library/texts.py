@@ -3,7 +3,9 @@
 import re
 from collections.abc import Sequence
 
+from promptlint.analysis.limits import MAX_UNROLLED
 from promptlint.analysis.protocols import Session
+from promptlint.analysis.values import holes, logic, sequences, slices, strings
 from promptlint.analysis.values.choices import choose, each_option, is_none
 from promptlint.analysis.values.types import (
     EMPTY,
@@ -11,6 +13,7 @@ from promptlint.analysis.values.types import (
     Arguments,
     Choice,
     Const,
+    Function,
     Map,
     Opaque,
     Seq,
@@ -18,16 +21,15 @@ from promptlint.analysis.values.types import (
     TextPart,
     Value,
 )
-
-from promptlint.analysis.limits import MAX_UNROLLED
-from promptlint.analysis.values import holes, logic, sequences, slices, strings
 from promptlint.ir.nodes import TO_TEXT
 from promptlint.languages.jvm.library import orders, times
 from promptlint.languages.jvm.words import words
 from promptlint.model.spans import Span
 from promptlint.model.text import Derived, Text
 
-_CONVERSION = re.compile(r"%(?:(?P<position>\d+)\$|(?P<again><))?(?P<flags>[-#+ 0,(]*\d{0,3}(?:\.\d{1,2})?)(?P<type>[tT]\w|[a-zA-Z%])")
+_CONVERSION = re.compile(
+    r"%(?:(?P<position>\d+)\$|(?P<again><))?(?P<flags>[-#+ 0,(]*\d{0,3}(?:\.\d{1,2})?)(?P<type>[tT]\w|[a-zA-Z%])"
+)
 _MESSAGE_FIELD = re.compile(r"''|'(?P<quoted>[^']*)'?|\{(?P<position>\d+)(?P<type>,[^{}]*)?\}")
 _EMPTY_BRACES = re.compile(r"\{\}")
 _REGEX_SIGNS = re.compile(r"\\\w|(?<!\\)[.*+?^$|()\[]")
@@ -43,14 +45,18 @@ def printed(value: Value, span: Span, session: Session, label: str = "") -> Str:
     """As `"" + value` gives it."""
 
     def of(option: Value) -> Value:
-        if isinstance(option, Const) and not isinstance(option.value, int | float) or type(getattr(option, "value", 0)) is bool:
-            return strings.literal({None: "null", True: "true", False: "false"}[option.value], span)  # type: ignore[attr-defined,index]
+        if isinstance(option, Const):
+            return strings.literal("null" if option.value is None else str(option.value).lower(), span)
+        if isinstance(option, Function) and option.scope.function.kind == "getter":  # a property outside any class
+            return session.call(option, Arguments(span, label=option.scope.name))
         if isinstance(option, Seq) and not option.is_tuple:
             return _listed(option, "[]", span, session)
         if isinstance(option, Map) and not option.is_object:
             return _listed(orders.entries(option), "{}", span, session)
         if isinstance(option, Seq) and option.items:
-            return strings.join(strings.literal("=", span), Seq([printed(one, span, session) for one in option.items]), span)
+            return strings.join(
+                strings.literal("=", span), Seq([printed(one, span, session) for one in option.items]), span
+            )
         return session.text_of(option, span)
 
     return strings.embed(each_option(value, of), span, label)
@@ -92,9 +98,19 @@ def call(name: str, arguments: Arguments, session: Session) -> Value | None:
         has_locale = isinstance(first := arguments.get(0), Opaque) and "Locale" in first.label and count > 1
         template, rest = arguments.get(int(has_locale)) or NONE, without_first(arguments, 1 + has_locale)
         fill = {"String.format": _formatted, "MessageFormat.format": _as_message, "StrUtil.format": _in_braces}[name]
-        return each_option(template, lambda one: fill(one, rest, session) if isinstance(one, Str) else session.method(one, "format", rest))
+        return each_option(
+            template,
+            lambda one: fill(one, rest, session) if isinstance(one, Str) else session.method(one, "format", rest),
+        )
     owner, _, method = name.rpartition(".")
-    if owner in words("string-helpers") and method in ("replace", "trim", "isBlank", "isNotBlank", "isEmpty", "isNotEmpty"):
+    if owner in words("string-helpers") and method in (
+        "replace",
+        "trim",
+        "isBlank",
+        "isNotBlank",
+        "isEmpty",
+        "isNotEmpty",
+    ):
         return session.method(arguments.get(0) or NONE, method, without_first(arguments))
     return None
 
@@ -102,7 +118,9 @@ def call(name: str, arguments: Arguments, session: Session) -> Value | None:
 def without_first(arguments: Arguments, count: int = 1) -> Arguments:
     spans = {key - count if isinstance(key, int) else key: span for key, span in arguments.spans.items()}
     positional = arguments.positional[count:]
-    return Arguments(arguments.span, positional, arguments.keywords, arguments.more_positional, None, arguments.label, {**spans})
+    return Arguments(
+        arguments.span, positional, arguments.keywords, arguments.more_positional, None, arguments.label, {**spans}
+    )
 
 
 def appended(buffer: Value, name: str, arguments: Arguments, session: Session) -> Value:
@@ -141,7 +159,11 @@ def method(text: Str, name: str, arguments: Arguments, session: Session) -> Valu
             has_text = logic.truth(strings.strip(text) if "Blank" in name else text)
             return logic.as_value(None if has_text is None else has_text == ("Not" in name), arguments.label, span)
         case "equals" | "equalsIgnoreCase" | "startsWith" | "endsWith" if whole is not None and known is not None:
-            answers = {"startsWith": whole.startswith(known), "endsWith": whole.endswith(known), "equals": whole == known}
+            answers = {
+                "startsWith": whole.startswith(known),
+                "endsWith": whole.endswith(known),
+                "equals": whole == known,
+            }
             return logic.as_value(answers.get(name, whole.lower() == known.lower()), arguments.label, span)
         case "contains" if first:
             return logic.as_value(logic.contains(text, first), arguments.label, span)
@@ -159,7 +181,9 @@ def method(text: Str, name: str, arguments: Arguments, session: Session) -> Valu
             return slices.times(text, first.value)
         case "lines" | "readLines" | "lineSequence":
             return _split(text, "\n") if whole is not None and whole.count("\n") < MAX_UNROLLED else Seq([text])
-        case "split" if known and whole is not None and not _REGEX_SIGNS.search(known) and whole.count(known) < MAX_UNROLLED:
+        case "split" if (
+            known and whole is not None and not _REGEX_SIGNS.search(known) and whole.count(known) < MAX_UNROLLED
+        ):
             return _split(text, known)
         case "toRegex":
             return holes.unknown(arguments.label, span)
@@ -191,7 +215,9 @@ def _replaced(text: Str, name: str, old: Value, new: Value, arguments: Arguments
         return strings.replace_text(text, pattern, lambda place: printed(new, place, session), count)
     # A placeholder whose name is not known may have been filled, so the text is no longer fully known.
     more = holes.forget(holes.summary(Seq([old, new]), "", arguments.span), "a replacement", arguments.span)
-    if strings.known_text(new) is not None or any(hole.label == more.label for hole in holes.inside(Str(text.parts[-1:]))):
+    if strings.known_text(new) is not None or any(
+        hole.label == more.label for hole in holes.inside(Str(text.parts[-1:]))
+    ):
         return text
     return strings.concat([text, strings.to_text(more, arguments.span)])
 
@@ -208,7 +234,11 @@ def _without_lines_starts(text: Str, start: str, trims_ends: bool) -> Str:
     first, last = (Text(mark, Derived(Span("", 0, 0, 0, 0))) for mark in "\0\0")
     blank_ends = rf"(?<=\x00)[ \t]*\n(?:{start})?|\n[ \t]*(?=\x00)|" if trims_ends else ""
     pattern = re.compile(rf"{blank_ends}(?<=[\n\x00]){start}")
-    return Str(strings.substitute(Str((first, *text.parts, last)), pattern, lambda match, _: () if match[0] else None).parts[1:-1])
+    return Str(
+        strings.substitute(Str((first, *text.parts, last)), pattern, lambda match, _: () if match[0] else None).parts[
+            1:-1
+        ]
+    )
 
 
 def _given(arguments: Arguments, position: int, span: Span) -> Value:

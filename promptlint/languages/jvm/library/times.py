@@ -4,10 +4,9 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
+from promptlint.analysis.values import clocks, holes, strings
 from promptlint.analysis.values.choices import each_option
 from promptlint.analysis.values.types import NONE, Arguments, Const, Modelled, Opaque, Slot, Str, Value, changed
-
-from promptlint.analysis.values import clocks, holes, strings
 from promptlint.languages.jvm.library.names import constant_name, property_name
 from promptlint.languages.jvm.words import words
 from promptlint.model.layout import Kind
@@ -21,8 +20,22 @@ _BY_FACTORY: dict[str, Precision] = {
     **dict.fromkeys(("ofLocalizedDate", "getDateInstance"), "day"),
     **dict.fromkeys(("ofLocalizedTime", "ofLocalizedDateTime", "getTimeInstance", "getDateTimeInstance"), "time"),
 }
-_FROM_PATTERN = ("DateTimeFormatter.ofPattern", "SimpleDateFormat", "DateTimeFormat.forPattern", "FastDateFormat.getInstance")
-_TIME_CLASSES = ("LocalDate", "LocalDateTime", "LocalTime", "ZonedDateTime", "OffsetDateTime", "Instant", "Date", "Timestamp")
+_FROM_PATTERN = (
+    "DateTimeFormatter.ofPattern",
+    "SimpleDateFormat",
+    "DateTimeFormat.forPattern",
+    "FastDateFormat.getInstance",
+)
+_TIME_CLASSES = (
+    "LocalDate",
+    "LocalDateTime",
+    "LocalTime",
+    "ZonedDateTime",
+    "OffsetDateTime",
+    "Instant",
+    "Date",
+    "Timestamp",
+)
 
 
 @dataclass(eq=False, slots=True)
@@ -93,7 +106,11 @@ def method_of(time: Value, name: str, arguments: Arguments) -> Value:
 
 def by_conversion(clock: Opaque, letter: str) -> Opaque:
     """`%tF` and its kin, in `String.format`."""
-    return clock if letter in "HIklMSLNsQRTrc" else (clocks.cut_to_date if letter in "AajdeDFp" else clocks.cut_to_month)(clock)
+    return (
+        clock
+        if letter in "HIklMSLNsQRTrc"
+        else (clocks.cut_to_date if letter in "AajdeDFp" else clocks.cut_to_month)(clock)
+    )
 
 
 def _precision(pattern: Value) -> Precision:

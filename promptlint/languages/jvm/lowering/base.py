@@ -6,7 +6,9 @@ from typing import Literal as OneOf
 
 from tree_sitter import Node
 
+from promptlint.analysis.builders.rows import table_of
 from promptlint.ir import nodes as ir
+from promptlint.languages.jvm.lowering import collections
 from promptlint.languages.jvm.lowering.scopes import THIS, Members, Variables
 from promptlint.languages.jvm.words import words
 from promptlint.model.source import SourceFile
@@ -18,6 +20,7 @@ SETTING = "<setting>"  # a function of a text with `${key:default}` in it, and o
 ENUM = "<enum>"  # a function of a constant's name
 BLOCK = "<block>"  # what the calls in a builder's block are made on, and the keyword that passes it
 ENTRIES = "<entries>"  # a method: the pairs of a map, or the items of anything else
+BECAME = "<became>"  # a method: a builder takes on what a chain of calls on it has given
 
 COMMENTS = frozenset({"line_comment", "block_comment"})
 _APPENDS = frozenset({"append", "appendLine"})
@@ -101,6 +104,9 @@ class Lowering:
         self.body.append(statement)
 
     def do(self, value: ir.Expression) -> None:
+        if builder := _builder_set_by(value):
+            became = ir.Field(value.span, _again(builder), BECAME)
+            value = ir.Call(value.span, became, (ir.Name(value.span, self.kept(value)),))
         if not isinstance(value, ir.Name | ir.Constant):
             self.body.append(ir.Do(value.span, value))
 
@@ -286,6 +292,8 @@ class Lowering:
         keywords: Sequence[tuple[str | None, ir.Expression]] = (),
     ) -> ir.Expression:
         """Each link of a chain of `append`s is a statement of its own, on the buffer that the chain starts with."""
+        if not keywords and (data := collections.literal(span, callee, positional)):
+            return data
         if isinstance(callee, ir.Field):
             if callee.name == "toString" and not positional:
                 callee = ir.Field(callee.span, callee.owner, ir.TO_TEXT)
@@ -421,6 +429,15 @@ def any_of(span: Span, tests: Sequence[ir.Expression]) -> ir.Expression:
 
 def ends(body: Sequence[ir.Statement]) -> bool:
     return bool(body) and isinstance(body[-1], ir.Return | ir.Raise | ir.Break | ir.Continue)
+
+
+def _builder_set_by(value: ir.Expression) -> ir.Name | None:
+    """The variable that a chain of calls starts with, if one of them is a builder's."""
+    sets = False
+    while isinstance(value, ir.Call) and isinstance(value.callee, ir.Field):
+        sets |= bool(value.positional) and table_of("jvm").is_setter(value.callee.name)
+        value = value.callee.owner
+    return value if sets and isinstance(value, ir.Name) and value.name != THIS and not value.name[0].isupper() else None
 
 
 def _again(place: ir.Expression) -> ir.Expression:

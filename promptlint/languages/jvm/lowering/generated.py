@@ -102,12 +102,6 @@ def enum_constant(span: Span, name: str) -> ir.Expression:
     return ir.Call(span, ir.Name(span, ENUM), (made_up(span, name),))
 
 
-def copy(span: Span, path: Sequence[str], fields: Sequence[ir.Parameter]) -> ir.Function:
-    parameters = [ir.Parameter(field.span, field.name, own(field.span, field.name), field.type) for field in fields]
-    keywords = tuple((field.name, ir.Name(field.span, field.name)) for field in fields)
-    return method(span, "copy", parameters, ir.Return(span, ir.Call(span, dotted_name(span, *path), (), keywords)))
-
-
 def builder(span: Span, path: Sequence[str], fields: Sequence[ir.Parameter]) -> Iterator[ir.Statement]:
     """Lombok's builder. The object stands in for it, so that defaults and inherited fields need no copying."""
     yield ir.Function(span, "builder", (), (ir.Return(span, ir.Call(span, dotted_name(span, *path))),))

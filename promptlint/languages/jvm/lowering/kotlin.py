@@ -199,7 +199,6 @@ class KotlinFile(KotlinCode):
             fields = [self._parameter(each, child_of(each, "modifiers")) for each in properties]
             if "data" in self._modifiers(node):
                 body += [
-                    generated.copy(about.span, members.path, fields),
                     generated.hash_code(about.span),
                     generated.to_text(about.span, name, fields, "()"),
                 ]
@@ -232,7 +231,8 @@ class KotlinFile(KotlinCode):
 
     def _field(self, node: Node) -> ir.Parameter | None:
         declared = child_of(node, "variable_declaration") if node.type == "property_declaration" else None
-        return self._parameter(declared, child_of(node, "modifiers")) if declared else None
+        is_computed = child_of(child_of(node, "getter"), "function_body") and not initialiser(node)
+        return self._parameter(declared, child_of(node, "modifiers")) if declared and not is_computed else None
 
     def _member(self, about: _Class, member: _Member, has_primary: bool) -> None:
         node, is_static = member

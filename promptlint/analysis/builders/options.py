@@ -1,0 +1,97 @@
+"""System prompts that in-house code takes without keywords: by a setter, a parameter, or pairs of keys and values."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from promptlint.analysis.builders.rows import table_of
+from promptlint.analysis.evaluate.session import Session
+from promptlint.analysis.knowledge.knowledge import Knowledge
+from promptlint.analysis.libraries import roles
+from promptlint.analysis.reach.reach import Reach
+from promptlint.analysis.requests.request import Argument, Request, system_only
+from promptlint.analysis.sites.site import Site, Tier
+from promptlint.analysis.values.choices import keep_options
+from promptlint.analysis.values.types import Opaque, Str
+from promptlint.ir import nodes, shapes, writes
+from promptlint.ir.callers import arguments_for
+from promptlint.ir.scopes import File
+
+_Found = Iterator[tuple[nodes.Call, nodes.Expression, str]]  # a call, its prompt, and what is assumed
+
+
+def find(file: File, reach: Reach) -> Iterator[Site]:
+    if table_of(file.syntax.name).builders:
+        for finder in (_set_by_name, _passed_by_position, _put_by_key, _beside_a_role):
+            for call, text, assumption in finder(file, reach):
+                scope = reach.index.scope_of(call)
+                yield Site(call, scope, Tier.NAME if assumption else Tier.ROLE, partial(_read, call, text, assumption))
+
+
+def _set_by_name(file: File, reach: Reach) -> _Found:
+    for name, mentions in file.fields.items():
+        if reach.knowledge.matches("system-setters", name):
+            yield from (
+                (call, call.positional[0], "") for call in map(shapes.call_of, mentions) if call and call.positional
+            )
+
+
+def _passed_by_position(file: File, reach: Reach) -> _Found:
+    knowledge = reach.knowledge
+    for function in file.scopes.values():
+        names = [name for name in function.parameters if knowledge.matches("system-names", name)]
+        if names and not function.is_closure and _may_send(function.title, knowledge):
+            for caller in reach.callers.of(function):
+                yield from ((caller.call, text, "") for text in arguments_for(function, names[0], caller)[:1])
+
+
+def _may_send(function: str, knowledge: Knowledge) -> bool:
+    return not knowledge.is_keeper(function) and not knowledge.matches("measurers", function)
+
+
+def _put_by_key(file: File, reach: Reach) -> _Found:
+    """The key may be a constant, which is then named as its text is."""
+    for name in file.syntax.mutators:
+        for call in filter(None, map(shapes.call_of, file.fields.get(name, ()))):
+            key = len(call.positional) == 2 and (
+                shapes.text_of(call.positional[0]) or shapes.last_name(call.positional[0])
+            )
+            if key and reach.knowledge.matches("system-keys", key):
+                if key != "system" or "messages" in file.words:
+                    yield call, call.positional[1], f"by its key, `{key}` is a system prompt"
+
+
+def _beside_a_role(file: File, reach: Reach) -> _Found:
+    """`put("role", "system")` or `role(SYSTEM)`, and the content that is given to the same object next."""
+    for name, mentions in file.fields.items():
+        is_setter = reach.knowledge.matches("role-setters", name)
+        for call in filter(None, map(shapes.call_of, mentions if is_setter or name in file.syntax.mutators else ())):
+            key, role = _pair(call)
+            if key == "role" and role and roles.role_named(shapes.text_of(role) or shapes.last_name(role)) == "system":
+                statement = shapes.statement_of(call)
+                for other in (*_chain(call), *_next_calls(statement)):
+                    if (pair := _pair(other))[0] in ("content", "text") and pair[1]:
+                        yield other, pair[1], ""
+                        break
+
+
+def _pair(call: nodes.Call) -> tuple[str, nodes.Expression | None]:
+    if len(call.positional) == 2:
+        return shapes.text_of(call.positional[0]) or "", call.positional[1]
+    return shapes.last_name(call).removeprefix("set").removeprefix("with").lower(), next(iter(call.positional), None)
+
+
+def _chain(call: nodes.Call) -> list[nodes.Call]:
+    while isinstance(call.parent, nodes.Field) and (outer := shapes.call_of(call.parent)):
+        call = outer
+    return writes.chained_calls(call)
+
+
+def _next_calls(statement: nodes.Statement) -> Iterator[nodes.Call]:
+    for later in statement.block[statement.position + 1 : statement.position + 3]:
+        if isinstance(later, nodes.Do | nodes.Assign) and isinstance(later.value, nodes.Call):
+            yield from writes.chained_calls(later.value)
+
+
+def _read(call: nodes.Call, node: nodes.Expression, assumption: str, session: Session) -> Request | None:
+    text = keep_options(session.evaluate(node), lambda one: isinstance(one, Str | Opaque))
+    return system_only(call.span, shapes.dotted(call.callee), Argument(text, node.span), assumption) if text else None

@@ -1,0 +1,131 @@
+"""Reads the request out of a builder."""
+
+from functools import partial
+from typing import Literal
+
+from promptlint.analysis.builders import objects
+from promptlint.analysis.builders.objects import Built
+from promptlint.analysis.evaluate.session import Session
+from promptlint.analysis.requests.request import Argument, Request
+from promptlint.analysis.templates import files
+from promptlint.analysis.values import holes, logic, mappings, sequences, strings
+from promptlint.analysis.values.choices import each_option, is_none, options_of
+from promptlint.analysis.values.types import (
+    NONE,
+    Arguments,
+    Const,
+    FilePath,
+    Lazy,
+    Map,
+    Opaque,
+    Str,
+    Value,
+    changed,
+    force,
+)
+from promptlint.model.layout import Kind, Marker, MarkerDialect
+from promptlint.model.spans import Span
+
+_UNSEEN_OPTIONS = "options that are set out of sight"
+
+
+def of(built: Built, sink: Span, callee: str, session: Session) -> Request | None:
+    def given(key: str) -> list[Argument]:
+        return [Argument(built.entries[key], built.span_of(key))] if key in built.entries else []
+
+    def texts(key: str) -> list[Argument]:
+        return [one._replace(value=Lazy(partial(_text, built, key, session))) for one in given(key)]
+
+    system, messages, user, tools = texts("system"), given("messages"), texts("user"), given("tools")
+    if not (system or messages or user):
+        if not (isinstance(built.rest, Opaque) and built.rest.pending):
+            return None
+        messages = [Argument(built.rest, sink)]
+    if memory := _memory(built, session):
+        messages.insert(0, Argument(holes.source(Kind.HISTORY, "the chat memory", memory), memory))
+    runs_tools = bool(built.row.notation and tools)
+    reach: Literal["agent", "request"] = "agent" if runs_tools or not (messages or user) else "request"
+    request = Request(sink, callee, reach, tools, system, messages, user, options=built, is_certain=reach == "request")
+    request.model = next(iter(given("model")), None)
+    request.api = _word(built.get("api")) or built.row.api
+    request.platform = _platform(built, session)
+    request.unseen = tuple(f"its {key}" for key in ("advisors", "format") if key in built.entries)
+    if built.rest is not None or not request.platform:
+        request.hidden_marker = _UNSEEN_OPTIONS
+        request.unseen += (_UNSEEN_OPTIONS,) * bool(built.row.notation)
+    _add_switches(request, built)
+    return request
+
+
+def _text(built: Built, key: str, session: Session) -> Value:
+    span, notation = built.span_of(key), built.row.notation
+    text = each_option(
+        built.get(key) or NONE, lambda one: files.contents(one, span, session) if isinstance(one, FilePath) else one
+    )
+    if variables := built.get(f"{key} {objects.PARAMETERS}") or built.get(objects.PARAMETERS):
+        text = session.library.filled(
+            text, _word(built.get("notation")) or notation, mappings.as_map(variables, span), span, session
+        )
+    elif notation and key == "system":
+        text = session.library.filled(text, notation, Map({}, span), span, session)
+    for transformer in sequences.as_seq(built.get("transformers") or NONE).items or () if key == "system" else ():
+        text = session.call(transformer, Arguments(span, [text, holes.unknown("the context", span)]))
+    return text
+
+
+def _memory(built: Built, session: Session) -> Span | None:
+    """Where the framework is told to send the earlier turns."""
+    if "memory" in built.entries:
+        return built.span_of("memory")
+    for advisor in holes.inside(built.get("advisors") or NONE):
+        name = advisor.foreign.name if advisor.foreign else advisor.label
+        if session.knowledge.matches("memory-advisors", name):
+            return built.span_of("advisors")
+    return None
+
+
+def _platform(built: Built, session: Session) -> str:
+    platform, url = _word(built.get("platform")), built.get("base_url")
+    if url is None or platform != "openai":  # only this API is served by many
+        return platform
+    text = _word(url)
+    return next((name for host, name in session.knowledge.hosts.items() if host in text), "custom")
+
+
+def _add_switches(request: Request, built: Built) -> None:
+    dialect: MarkerDialect = "cachePoint" if request.platform == "bedrock" else "cache_control"
+    ttl = built.get("ttl")
+    lifetime = None if ttl is None or is_none(ttl) else _word(ttl) or "?"
+    for key, places in built.row.table.switches.items():
+        if (value := built.get(key)) is None:
+            continue
+        if not (word := _word(value)):
+            request.hidden_marker = f"`{key}`"
+        marker = Marker(built.span_of(key), dialect, lifetime)
+        request.switched += [(place, marker) for place in places.get(word.upper().replace("-", "_"), ())]
+    if logic.truth(built.get("marks_but_last") or NONE) is not False:
+        request.switched = [("system-but-last" if at == "system" else at, one) for at, one in request.switched]
+
+
+def _word(value: Value | Lazy | None) -> str:
+    """A constant's name, a known text or a truth value. Of several, the first."""
+    for option in options_of(force(value)) if value else ():
+        if isinstance(option, Opaque) and option.foreign and "()" not in option.foreign.name:
+            return option.foreign.name.rpartition(".")[2]
+        option = (option.default or option) if isinstance(option, Opaque) else option
+        if isinstance(option, Const) and option.value is not None:
+            return str(option.value)
+        if isinstance(option, Str):
+            return strings.known_text(option) or ""
+    return ""
+
+
+def served_by(built: Built) -> tuple[str, str]:
+    return _word(built.get("platform")), _word(built.get("model"))
+
+
+def without_model(built: Built) -> Built:
+    kept = {
+        key: one for key, one in built.entries.items() if key not in ("platform", "model", *built.row.table.switches)
+    }
+    return objects.spread(changed(built, entries=kept), holes.unknown("its model", built.span))

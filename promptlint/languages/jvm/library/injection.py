@@ -1,0 +1,122 @@
+"""What a container gives a constructor, a bean's method or a field: a bean, or a model that the settings describe."""
+
+from collections.abc import Iterator
+
+from promptlint.analysis.builders import objects
+from promptlint.analysis.builders.rows import Builder, table_of
+from promptlint.analysis.protocols import Session
+from promptlint.analysis.values import holes
+from promptlint.analysis.values.types import Arguments, Function, Instance, Value
+from promptlint.config.tables import load_table
+from promptlint.ir import nodes
+from promptlint.ir.names import Outside
+from promptlint.ir.scopes import Scope
+from promptlint.languages.jvm.library import settings
+from promptlint.languages.jvm.library.names import without_package
+from promptlint.languages.jvm.lowering import generated
+from promptlint.languages.jvm.packages import shared_depth
+from promptlint.languages.jvm.words import words
+from promptlint.model.spans import Span
+
+TABLE = table_of("jvm")
+
+
+def provided(parameter: nodes.Parameter, scope: Scope, session: Session) -> Value | None:
+    if parameter.type is None or parameter.type.kind or not _is_filled_by_container(parameter, scope, session):
+        return None
+    wanted = parameter.type.name if not parameter.name else _outside_type(parameter.type, scope, session)
+    if not (row := TABLE.of_class(wanted)):
+        return None
+    names = {parameter.name, *_given_names(parameter.decorators)}
+    return _of_type(wanted, row, names, parameter.span, session)
+
+
+def _is_filled_by_container(parameter: nodes.Parameter, scope: Scope, session: Session) -> bool:
+    if scope.is_class:
+        return not parameter.name or not words("injecting-annotations").isdisjoint(
+            map(generated.annotation_name, parameter.decorators)
+        )
+    if scope.name == nodes.CONSTRUCTOR and scope.owner:
+        return scope.owner.is_decorated(*words("singleton-decorators")) or scope.is_decorated(
+            *words("injecting-annotations")
+        )
+    return scope.is_decorated(*words("bean-annotations"))
+
+
+def _outside_type(declared: nodes.Type | None, scope: Scope, session: Session) -> str:
+    found = session.names.type_of(declared, scope) if declared else None
+    return found.name if isinstance(found, Outside) else ""
+
+
+def _given_names(annotations: generated.Annotations) -> Iterator[str]:
+    for name in (*words("injecting-annotations"), *words("bean-annotations")):
+        if text := generated.annotation_text(annotations, name, "value", "name"):
+            yield text.text.text
+
+
+def _of_type(wanted: str, row: Builder, names: set[str], span: Span, session: Session) -> Value | None:
+    beans = [bean for bean in _beans(session) if _fits(_outside_type(bean.function.returns, bean, session), wanted)]
+    beans = [bean for bean in beans if not bean.node.span.contains(span)]
+    # A module with beans or settings of its own does not use its siblings'.
+    own = [bean for bean in beans if shared_depth(bean.file.path, span.path) >= _module_depth(span.path)]
+    if beans := own or ([] if settings.are_in(_module_depth(span.path), span.path, session) else beans):
+        named = [bean for bean in beans if not names.isdisjoint((bean.name, *_given_names(bean.function.decorators)))]
+        picked = named or [bean for bean in beans if bean.is_decorated("Primary")] or beans
+        return _made_by(picked[0], span, session) if len(picked) == 1 else None
+    if not row.provider:
+        return _from_settings(row, span, session)
+    model_row = TABLE.of_class(row.provider)
+    model = (
+        _of_type(row.provider, model_row, set(), span, session) if model_row and wanted.endswith("Builder") else None
+    )
+    return objects.spread(objects.blank(row, span), next(iter(objects.among(model)), model)) if model else None
+
+
+def _module_depth(path: str) -> int:
+    return f"/{path}".partition("/src/")[0].count("/") if "/src/" in f"/{path}" else 0
+
+
+def _fits(made: str, wanted: str) -> bool:
+    """An `OpenAiChatModel` is a `ChatModel`."""
+    return bool(made) and without_package(made).endswith(without_package(wanted))
+
+
+def _beans(session: Session) -> list[Scope]:
+    def work() -> list[Scope]:
+        scopes = (
+            one for file in session.names.index.files_with(*words("bean-annotations")) for one in file.scopes.values()
+        )
+        return [one for one in scopes if one.is_function and one.is_decorated(*words("bean-annotations"))]
+
+    return session.project.memo("jvm beans", work)
+
+
+def _made_by(bean: Scope, span: Span, session: Session) -> Value:
+    unseen = holes.unknown("a bean", span, "the container passes it")
+    owner = Instance(bean.owner, once=True, is_shared=True, home=session) if bean.owner and bean.receiver else None
+    made = session.call(Function(bean, None, owner), Arguments(span, more_keywords=unseen, label=bean.name))
+    return holes.once_per_process(made)
+
+
+def _from_settings(asked: Builder, span: Span, session: Session) -> Value | None:
+    """A starter's model, if the settings name just one."""
+    found: list[Value] = []
+    for row in TABLE.builders:
+        if row.package != asked.package or (asked.settings and row is not asked):
+            continue
+        keys = [
+            (f"{prefix}.{key}", method)
+            for prefix in row.settings
+            for key, method in load_table("jvm")["builder-settings"].items()
+        ]
+        given = [(method, value) for key, method in keys if (value := settings.lookup(key, span, session))]
+        if any(method == "model" for method, _ in given):
+            built: Value = objects.blank(row, span)
+            for method, value in given:
+                built = session.method(built, method, Arguments(settings.place_of(value, span), [value]))
+            found.append(built)
+    if len(found) != 1:
+        return None
+    # Code may still add to what a starter builds.
+    may_add = any(map(session.names.index.mentions, words("markers")))
+    return objects.spread(objects.among(found[0])[0], holes.unknown("its options", span)) if may_add else found[0]
