@@ -64,7 +64,9 @@ def _receivers(method: nodes.Field, table: Table, session: Session) -> list[Buil
         return found if is_one else [requests.without_model(found[0])]
     types = (one.name for one in session.names.meanings(method.owner) if isinstance(one, Outside) and "()" in one.name)
     unseen = holes.forget(holes.summary(value, "its options", method.span), "its options", method.span)
-    return [objects.blank(row, method.span, unseen) for row in map(table.of_class, types) if row]
+    return [
+        objects.blank(row, method.span, None if row.is_client else unseen) for row in map(table.of_class, types) if row
+    ]
 
 
 def _read(call: nodes.Call, table: Table, session: Session) -> Request | None:

@@ -72,12 +72,14 @@ def with_call(built: Built, name: str, arguments: Arguments, session: Session) -
 
 
 def _with_steps(built: Built, steps: Sequence[str], arguments: Arguments, session: Session) -> Value:
-    given = [(steps[min(at, len(steps) - 1)], one, at) for at, one in enumerate(arguments.positional) if steps]
-    named = [(step, one, key) for key, one in arguments.keywords.items() for step in built.row.steps(key)[:1]]
+    given: list[tuple[str, Value | Lazy, int | str]] = [
+        (steps[min(at, len(steps) - 1)], one, at) for at, one in enumerate(arguments.positional) if steps
+    ]
     if steps and arguments.more_positional:
         given.append((steps[-1], arguments.more_positional, len(given)))
+    given += [(step, one, key) for key, one in arguments.keywords.items() for step in built.row.steps(key)[:1]]
     result: Value = built
-    for step, value, key in (*given, *named):
+    for step, value, key in given:
         result = each_option(result, partial(_with_step, step, value, arguments.span_of(key), arguments, session))
         if "*" in step:
             break

@@ -36,6 +36,11 @@ class Builder:
     def pattern(self) -> re.Pattern[str]:
         return glob(self.classes)
 
+    @property
+    def is_client(self) -> bool:
+        """Of a provider's own SDK: it sends each request as it is."""
+        return bool(self.platform) and not self.is_options
+
     def steps(self, method: str) -> Sequence[str]:
         """`setModel`, `withModel` and `fromModel` do what `model` does."""
         for name in (method, _plain(method)):

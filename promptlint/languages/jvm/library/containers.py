@@ -263,7 +263,9 @@ def of_mapping(mapping: Map, name: str, arguments: Arguments, session: Session) 
         found = mappings.get(mapping, key, default, span, session.subscript)
         return found if mapping.is_closed or not isinstance(found, Opaque) else defaults.of_entry(found, default.get())
     if name in ("computeIfAbsent", "getOrPut") and (key := arguments.get(0)) and (make := arguments.get(1)):
-        return mappings.get(mapping, key, Lazy(lambda: session.call(make, Arguments(span, [key]))), span, None)
+        return mappings.get(
+            mapping, key, Lazy(lambda: session.call(make, Arguments(span, arguments.positional[:1]))), span, None
+        )
     match name:
         case "keySet" | "keys":
             return orders.in_order_of(mapping, mappings.keys(mapping))

@@ -83,6 +83,9 @@ class JavaFile(JavaCode):
             for node in sorted(nodes, key=_is_run_in_order):
                 with self.within_depth(node):
                     self._member(about, node)
+            if about.has("ConfigurationProperties"):  # only the container calls these, with the settings
+                setters = {generated.accessor_name("set", each.declared) for each in about.fields}
+                body[:] = [each for each in body if not (isinstance(each, ir.Function) and each.name in setters)]
             written = [each for each in body if isinstance(each, ir.Function)]
             body[:0] = [*self._implied_constructors(about, written), *self._implied_methods(about, written)]
         fields = tuple(each.declared for each in about.fields)
@@ -230,7 +233,10 @@ class JavaFile(JavaCode):
                 implied.append(generated.getter(each, each.name))
             if annotations & {"Getter", "Data"} or about.has("Value"):
                 implied.append(generated.getter(each, generated.accessor_name("get", each)))
-            if annotations & {"Setter", "Data"}:
+            is_setting = about.has("ConfigurationProperties") or "Value" in map(
+                generated.annotation_name, each.decorators
+            )
+            if annotations & {"Setter", "Data"} and not is_setting:
                 implied.append(generated.setter(each, generated.accessor_name("set", each)))
         if about.components or about.has("Data", "Value", "ToString"):
             implied.append(generated.to_text(about.span, path[-1], fields, "[]" if about.components else "()"))
