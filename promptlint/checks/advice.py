@@ -2,8 +2,8 @@
 
 from promptlint.checks import wording
 from promptlint.config.tables import load_table
-from promptlint.model.layout import MarkerDialect
-from promptlint.providers.measure import Measure, size
+from promptlint.model.layout import Kind, MarkerDialect
+from promptlint.providers.measure import Measure, Part, size
 
 
 def dialect(measure: Measure) -> MarkerDialect:
@@ -36,8 +36,19 @@ def mark_text(measure: Measure) -> str:
 def mark_history(measure: Measure) -> str:
     if switch := _switch(measure, "history-switch") or _switch(measure, "switch"):
         return switch
+    if passing := _left_out_of_history(measure):
+        return (
+            f"Mark the last message of the history with {phrase(measure, 'marker')}. A marker behind "
+            f"{wording.named(passing)} is read only if the history keeps that message as it was sent."
+        )
     on_request = phrase(measure, "request-marker") if measure.model.request_marker else ""
     return f"Mark the history with {on_request or phrase(measure, 'history')}."
+
+
+def _left_out_of_history(measure: Measure) -> Part | None:
+    """A value that is added to the last message for one turn. Most chats keep only the user's own words."""
+    last = max(part.position for part in measure.parts if part.block.kind == "history")
+    return next((part for part in measure.parts[last + 1 :] if part.kind in (Kind.RETRIEVAL, Kind.CLOCK)), None)
 
 
 def _switch(measure: Measure, key: str) -> str:

@@ -12,6 +12,8 @@ from promptlint.providers.measure import Measure, Part, documents, size
 from promptlint.providers.plans import LABEL_TOKENS, Plan
 from promptlint.providers.simulator import cases, simulate, simulate_turn
 
+_PART_OF_TURN = "The earlier turns come first in any order, and this is little to move to the system prompt."
+
 
 class Gain(NamedTuple):
     """The known text that is reused now and after the change, floor aside, and what the difference is worth."""
@@ -43,8 +45,9 @@ def level_of(measure: Measure, before: Range, after: Range) -> Severity:
     if cached_on(model, after.low, floor.high) - cached_on(model, before.low, floor.low) >= floor.high:
         return Severity.ERROR
     now, then = (cached_on(model, tokens.middle, floor.low) for tokens in (before, after))
-    if not now and cached_on(model, after.high, floor.low) > cached_on(model, before.high, floor.low):
-        return Severity.WARNING  # it crosses the floor, or an estimate that reaches it says that it may
+    may_cross = cached_on(model, after.high, floor.low) > cached_on(model, before.high, floor.low)
+    if not now and may_cross and model.floor_known:
+        return Severity.WARNING  # against an assumed floor, the top of an estimate would be a guess upon a guess
     is_more_than_rounding = not now or after.middle - before.middle >= measure.tenth
     return Severity.WARNING if then > now and is_more_than_rounding else Severity.NOTE
 
@@ -73,7 +76,11 @@ def _every_call(measure: Measure, cause: Part, plan: Plan) -> Verdict:
         unsized.append("the whole history" if measure.history else "any earlier turns")
     elif severity is Severity.NOTE and _may_lead_a_chat(measure, cause):
         unsized.append("any history that follows")
-    behind_long_text = moved.middle >= measure.tenth and (documents(after.read) or _follows_history(measure, cause))
+    behind_long_text = moved.middle >= measure.tenth and bool(documents(after.read))
+    if _follows_turns(measure, cause) and not unsized:
+        if not measure.may_fill_floor(moved):
+            return Verdict(Severity.NOTE, gain, (_PART_OF_TURN,))
+        behind_long_text = True
     if severity is Severity.NOTE and not unsized and not behind_long_text:
         return Verdict(severity, gain, (_why_nothing(measure, after.matched),))
     assumed = []
@@ -95,8 +102,8 @@ def _may_lead_a_chat(measure: Measure, value: Part) -> bool:
     return value.kind is Kind.RETRIEVAL or measure.may_be_long(measure.parts[0])
 
 
-def _follows_history(measure: Measure, part: Part) -> bool:
-    return measure.history is not None and part.position > measure.history.position
+def _follows_turns(measure: Measure, part: Part) -> bool:
+    return measure.turns is not None and measure.turns.position < part.position >= len(measure.prefix)
 
 
 def _now_and_then(measure: Measure, cause: Part, plan: Plan) -> Verdict:

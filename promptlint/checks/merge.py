@@ -1,11 +1,12 @@
 """One cause, one finding, and one prompt, one plan: a finding stands for those that its advice would end too."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import replace
 
 from promptlint.checks.verdicts import CALLER, STABLE_TEXT
 from promptlint.model.findings import Finding, Severity
+from promptlint.model.layout import Layout
 from promptlint.model.spans import Span, Step
 
 # Of the rules that point at one value, the lowest number here speaks for it.
@@ -21,6 +22,7 @@ def merge(findings: Iterable[Finding]) -> list[Finding]:
     for speakers in (_outranking, _shadowing, _replacing):
         kept = _absorbed(kept, speakers(kept))
     combined = [_combined(group) for group in _grouped(kept, _cause)]
+    combined = _absorbed(combined, _planning(combined))
     return [_with_shadows(_first_of(group)) for group in _grouped(combined, _remedy)]
 
 
@@ -73,12 +75,35 @@ def _shadowing(findings: list[Finding]) -> _Speakers:
     return speakers
 
 
+def _planning(findings: list[Finding]) -> _Speakers:
+    """Whichever branch brings a value into a request, one plan moves them all. Each clock keeps a finding of its own."""
+
+    def requests(finding: Finding) -> Iterator[Hashable]:
+        source = finding.trace[0].span if finding.code in _FRESH else None
+        if finding.code in ("PCH104", *_FRESH):
+            yield from ((finding.code, source, _request(subject.layout)) for subject in finding.subjects)
+
+    def order(finding: Finding) -> tuple[int, int, Span]:
+        layout, value = finding.subjects[0]
+        return -finding.severity.rank, [*layout.segments(), value].index(value), finding.span
+
+    first: dict[Hashable, Finding] = {}
+    for finding in sorted((one for one in findings if any(requests(one))), key=order):
+        for request in requests(finding):
+            first.setdefault(request, finding)
+    return lambda finding: (first[request] for request in requests(finding) if first[request] is not finding)
+
+
+def _request(layout: Layout) -> Hashable:
+    """The same for the layouts that differ only in their branches."""
+    return layout.sink, layout.calls, layout.prompt
+
+
 def _replacing(findings: list[Finding]) -> _Speakers:
     """PCH302 and PCH303 say all that PCH301 would of their text, and reordering comes before padding."""
 
     def request(finding: Finding) -> Hashable:
-        layout = finding.subjects[0].layout
-        return layout.sink, layout.calls, layout.prompt
+        return _request(finding.subjects[0].layout)
 
     covering = {step.span: one for one in findings if one.code in ("PCH302", "PCH303") for step in one.trace}
     reordering = {request(finding): finding for finding in findings if finding.code == "PCH201"}
@@ -102,6 +127,8 @@ def _remedy(finding: Finding) -> Hashable:
     """One sort, one move of the stable text, or padding at one call ends all the findings that share this."""
     if finding.code in ("PCH401", "PCH407"):  # a retry or a fallback sends the same text from a second call
         return finding.code, finding.span.path, finding.trace[0].span
+    if finding.code == "PCH202":  # a question and its answer drop off on two lines
+        return finding.code, finding.message, finding.span.path, finding.trace[-1].span, finding.prompt
     steps = {"PCH105": finding.trace[:1], "PCH201": [step for step in finding.trace if step.message == STABLE_TEXT]}
     steps["PCH301"] = [step for step in finding.trace if step.role == "sink" or step.message == CALLER]
     return (finding.code, *(step.span for step in steps[finding.code])) if finding.code in steps else id(finding)

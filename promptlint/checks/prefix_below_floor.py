@@ -46,8 +46,7 @@ def known_prefix(measure: Measure) -> Sequence[Part]:
 def _finding(measure: Measure, prefix: Sequence[Part]) -> Finding:
     tokens = size(prefix)
     missing, pays, verdict = padding(measure, tokens)
-    # A value that the calls of a loop share may be long enough to fill the floor.
-    if any(map(measure.shared_by_batch, measure.parts[len(prefix) : len(prefix) + 1])):
+    if not _is_in_sight(measure, prefix):
         verdict = verdict._replace(severity=Severity.NOTE)
     message = f"The stable prefix has {wording.tokens(tokens)}, {shortfall(measure, tokens)} {wording.floor(measure)}"
     if pays:
@@ -57,3 +56,9 @@ def _finding(measure: Measure, prefix: Sequence[Part]) -> Finding:
         message += "; padding is unlikely to pay"
     text = text_step(prefix, "too short to be cached")
     return report(measure, "PCH301", verdict, message, help, at=text.span, steps=[text])
+
+
+def _is_in_sight(measure: Measure, prefix: Sequence[Part]) -> bool:
+    """Whether this is the request that is sent, and nothing in it may fill the floor in a better order or in a loop."""
+    layout, rest = measure.layout, measure.parts[len(prefix) :]
+    return layout.fully_known and not layout.merged and not any(map(measure.shared_by_batch, rest))

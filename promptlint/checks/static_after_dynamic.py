@@ -90,7 +90,7 @@ def _from_first_word(segment: Segment) -> Span:
 def _help(measure: Measure, cause: Part, moves: Sequence[Part], stable: Sequence[Part]) -> str:
     if stable[-1].position >= measure.cacheable_end:
         help = "Send the stable text as a leading `developer` message, not as `instructions`"
-    elif measure.history and cause.position > measure.history.position:
+    elif measure.turns and cause.position > measure.turns.position:
         help = "Move the stable text to the system prompt, ahead of the history"
     else:
         help = f"Put the stable text first and {wording.all_named(moves)} last"

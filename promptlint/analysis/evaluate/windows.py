@@ -13,8 +13,12 @@ _MESSAGES_IN_TURN = 4
 
 
 def is_cut_seldom(start: object, at: At) -> bool:
-    """Whether `history[start:]` is part of a compaction, or is under `if len(history) > limit` with room to grow."""
+    """Whether `history[start:]` is part of a compaction or of the handling of an error, or is under
+    `if len(history) > limit` with room to grow."""
     if at.session.knowledge.matches("compactors", at.frame.scope.named.name):
+        return True
+    around = shapes.enclosing(at.statement) if at.statement else ()
+    if any(isinstance(holder, nodes.Try) and block is not holder.body for holder, block in around):
         return True
     match at.holder:
         case nodes.If(test=nodes.Operator(operator=">" | ">=", operands=(size, limit))) as guard:
