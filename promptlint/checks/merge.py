@@ -76,7 +76,7 @@ def _shadowing(findings: list[Finding]) -> _Speakers:
 
 
 def _planning(findings: list[Finding]) -> _Speakers:
-    """Whichever branch brings a value into a request, one plan moves them all. Each clock keeps a finding of its own."""
+    """Whichever branch brings a value into a request, one plan moves them all. Each clock keeps its own finding."""
 
     def requests(finding: Finding) -> Iterator[Hashable]:
         source = finding.trace[0].span if finding.code in _FRESH else None

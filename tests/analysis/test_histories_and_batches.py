@@ -26,6 +26,14 @@ PROGRAMS = {
                 history = history[-10:]
             return openai.OpenAI().chat.completions.create(model="gpt-4o", messages=[{"role": "system", "content": "RULES"}, *history])
     """,
+    "a history that is cut only after an error": """
+        def reply(history):
+            try:
+                save(history)
+            except OSError:
+                history = history[-10:]
+            return openai.OpenAI().chat.completions.create(model="gpt-4o", messages=[{"role": "system", "content": "RULES"}, *history])
+    """,
     "the tool runner grows the history": """
         def run(question):
             messages, marker = [{"role": "user", "content": question}], {"type": "ephemeral"}

@@ -8,7 +8,7 @@ from promptlint.cli.shared import open_project
 from promptlint.run.layouts import analyse
 from tests.checks.programs import ENGLISH, claude, converse, function, gpt, project, verdicts
 
-CLOCK_FIRST = gpt('[system(f"{datetime.now()}{RULES}"), user(question)]')
+CLOCK_FIRST = gpt('[system(f"Time: {datetime.now()}\\n{RULES}"), user(question)]')
 TWO_CALLS = f"""
 def prompt(user_id):
     return f"{{user_id}}{{RULES}}"
@@ -46,8 +46,8 @@ def test_a_loss_that_comes_once_a_day_has_no_price_per_request(only):
 @pytest.mark.parametrize(
     ("body", "words"),
     [
-        (claude('[marked(f"{datetime.now()}{RULES}")]'), "end of the same string is not far enough"),
-        (converse('[{"text": f"{datetime.now()}{RULES}"}, POINT]'), "behind the `cachePoint` marker"),
+        (claude('[marked(f"Time: {datetime.now()}\\n{RULES}")]'), "end of the same string is not far enough"),
+        (converse('[{"text": f"Time: {datetime.now()}\\n{RULES}"}, POINT]'), "behind the `cachePoint` marker"),
         (CLOCK_FIRST, "or at least behind all the stable text"),
         (claude("RULES"), '"cache_control": {"type": "ephemeral"}'),
         (converse('[{"text": RULES}]'), '{"cachePoint": {"type": "default"}}'),

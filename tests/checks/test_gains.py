@@ -27,6 +27,8 @@ CLOCK, USER_ID, PASSAGES = value(Kind.CLOCK), value(Kind.IDENTIFIER, line=12), v
 DATE, STARTED = value(Kind.DATE, Volatility.DAY, line=14), value(Kind.CLOCK, Volatility.PROCESS)
 DOCUMENT, UNKNOWN = value(Kind.DOCUMENT, Volatility.STABLE, line=15), value(Kind.UNKNOWN, Volatility.UNKNOWN, line=16)
 UNSEEN_TOOLS = Block("tools", "tool", -1, at(9), (UNKNOWN,), "unseen")
+UNSEEN_TURNS = Block("messages", "", 1, at(8), (UNKNOWN,), "unseen")
+ESTIMATED = "claude-sonnet-4-5"
 WINDOW = Rewrite("window", at(8))
 
 
@@ -60,7 +62,11 @@ GAINS = {
     "a floor's worth": (gpt(system(USER_ID, RULES), user()), "PCH104 error"),
     "less": (gpt(system(RULES, USER_ID, BRIEF), user()), "PCH104 warning"),
     "less than the model's step": (gpt(system(RULES, USER_ID, BRIEF), user(), model="gpt-5.5"), "PCH104 note"),
-    "perhaps over the floor": (gpt(system(USER_ID, text(945)), user(), model=None), "PCH104 warning"),
+    "perhaps over the floor": (request(marked(USER_ID, text(855)), user(), model=ESTIMATED), "PCH104 warning"),
+    "perhaps over an assumed floor": (gpt(system(USER_ID, text(855)), user(), model=None), "PCH104 note"),
+    "a little text behind the history": (gpt(system(RULES), history(), user(QUESTION, BRIEF)), "PCH201 note"),
+    "much text behind the history": (gpt(system(RULES), history(), user(QUESTION, RULES)), "PCH201 error"),
+    "a little behind turns out of sight": (gpt(system(RULES), UNSEEN_TURNS, user(QUESTION, BRIEF)), "PCH201 note"),
     "still under the floor": (gpt(system(USER_ID, BRIEF), user()), "PCH104 note"),
     "a history behind": (gpt(system(TINY, PASSAGES), history(), user()), "PCH104 warning"),
     "a history that the value outlasts": (
@@ -94,6 +100,8 @@ GAINS = {
     "sent once": (request(system(RULES), user(), repeats="once"), "PCH401 note"),
     "sent once, with a clock": (request(marked(CLOCK, RULES), user(), repeats="once"), "PCH101 error"),
     "padding pays at 90%": (request(system(BRIEF), user()), "PCH301 warning"),
+    "padding, on one of many branches": (request(system(BRIEF), user(), merged=True), "PCH301 note"),
+    "padding, with unknown text behind": (request(system(BRIEF), user(QUESTION, UNKNOWN, QUESTION)), "PCH301 note"),
     "padding needs more": (request(system(text(180)), user()), "PCH301 note"),
     "a marker that padding would not pay for": (request(marked(TINY), user()), "PCH302 note"),
     "a marker too early": (request(marked(RULES), system(RULES), user()), "PCH401 warning"),
@@ -150,6 +158,21 @@ def test_the_first_value_speaks_for_all_that_must_move():
     assert [subject.segment for subject in finding.subjects] == [CLOCK, USER_ID, PASSAGES]
     assert finding.help.startswith("Move `clock`, `identifier` and `retrieval` to the end")
     assert {one.code for one in finding.merged} == {"PCH101", "PCH102", "PCH104", "PCH201"}
+
+
+def test_values_that_different_branches_bring_into_a_request_have_one_plan():
+    (finding,) = findings(*(gpt(system(TINY, one, RULES), user()) for one in (USER_ID, PASSAGES)))
+    assert [step.span.line for step in finding.trace if step.role == "interpolation"] == [12, 13]
+
+
+def test_a_window_that_drops_a_question_and_its_answer_is_one_finding():
+    windows = (gpt(system(RULES), history(rewrite=Rewrite("window", at(line)))) for line in (20, 21))
+    assert levels(*windows) == "PCH202 warning"
+
+
+def test_a_marker_is_not_advised_behind_text_that_the_history_leaves_out():
+    (finding,) = findings(request(system(TINY), history(), user(PASSAGES, QUESTION)))
+    assert finding.help.startswith("Mark the last message of the history")
 
 
 def test_a_clock_keeps_its_error_behind_another_value():

@@ -156,6 +156,11 @@ def test_gateways_translate_markers_and_drop_lifetimes():
         ("groq/openai/gpt-oss-120b", "", "automatic"),
         ("gpt-oss:20b", "", "unknown"),
         ("claude-3-5-sonnet-20240620", "", "opt-in"),
+        ("claude-3-haiku-20240307", "", "opt-in"),
+        ("anthropic.claude-3-haiku-20240307-v1:0", "", "none"),
+        ("gpt-3.5-turbo-1106", "", "none"),
+        ("gpt-4-32k-0613", "", "none"),
+        ("gpt-4.5-preview", "", "automatic"),
         ("anthropic.claude-3-5-sonnet-20240620-v1:0", "", "none"),
     ],
 )
