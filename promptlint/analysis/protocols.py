@@ -3,7 +3,7 @@
 from typing import Protocol
 
 from promptlint.analysis.knowledge.knowledge import Knowledge
-from promptlint.analysis.requests.request import Request
+from promptlint.analysis.request import Request
 from promptlint.analysis.values import holes, logic, strings
 from promptlint.analysis.values.types import Arguments, Class, Instance, Map, Str, Value
 from promptlint.ir.names import Names
@@ -22,6 +22,9 @@ class Session(Protocol):
 
     def evaluate(self, node: Expression) -> Value:
         """An expression anywhere in the project, such as a decorator or a default."""
+
+    def on(self, chain: tuple[()]) -> "Session":
+        """The session in which no caller is taken for any function."""
 
     def attribute(self, owner: Value, name: str, span: Span) -> Value: ...
 

@@ -17,7 +17,8 @@ def check(measures: Sequence[Measure]) -> Iterator[Finding]:
     marks = [(m, mark, mark.marker.span) for m in measures if m.by_marker for mark in m.marks if mark.marker]
     serving = {(m.layout.sink, span) for m, mark, span in marks if _is_long(m, m.parts[: mark.end])}
     for measure, mark, span in marks:
-        if _is_short(measure, measure.parts[: mark.end]):
+        is_one_of_several = mark.marker and mark.marker.switch and mark is not measure.marks[-1]
+        if not is_one_of_several and _is_short(measure, measure.parts[: mark.end]):
             yield _finding(measure, mark, span, serves_others=(measure.layout.sink, span) in serving)
 
 

@@ -37,8 +37,10 @@ def padding(measure: Measure, tokens: Range, if_certain: Severity = Severity.WAR
             + (f"Padding pays at a hit rate above {needed:.0%}." if needed is not None else "Padding never pays.")
         )
     may_be_long_enough = [*assumptions.about_floor(measure, tokens), *assumptions.about_unseen_text(measure, tokens)]
+    # Padding to the floor of a model that a setting then replaces only adds cost.
+    is_sure = not may_be_long_enough and model.basis != "default"
     verdict = Verdict(
-        if_certain if pays and not may_be_long_enough else Severity.NOTE,
+        if_certain if pays and is_sure else Severity.NOTE,
         Gain(NOTHING, Range(target, target), saved),
         tuple(notes),
         (*may_be_long_enough, *assumptions.about_size(measure, tokens)),

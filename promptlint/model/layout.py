@@ -97,6 +97,7 @@ class Marker(NamedTuple):
     type: str | None = None  # its `type` or `mode` as written, if known
     written: Span | None = None  # where its dict is, which may be a constant in another file
     on_message: bool = False  # it is a key of the message, beside `role`, and not of a content block
+    switch: str = ""  # the option with which a framework adds it
 
 
 class Rewrite(NamedTuple):
@@ -183,6 +184,7 @@ class Layout:
     model_is_default: bool = False  # a setting may name another
     tool_selection: ToolSelection | None = None
     cache_created: Span | None = None  # an explicit cache object that is made anew for each request that uses it
+    wire: str = ""  # the provider's API that a framework calls, if its client shows that
     cut_short: bool = False  # the analysis stopped at a limit somewhere in it
 
     def segments(self) -> Iterator[Segment]:

@@ -24,11 +24,12 @@ def model_for(layout: Layout, settings: Settings) -> Model:
     configured = settings.model_for(layout.prompt.path)
     if configured == settings.model:
         configured = settings.model_for(layout.sink.path)
-    model = resolve(layout.model, layout.platform, layout.api, settings)
+    api = layout.wire or layout.api
+    model = resolve(layout.model, layout.platform, api, settings)
     if layout.model and not model.known and not _is_model_name(layout.model, model):
-        model = resolve(None, model.platform, layout.api, settings)
+        model = resolve(None, model.platform, api, settings)
     if configured and not model.id:
-        return replace(resolve(configured, model.platform, layout.api, settings), basis="configuration")
+        return replace(resolve(configured, model.platform, api, settings), basis="configuration")
     if model.id and model.platform == "azure" and model.source != _OWN_SOURCE:
         return replace(model, basis="deployment")
     return replace(model, basis="default") if model.id and layout.model_is_default else model

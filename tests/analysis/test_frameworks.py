@@ -150,7 +150,7 @@ PROGRAMS = {
         agent = Agent("anthropic:claude-sonnet-4-5", instructions="RULES", model_settings={"anthropic_cache_instructions": True})
         @agent.instructions
         def clock():
-            return f"It is {datetime.now()}"
+            return f"It is {datetime.now()}" «101 note»
     """,
     "an agent that is run once, on a model that matches token by token": """
         from pydantic_ai import Agent

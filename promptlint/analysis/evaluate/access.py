@@ -88,9 +88,9 @@ def _reached(owner: Opaque, name: str, label: str, span: Span, session: Session)
     """A field or a key of an opaque value."""
     knowledge = session.knowledge
     if owner.kind in (Kind.CONFIG, Kind.DOCUMENT, Kind.RANDOM):
-        return holes.derive(owner, label)
+        return changed(holes.derive(owner, label), setting=name)
     if not owner.varies:
-        return knowledge.named(holes.part_of(owner, label, span), name, span)
+        return knowledge.named(changed(holes.part_of(owner, label, span), setting=name), name, span)
     if knowledge.is_stable(name):
         return knowledge.declared(holes.forget(owner, label, span, "its name suggests that it is stable"), name, span)
     if not owner.by_name or knowledge.matches("content-fields", name):

@@ -35,6 +35,7 @@ class Condition:
     shape: Hashable
     tested: Lazy = field(compare=False)  # the value that the first option is taken for, if it is true
     test: nodes.Expression = field(compare=False)
+    at: At = field(compare=False)
 
 
 def decide(test: nodes.Expression, at: At) -> bool | None:
@@ -64,7 +65,7 @@ def branch(
         test, options = test.operands[0], options[::-1]
     if picks_system(test, at.session.knowledge) and any(map(_is_text, options_of(options[0]))):
         options[0] = holes.rewrite_changing(options[0], _of_any_message)
-    return choose(options, Condition(at.frame, shapes.shape(test), expressions.later(test, at), test))
+    return choose(options, Condition(at.frame, shapes.shape(test), expressions.later(test, at), test, at))
 
 
 def picks_system(test: nodes.Node, knowledge: Knowledge) -> bool:

@@ -8,7 +8,7 @@ from functools import partial
 from promptlint.analysis.evaluate import access, changes, expressions, flow, histories, windows
 from promptlint.analysis.evaluate.frames import At, Frame, Pass
 from promptlint.analysis.values import holes, sequences
-from promptlint.analysis.values.choices import added_to, choose, options_of
+from promptlint.analysis.values.choices import added_to, choose, is_none, options_of
 from promptlint.analysis.values.items import per_call_item
 from promptlint.analysis.values.types import (
     FALSE,
@@ -88,6 +88,8 @@ def pass_around_sink(loop: nodes.Loop, frame: Frame) -> Frame:
         own = [write for some in inside.values() for write in some if loop.span.contains(write.node.span)]
         if isinstance(before, Const) and any(map(histories.counts, own)):
             return holes.source(Kind.ITEM, label, span, f"`{label}` counts the passes of this loop")
+        if is_none(before) and own:  # only the first pass finds it empty
+            return holes.unknown(label, span, "an earlier pass of this loop sets it")
         is_named = frame.session.knowledge.kind_of_name(label.rpartition(".")[2]) is Kind.HISTORY
         adds_turns = any(histories.adds_turn(write.node, frame.session) for write in own)
         lists = [option for option in options_of(before) if isinstance(option, Seq)]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from promptlint.analysis.libraries import loaders, prompt_templates, roles, searches, template_engines
-from promptlint.analysis.values import holes
+from promptlint.analysis.values import holes, strings
 from promptlint.analysis.values.choices import is_none
 from promptlint.analysis.values.types import Arguments, Foreign, Opaque, Repeat, Seq, Value, changed
 from promptlint.model.layout import Kind
@@ -66,5 +66,7 @@ def _source(qualified: str, arguments: Arguments, session: Session) -> Value | N
     value = holes.source(Kind(row.kind), arguments.label, arguments.span)
     if value.kind is Kind.ORDER:
         return Seq([Repeat(Seq([holes.unknown("an item", arguments.span)]))], value)
-    default = arguments.get(1, "default") if value.kind is Kind.CONFIG else None
-    return changed(value, default=None if default is None or is_none(default) else default)
+    if value.kind is not Kind.CONFIG:
+        return value
+    default, setting = arguments.get(1, "default"), strings.known_text(arguments.get(0)) or ""
+    return changed(value, default=None if default is None or is_none(default) else default, setting=setting)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from promptlint.analysis.evaluate import classes, loops, positions
 from promptlint.analysis.evaluate.frames import Frame
+from promptlint.analysis.libraries import graphs
 from promptlint.analysis.limits import WORTH_PROTECTING
 from promptlint.analysis.values import defaults, holes, mappings, sequences
 from promptlint.analysis.values.types import (
@@ -118,7 +119,8 @@ def _without_caller(parameter: nodes.Parameter, scope: Scope, session: Session) 
         kind = knowledge.kind_of_name(name)
         kind = kind if kind in (Kind.IDENTIFIER, Kind.HISTORY) else Kind.INPUT
         return holes.source(kind, name, span, f"`{name}` comes with each request")
-    return _unresolved(parameter, scope, pending, session)
+    unresolved = _unresolved(parameter, scope, pending, session)
+    return graphs.with_state(unresolved, scope, session) if [name] == scope.positional[:1] else unresolved
 
 
 def _declared(parameter: nodes.Parameter, scope: Scope, session: Session) -> Value | None:

@@ -8,14 +8,23 @@ from dataclasses import replace
 from functools import cache
 from typing import Any
 
-from promptlint.analysis.knowledge.rows import Sink, Source, Switch, read_row, sink_row, source_row
+from promptlint.analysis.knowledge.rows import (
+    Client,
+    MarkerSwitch,
+    Sink,
+    Source,
+    Switch,
+    read_row,
+    sink_row,
+    source_row,
+)
 from promptlint.analysis.values import holes
 from promptlint.analysis.values.choices import each_option
 from promptlint.analysis.values.types import Choice, Opaque, Value
 from promptlint.config.settings import Settings
 from promptlint.config.tables import RULES_DIR, load_table
 from promptlint.ir import nodes, shapes
-from promptlint.model.layout import Confidence, Kind
+from promptlint.model.layout import Confidence, Kind, MarkerDialect
 from promptlint.model.spans import Span, Step
 
 _WORD_BOUNDARY = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
@@ -42,7 +51,7 @@ class Knowledge:
     def __init__(self, settings: Settings, language: str = "") -> None:
         """A language may have a table of its own, with the keys of the shared ones. Its rows come first."""
         own_table = [language] if (RULES_DIR / f"{language}.toml").is_file() else []
-        tables = [load_table(name) for name in (*own_table, "sinks", "sources", "names")]
+        tables = [load_table(name) for name in (*own_table, "sinks", "sources", "names", "clients")]
 
         def rows_of(key: str) -> list[Any]:
             return [row for table in tables for row in table.get(key, ())]
@@ -59,6 +68,10 @@ class Knowledge:
         self.hosts: Mapping[str, str] = merged("hosts")
         self.positional: Mapping[str, list[str]] = merged("positional")
         self.switches = [read_row(Switch, row, "switches") for row in rows_of("switches")]
+        self.clients = [read_row(Client, row, "clients") for row in rows_of("clients")]
+        self.marker_switches = [read_row(MarkerSwitch, row, "marker-switches") for row in rows_of("marker-switches")]
+        self.dialects: Mapping[str, MarkerDialect] = merged("dialects")
+        self.default_models: Mapping[str, str] = merged("default-models")
         self.sinks_by_word: dict[str, list[Sink]] = defaultdict(list)
         self.own_sinks = [sink_row(row) for row in settings.sinks]
         for sink in (*self.own_sinks, *map(sink_row, rows_of("sinks"))):

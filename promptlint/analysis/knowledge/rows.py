@@ -63,7 +63,34 @@ class Switch:
     date: str = ""
 
 
-Row = TypeVar("Row", Sink, Source, Switch)
+@dataclass(frozen=True)
+class Client:
+    """How a framework's client rewrites a request. `rules/clients.toml` explains the keys."""
+
+    api: str = ""
+    call: Names = ()
+    models: Names = ()
+    wire: str = ""
+    hoists_system: bool = False
+    translates_markers: bool = False
+    takes_later_settings: bool = False
+    source: str = ""
+    date: str = ""
+
+
+@dataclass(frozen=True)
+class MarkerSwitch:
+    """An option with which a framework adds markers. `rules/clients.toml` explains the keys."""
+
+    api: str = ""
+    switch: Names = ()
+    marks: Names = ()
+    models: Names = ()
+    platform: Names = ()
+    wire: Names = ()
+
+
+Row = TypeVar("Row", Sink, Source, Switch, Client, MarkerSwitch)
 _REACHES = ("request", "agent", "message")
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from promptlint.analysis.protocols import Session
 from promptlint.analysis.values import holes
 from promptlint.analysis.values.choices import options_of
-from promptlint.analysis.values.types import Arguments, Instance, Map, Opaque, Seq, Value, force
+from promptlint.analysis.values.types import Arguments, Foreign, Instance, Map, Opaque, Seq, Value, force
 from promptlint.model.layout import Confidence, Kind
 
 _MAX_ARGUMENTS = 4
@@ -25,7 +25,7 @@ def search(method: str, receiver: str, arguments: Arguments, session: Session) -
             assumption=f"by its name, `{method}` gives {holes.DESCRIPTIONS[found.kind]}",
         )
     if not row.needs_query:
-        return found
+        return replace(found, foreign=Foreign(f"{receiver}.{method}()", arguments))
     named = [value for name, value in arguments.keywords.items() if session.knowledge.matches("query-names", name)]
     given = [_flattened(force(value), session) for value in (named or arguments.positional[:_MAX_ARGUMENTS])]
     inputs = [hole for value in given for hole in holes.inside(value)]

@@ -8,7 +8,7 @@ from promptlint.analysis.evaluate import inference
 from promptlint.analysis.evaluate.conditions import Condition
 from promptlint.analysis.libraries import roles
 from promptlint.analysis.protocols import Session
-from promptlint.analysis.requests import surroundings
+from promptlint.analysis.requests import selection, surroundings, tools
 from promptlint.analysis.requests.variants import Variants
 from promptlint.analysis.values import clocks, holes, logic, strings
 from promptlint.analysis.values.choices import is_none
@@ -16,7 +16,6 @@ from promptlint.analysis.values.types import (
     NONE,
     Choice,
     Const,
-    Function,
     Instance,
     Map,
     Opaque,
@@ -30,7 +29,7 @@ from promptlint.analysis.values.types import (
     Value,
 )
 from promptlint.ir import nodes
-from promptlint.model.layout import Block, Hole, Kind, Marker, MarkerDialect, Rewrite, Segment
+from promptlint.model.layout import Block, Hole, Kind, Marker, MarkerDialect, Rewrite, Segment, ToolSelection
 from promptlint.model.spans import Span
 from promptlint.model.text import Text
 
@@ -47,6 +46,8 @@ class Reader:
         self.session = session
         self.blocks: list[Block] = []
         self.pending: dict[int, tuple[Pending, ...]] = {}  # for each hole, by identity
+        self.tool_selection: ToolSelection | None = None
+        self.tools_pending: list[Pending] = []
         self._section: Section = "system"
         self._role = "system"
         self._number = 0
@@ -84,6 +85,17 @@ class Reader:
     def tools(self, value: Value, span: Span) -> None:
         self._section, self._role, self._message_span = "tools", "tool", None
         self._each(value, span, lambda item: self._tool(item, span))
+        picked, pending = selection.find(value)
+        self.tools_pending += pending
+        if picked and (by := self._hole(picked.by, picked.span).hole) and by.volatility.changes:
+            self.tool_selection = ToolSelection(picked.span, by, picked.sets)
+
+    def schema(self, value: Value, span: Span) -> None:
+        """The schema of the response. A mere format, such as "any JSON", adds no text."""
+        self._section, self._role, self._message_span = "tools", "schema", None
+        value = tools.definition(self.picked(value), span, self.session)
+        if isinstance(value, Opaque) or (isinstance(value, Map) and value.entries.keys() - {"type"}):
+            self._tool(value, span)
 
     def segments(self, text: Str, repeated: bool = False) -> Iterator[Segment]:
         for before, part in zip((None, *text.parts), text.parts, strict=False):
@@ -289,7 +301,7 @@ class Reader:
         self._begin(role, value.span)
         self._content(value.get(key) or NONE, value.span_of(key))
         marker = self.marker(value)
-        return self._mark(marker and marker._replace(on_message=marker.dialect in value.entries))
+        return self._mark(marker and marker._replace(on_message=True))
 
     def _content(self, value: Value, span: Span) -> None:
         self._each(value, span, lambda item: self._block(item, span))
@@ -319,17 +331,7 @@ class Reader:
         self._around = surroundings.Surroundings()
 
     def _tool(self, value: Value, span: Span) -> None:
-        if isinstance(value, Function):
-            described = strings.to_text(strings.doc_of(value.scope), span)
-            schema = strings.to_text(holes.source(Kind.CONFIG, value.scope.name, span), span)
-            return self._add(list(self.segments(strings.concat([described, schema]))), span)
-        if isinstance(value, Instance):
-            value = Map(
-                {"description": self.session.attribute(value, "description", span)},
-                span,
-                rest=holes.unknown(value.scope.name, span, "its schema is built by a library"),
-            )
-        value = self._fields(value, span)
+        value = tools.definition(value, span, self.session)
         if not isinstance(value, Map):
             return self._add([self._hole(_as_tool(holes.summary(value, "a tool", span)), span)], span, kind="unseen")
         marker = self.marker(value)

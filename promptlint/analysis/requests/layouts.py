@@ -1,19 +1,21 @@
 """Turns a request into layouts, one for each way through its branches."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
 from promptlint.analysis.protocols import Session
-from promptlint.analysis.requests import needs, placing
+from promptlint.analysis.request import Argument, Request
+from promptlint.analysis.requests import clients, models, needs
 from promptlint.analysis.requests.blocks import Reader
+from promptlint.analysis.requests.models import Target
 from promptlint.analysis.requests.needs import Need
-from promptlint.analysis.requests.request import Argument, Request
 from promptlint.analysis.requests.variants import Variants
-from promptlint.analysis.values import holes, strings
-from promptlint.analysis.values.choices import is_none, keep_options, options_of
-from promptlint.analysis.values.types import NONE, Choice, Const, Map, Opaque, Pending, Value, force
+from promptlint.analysis.values import holes, mappings, strings
+from promptlint.analysis.values.choices import is_none
+from promptlint.analysis.values.types import NONE, Const, Map, Pending, Value, force
 from promptlint.ir.scopes import Scope
-from promptlint.model.layout import Block, Kind, Layout
+from promptlint.model.layout import Block, Confidence, Kind, Layout
 from promptlint.model.spans import Span
 
 _WORTH_A_MODEL = 400  # characters of text; below this, no rule depends on the model
@@ -37,20 +39,25 @@ def build(request: Request, session: Session, asked_before: int = 0) -> Built:
         session.step()
         reader = Reader(variants, session, is_sent=request.reach in ("request", "messages") or bool(request.user))
         reader.is_summary = request.is_summary
-        layout, model = _one(request, reader)
+        layout, target = _one(request, reader)
         if request.needs_system and not any(block.section == "system" for block in layout.blocks):
             continue
         layouts[layout] = None
         pending += needs.of_layout(layout, reader.pending, asked_before)
-        if needs.text_size(layout) >= _WORTH_A_MODEL:
-            unknowns = [value for value in (model, request.options.rest if request.options else None) if value]
-            scopes = (scope for value in unknowns for hole in holes.inside(value) for scope in hole.pending)
+        if needs.text_size(layout) >= _WORTH_A_MODEL or (request.is_certain and _has_own_history(layout)):
+            more = holes.inside(request.options.rest or NONE) if request.options else ()
+            scopes = (*target.pending, *(scope for hole in more for scope in hole.pending), *reader.tools_pending)
             pending += [(Need.SETTING, scope) for scope in scopes]
     asked: dict[Scope, Asked] = {}
     for need, (scope, name) in sorted(pending, key=lambda entry: entry[0]):
         if asked.setdefault(scope, Asked(need, set())).need is need:
             asked[scope].names.add(name)
     return Built(list(layouts), asked)
+
+
+def _has_own_history(layout: Layout) -> bool:
+    turns = (one.hole for block in layout.blocks if block.kind == "history" for one in block.segments)
+    return any(hole and hole.confidence is Confidence.CERTAIN for hole in turns)
 
 
 def template_layouts(system: Value, user: Value | None, span: Span, session: Session) -> list[Layout]:
@@ -62,55 +69,44 @@ def template_layouts(system: Value, user: Value | None, span: Span, session: Ses
     return build(request, session).layouts
 
 
-def _one(request: Request, reader: Reader) -> tuple[Layout, Value]:
-    # Tools are read last, so that they cannot use up the steps that the text needs.
-    for read, parts in (
-        (reader.system, request.system),
-        (reader.messages, request.messages),
-        (reader.user, request.user),
-    ):
+def _one(request: Request, reader: Reader) -> tuple[Layout, Target]:
+    def read(how: Callable[[Value, Span], None], parts: list[Argument]) -> list[Block]:
+        start = len(reader.blocks)
         for part in parts:
-            read(force(part.value), part.span)
+            how(force(part.value), part.span)
+        return reader.blocks[start:]
+
+    read(reader.system, request.system)
+    late = read(reader.system, request.late_system)
+    read(reader.messages, request.messages)
+    read(reader.user, request.user)
+    # Tools are read last, so that they cannot use up the steps that the text needs.
     text_blocks, reader.blocks = reader.blocks, []
-    for part in request.tools:
-        reader.tools(force(part.value), part.span)
+    read(reader.tools, request.tools)
+    read(reader.schema, request.schemas)
     blocks = [*reader.blocks, *text_blocks, *_later_turns(request, text_blocks, reader)]
     merged = len(reader.variants.branches) > 1
-    model = reader.picked(_servable(force(request.model.value), request.api, reader.session)) if request.model else NONE
-    name = _model_name(model)
+    target = models.target_of(request, reader)
     layout = Layout(
         request.sink,
         request.callee,
         request.reach,
-        tuple(placing.placed(blocks, request.switched)),
+        tuple(blocks),
         request.api,
-        request.platform,
-        name or None,
-        _model_span(model, request),
+        target.platform,
+        target.name,
+        target.span,
         hidden_marker=request.hidden_marker,
         doubts=request.assumptions,
         unseen=request.unseen,
         merged=merged,
         locale=reader.variants.locale,
+        model_is_default=target.is_default,
+        tool_selection=reader.tool_selection,
+        cache_created=request.cache_created,
     )
-    return _with_options(layout, request.options, reader) if request.options else layout, model
-
-
-def _model_name(model: Value) -> str | None:
-    return strings.known_text(model.default if isinstance(model, Opaque) else model)
-
-
-def _servable(model: Value, api: str, session: Session) -> Value:
-    """A table of each vendor's model feeds each vendor's client, which is called only with its own."""
-    own = f"{api.partition('-')[0]}-models"
-    if not isinstance(model, Choice) or own not in session.knowledge.words:
-        return model
-    names = {option: _model_name(option) or "" for option in options_of(model)}
-    if not any(session.knowledge.matches(own, name) for name in names.values()):
-        return model
-    # A name with a slash goes through a router.
-    kept = {one for one, name in names.items() if not name or "/" in name or session.knowledge.matches(own, name)}
-    return keep_options(model, kept.__contains__) or model
+    layout = _with_options(layout, request.options, reader) if request.options else layout
+    return clients.sent(layout, request, target, late, reader), target
 
 
 def _later_turns(request: Request, blocks: list[Block], reader: Reader) -> list[Block]:
@@ -122,13 +118,6 @@ def _later_turns(request: Request, blocks: list[Block], reader: Reader) -> list[
         reader.messages(holes.source(Kind.HISTORY, "the agent's turns", request.sink), request.sink)
         return reader.blocks[-1:]
     return []
-
-
-def _model_span(model: Value, request: Request) -> Span | None:
-    text = model.default if isinstance(model, Opaque) else model
-    if strings.known_text(text) and text:
-        return next(strings.texts_in(strings.to_text(text, request.sink))).span
-    return request.model.span if request.model else None
 
 
 def _with_options(layout: Layout, options: Map, reader: Reader) -> Layout:
@@ -144,8 +133,14 @@ def _with_options(layout: Layout, options: Map, reader: Reader) -> Layout:
         else "?"
     )
     limit, prewarm = option(options, "max_tokens"), option(settings, "prewarm")
+    # Options that are there only on some ways through the code leave a request that is all in sight on the others.
+    is_optional = options.others is None and mappings.is_optional(options.rest)
+    may_mark = any(map(reader.session.names.index.mentions, reader.session.knowledge.words["markers"]))
+    is_open = not options.is_closed and (may_mark or not is_optional)
     return replace(
         layout,
+        hidden_marker=layout.hidden_marker or ("`**` arguments that are not known" if is_open else ""),
+        merged=layout.merged or is_optional,
         api="anthropic" if layout.model is None and "anthropic_version" in options.entries else layout.api,
         request_marker=reader.marker(options),
         cache_key=()

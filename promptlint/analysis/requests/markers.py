@@ -24,7 +24,7 @@ def hidden(layout: Layout, siblings: list[Layout], home: Scope, facts: Sequence[
     index, words = session.names.index, session.knowledge.words
     if layout.hidden_marker or layout.reach not in ("request", "agent"):
         return layout.hidden_marker
-    if layout.api not in _DIRECT_APIS and (switch := next(filter(index.mentions, words["marker-switches"]), None)):
+    if layout.api not in _DIRECT_APIS and (switch := next(filter(index.mentions, words["global-switches"]), None)):
         return f"`{switch}`"
     if takers := sorted(one.name for one in facts if isinstance(one, HandedTo)):
         return f"`{takers[0]}`"

@@ -7,7 +7,7 @@ from promptlint.analysis.evaluate import conditions
 from promptlint.analysis.evaluate.session import Session
 from promptlint.analysis.knowledge.knowledge import Knowledge, snake_case
 from promptlint.analysis.reach.reach import Reach
-from promptlint.analysis.requests.request import Argument, Request, behind_unseen_prompt, system_only
+from promptlint.analysis.request import Argument, Request, behind_unseen_prompt, system_only
 from promptlint.analysis.sites.site import Site, Tier
 from promptlint.analysis.values import holes, strings
 from promptlint.analysis.values.types import Value

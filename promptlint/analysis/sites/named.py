@@ -1,15 +1,13 @@
 """Prompts that show by a name: `system_prompt=`, `request.system_prompt += ...`, and helpers."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
 
 from promptlint.analysis.evaluate import calls, expressions, flow, outer_names, positions
 from promptlint.analysis.evaluate.session import Session
-from promptlint.analysis.knowledge.knowledge import Knowledge, in_package, snake_case
+from promptlint.analysis.knowledge.knowledge import Knowledge, snake_case
 from promptlint.analysis.reach.reach import Reach
-from promptlint.analysis.requests import rows
-from promptlint.analysis.requests.request import Argument, Request, behind_unseen_prompt, system_only
+from promptlint.analysis.request import Argument, Request, behind_unseen_prompt, system_only
 from promptlint.analysis.sites import system_messages
 from promptlint.analysis.sites.site import Site, Tier
 from promptlint.analysis.values import holes, strings
@@ -51,7 +49,7 @@ def find(file: File, reach: Reach) -> Iterator[Site]:
         if not function.is_function:
             continue
         if any(knowledge.matches("system-decorators", decorator) for decorator in function.decorators):
-            yield Site(function.node, function, Tier.ROLE, partial(_decorated, function))
+            yield Site(function.node, function, Tier.ROLE, partial(_returned, function, ""))
         elif knowledge.matches("system-variables", function.name) and not knowledge.matches(
             "system-helpers", function.name
         ):
@@ -147,30 +145,6 @@ def _variable(store: nodes.Assign, variable: str, is_field: bool, session: Sessi
     return system_only(
         span, name, Argument(text, span), "" if is_field else f"by its name, `{name}` is a system prompt"
     )
-
-
-def _decorated(function: Scope, session: Session) -> Request | None:
-    """`@agent.instructions` adds a block behind the agent's own instructions."""
-    request, decorator = _returned(function, "", session), function.function.decorators[0]
-    decorator = decorator.callee if isinstance(decorator, nodes.Call) else decorator
-    if not isinstance(decorator, nodes.Field):
-        return request
-    agent = session.evaluate(decorator.owner)
-    if not (isinstance(agent, Opaque) and agent.foreign and agent.foreign.call):
-        return request
-    row = next(
-        (one for one in session.knowledge.sinks_by_word["Agent"] if in_package(agent.foreign.name, one.package)), None
-    )
-    is_at_import = function.parent is not None and not function.parent.is_function
-    given = holes.given_once(agent.foreign.call) if is_at_import else agent.foreign.call
-    whole = row and rows.build(row, "Agent", agent.foreign.parent, given, request.callee, session)
-    if not whole or not whole.options:
-        return request
-    if decorator.name == "instructions" and any(
-        str(key).endswith("_cache_instructions") for key in whole.options.entries
-    ):
-        return None  # the marker goes between the literal instructions and these
-    return replace(whole, sink=request.sink, system=[*whole.system, *request.system])
 
 
 def _returned(function: Scope, assumption: str, session: Session) -> Request:

@@ -11,8 +11,8 @@ from promptlint.analysis.knowledge.knowledge import Knowledge, ends_with, in_pac
 from promptlint.analysis.knowledge.rows import Sink
 from promptlint.analysis.libraries.prompt_templates import PromptTemplate
 from promptlint.analysis.reach.reach import Reach
+from promptlint.analysis.request import Request
 from promptlint.analysis.requests import rows
-from promptlint.analysis.requests.request import Request
 from promptlint.analysis.sites.site import Site, Tier
 from promptlint.analysis.values import holes, mappings
 from promptlint.analysis.values.choices import options_of

@@ -5,7 +5,7 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from promptlint.analysis.evaluate.session import Session
-from promptlint.analysis.requests.request import Request
+from promptlint.analysis.request import Request
 from promptlint.ir import nodes
 from promptlint.ir.scopes import Scope
 

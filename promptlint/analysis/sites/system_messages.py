@@ -9,7 +9,7 @@ from promptlint.analysis.knowledge.knowledge import Knowledge, snake_case
 from promptlint.analysis.libraries import roles
 from promptlint.analysis.libraries.prompt_templates import PromptTemplate
 from promptlint.analysis.reach.reach import Reach
-from promptlint.analysis.requests.request import Argument, Request
+from promptlint.analysis.request import Argument, Request
 from promptlint.analysis.sites.site import Site, Tier
 from promptlint.analysis.values import holes, mappings
 from promptlint.analysis.values.types import Map, Seq, Value, force

@@ -9,7 +9,7 @@ from promptlint.analysis.knowledge.knowledge import Knowledge, snake_case
 from promptlint.analysis.limits import WORTH_PROTECTING
 from promptlint.analysis.reach.marks import Mark
 from promptlint.analysis.reach.reach import Reach
-from promptlint.analysis.requests.request import Argument, Request
+from promptlint.analysis.request import Argument, Request
 from promptlint.analysis.sites import prompt_files, recognition
 from promptlint.analysis.sites.site import Site, Tier
 from promptlint.analysis.values import clocks, holes, strings

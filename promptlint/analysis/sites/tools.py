@@ -7,7 +7,7 @@ from promptlint.analysis.evaluate import calls
 from promptlint.analysis.evaluate.session import Session
 from promptlint.analysis.reach.marks import Mark
 from promptlint.analysis.reach.reach import Reach
-from promptlint.analysis.requests.request import Argument, Request
+from promptlint.analysis.request import Argument, Request
 from promptlint.analysis.sites.site import Site, Tier
 from promptlint.analysis.values import holes, sequences
 from promptlint.analysis.values.choices import each_option

@@ -2,7 +2,7 @@
 
 from promptlint.analysis.values import holes, logic, strings
 from promptlint.analysis.values.choices import choose
-from promptlint.analysis.values.types import Const, Opaque, Str, Value, changed
+from promptlint.analysis.values.types import Const, Map, Opaque, Str, Value, changed
 from promptlint.model.layout import Kind
 
 _SHORTEST_PROMPT = 60
@@ -11,7 +11,7 @@ _SHORTEST_PROMPT = 60
 def either(value: Opaque, fallback: Value) -> Value:
     """`value or fallback`. A fallback that is a prompt of its own is one alternative; a small one is a default."""
     if logic.truth(fallback) is False:
-        return value
+        return changed(value, default=fallback) if isinstance(fallback, Map) and not value.default else value
     text = strings.known_text(fallback)
     if isinstance(fallback, Const) or (text is not None and len(text) < _SHORTEST_PROMPT):
         return changed(value, default=value.default or fallback)

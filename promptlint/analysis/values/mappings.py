@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from enum import Enum
 from typing import Literal
 
@@ -40,6 +40,16 @@ UNKNOWN_KEY: Literal[_Unknown.KEY] = _Unknown.KEY
 Subscript = Callable[[Value, Value, Span], Value]
 
 
+@dataclass(frozen=True, slots=True)
+class Lookup:
+    """The key of the choice that a look-up in a table makes. Tables with the same keys are looked up alike."""
+
+    picker: str | Span
+    names: tuple[Key, ...]
+    by: Value = field(compare=False)
+    span: Span = field(compare=False)
+
+
 def locales(names: Sequence[Key], span: Span) -> Locales | None:
     """The locales, if that is what all these keys or file names are."""
     codes = tuple(name for name in names if isinstance(name, str) and wording("locale").fullmatch(name))
@@ -70,7 +80,10 @@ def as_map(value: Value, span: Span) -> Map:
             return value
         case Choice():
             maps = [replace(as_map(option, span), span=span) for option in value.options]
-            return as_map(choose(maps, value.key), span)
+            joined = as_map(choose(maps, value.key), span)
+            if isinstance(joined.rest, Opaque) and any(one.is_closed for one in maps):
+                return replace(joined, rest=replace(joined.rest, default=Map({}, span)))
+            return joined
         case Opaque():
             return Map({}, span, rest=value)
         case Seq():
@@ -121,12 +134,17 @@ def merge(values: Sequence[Value], span: Span) -> Map:
         merged = Map(
             entries,
             merged.span,
-            later.rest or merged.rest,
+            merged.rest if merged.rest and is_optional(later.rest) else later.rest or merged.rest,
             later.others or merged.others,
             later.order or merged.order,
             {**merged.spans, **later.spans},
         )
     return merged
+
+
+def is_optional(rest: Value | None) -> bool:
+    """Whether the unknown part of a record is, on some way through the code, not there."""
+    return isinstance(rest, Opaque) and isinstance(rest.default, Map) and not rest.default.entries
 
 
 def _over(entry: Value | Lazy, fallback: Value | Lazy) -> Lazy:
@@ -180,7 +198,7 @@ def _any_entry(mapping: Map, key: Value, span: Span) -> Value:
     if mapping.others:
         return choose([*entries, mapping.others])
     picker = key.label if isinstance(key, Opaque) else span
-    return choose(entries, (picker, tuple(names)), locales(names, span))
+    return choose(entries, Lookup(picker, tuple(names), key, span), locales(names, span))
 
 
 def _listed(mapping: Map, show: Literal["keys", "values", "items"]) -> Seq:

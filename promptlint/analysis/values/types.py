@@ -129,6 +129,7 @@ class Opaque(Value):
     pending: tuple[Pending, ...] = ()
     foreign: Foreign | None = None
     default: Value | None = None  # what it is unless someone sets it
+    setting: str = ""  # the key, field or variable of the environment that it was read from
     rewrite: Rewrite | None = None
     view: Callable[[str], Value | None] | None = None  # attributes that the code has set on it
     leads: tuple[Lead, ...] = ()

@@ -1,5 +1,8 @@
 """What dataclasses, Pydantic, FastAPI and Python itself add to a project's classes and functions."""
 
+from dataclasses import replace
+
+from promptlint.analysis.libraries import schemas
 from promptlint.analysis.protocols import Session
 from promptlint.analysis.values import holes, mappings, mutations, strings
 from promptlint.analysis.values.types import (
@@ -49,7 +52,11 @@ def takes_fields(kind: Scope, session: Session) -> bool:
 def declared(parameter: nodes.Parameter, scope: Scope, session: Session) -> Value | None:
     name, span = parameter.name, parameter.span
     if scope.is_class:
-        return Opaque(name, span, Kind.CONFIG, Volatility.STABLE) if has_base(scope, ("Settings",), session) else None
+        return (
+            Opaque(name, span, Kind.CONFIG, Volatility.STABLE, setting=name)
+            if has_base(scope, ("Settings",), session)
+            else None
+        )
     injected = holes.unknown(name, span, "the framework passes it")
     for node in (parameter.default, *parameter.decorators):
         if isinstance(node, nodes.Call) and shapes.last_name(node) == "Depends":
@@ -80,8 +87,10 @@ def method(receiver: Instance | Class, name: str, arguments: Arguments, session:
         if name in ("model_validate", "parse_obj", "model_construct"):
             data = mappings.as_map(arguments.get(0) or mappings.of_keywords(arguments), span)
             return session.call(receiver, mappings.as_keywords(data, arguments))
-        is_schema = name in ("model_json_schema", "schema", "schema_json")
-        return holes.source(Kind.DOCUMENT, arguments.label, span) if is_schema else None
+        if name not in ("model_json_schema", "schema", "schema_json"):
+            return None
+        schema = holes.source(Kind.DOCUMENT, arguments.label, span)
+        return replace(schema, default=schemas.of_definition(receiver.scope, session))
     if name in (*DUMPS, "model_dump_json") and not arguments.keywords.keys().isdisjoint(("include", "exclude")):
         return holes.unknown(arguments.label, span, "which fields it keeps is not followed")
     if name in DUMPS:

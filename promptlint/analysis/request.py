@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from promptlint.analysis.values.holes import once_per_process, unknown
 from promptlint.analysis.values.strings import concat, to_text
-from promptlint.analysis.values.types import Lazy, Map, Str, Value, force
+from promptlint.analysis.values.types import Foreign, Lazy, Map, Str, Value, force
 from promptlint.model.layout import Marker
 from promptlint.model.spans import Span
 
@@ -21,10 +21,14 @@ class Request:
     callee: str
     reach: Literal["request", "agent", "messages", "system", "template"]
     tools: list[Argument] = field(default_factory=list)
+    schemas: list[Argument] = field(default_factory=list)  # of the response
     system: list[Argument] = field(default_factory=list)
+    late_system: list[Argument] = field(default_factory=list)  # a framework puts these behind its marker
     messages: list[Argument] = field(default_factory=list)
     user: list[Argument] = field(default_factory=list)
     model: Argument | None = None
+    client: Foreign | None = None  # the library's object or function that is called
+    cache_created: Span | None = None
     options: Map | None = None  # all its arguments
     api: str = ""
     platform: str = ""

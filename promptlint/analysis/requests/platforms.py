@@ -1,0 +1,39 @@
+"""Who serves a request, as its client's class or its URL shows."""
+
+from promptlint.analysis.knowledge.knowledge import in_package
+from promptlint.analysis.knowledge.rows import Sink
+from promptlint.analysis.protocols import Session
+from promptlint.analysis.values import strings
+from promptlint.analysis.values.choices import is_none, keep_options, options_of
+from promptlint.analysis.values.types import NONE, Foreign, Map, Opaque, Str, Value
+
+_URL_KEYS = ("base_url", "api_base", "openai_api_base")
+
+
+def of_client(row: Sink, client: Foreign | None, options: Map, session: Session) -> str:
+    platforms, names = session.knowledge.platforms, words_of(client)
+    for key in _URL_KEYS:
+        url = keep_options(options.get(key) or NONE, lambda option: not is_none(option))
+        if url is not None:
+            return of_url(url, session) or "custom"
+    if client and row.package and not in_package(client.name, row.package) and platforms.keys().isdisjoint(names):
+        return "custom"  # another vendor's client, in this one's shape
+    if names[:1] == ["instructor"] and client:
+        wrapped = [given.get(0) for _, given in client.calls()]
+        names += [name for one in wrapped if isinstance(one, Opaque) for name in words_of(one.foreign)]
+    return next((platforms[name] for name in reversed(names) if name in platforms), row.platform)
+
+
+def words_of(client: Foreign | None) -> list[str]:
+    return client.name.replace("()", "").split(".") if client else []
+
+
+def text_of(url: Value) -> str:
+    """All that is known of a URL, its defaults included."""
+    values = [option.default if isinstance(option, Opaque) else option for option in options_of(url)]
+    return "".join(piece.text for value in values if isinstance(value, Str) for piece in strings.texts_in(value))
+
+
+def of_url(url: Value, session: Session) -> str:
+    text = text_of(url)
+    return next((platform for host, platform in session.knowledge.hosts.items() if host in text), "")

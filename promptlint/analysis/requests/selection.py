@@ -1,0 +1,89 @@
+"""Finds the changing value, if any, that decides which tools a request gets."""
+
+from collections.abc import Hashable, Iterator
+from math import prod
+from typing import NamedTuple
+
+from promptlint.analysis.evaluate import expressions, inference
+from promptlint.analysis.evaluate.conditions import Condition
+from promptlint.analysis.values import holes
+from promptlint.analysis.values.mappings import Lookup
+from promptlint.analysis.values.types import Choice, Opaque, Pending, Repeat, Seq, Splice, Value
+from promptlint.ir import nodes, shapes
+from promptlint.ir.names import iterated_by
+from promptlint.model.layout import Kind, Volatility
+from promptlint.model.spans import Span
+
+
+class Pick(NamedTuple):
+    """One place that picks among tools."""
+
+    span: Span
+    inputs: list[Opaque]
+    ways: int  # 0 if each tool is picked on its own, so that any subset may result
+
+
+class Selection(NamedTuple):
+    span: Span
+    by: Opaque
+    sets: int | None
+
+
+def find(tools: Value) -> tuple[Selection | None, list[Pending]]:
+    """Also the callers that would show whether a pick changes."""
+    picks = dict(_picks(tools, is_repeated=False)).values()
+    pending = [one for pick in picks for value in pick.inputs for one in value.pending]
+    changing = [(pick, by) for pick in picks if (by := next(filter(_changes, map(_traced, pick.inputs)), None))]
+    if not changing:
+        return None, pending
+    pick, by = min(changing, key=lambda one: one[0].ways > 0)
+    return Selection(pick.span, by, prod(pick.ways for pick, _ in changing) or None), pending
+
+
+def _picks(value: object, is_repeated: bool) -> Iterator[tuple[Hashable, Pick]]:
+    match value:
+        case Seq():
+            for part in value.parts:
+                yield from _picks(part, is_repeated)
+        case Splice():
+            yield from _picks(value.value, is_repeated)
+        case Repeat():
+            yield from _picks(value.body, is_repeated=True)
+        case Opaque() if value.kind in (Kind.RETRIEVAL, Kind.UNKNOWN):  # they may be the result of a search
+            if (found := _traced(value)).kind is Kind.RETRIEVAL and not found.by_name:
+                yield value, Pick(value.span, [found], 0)
+        case Choice(key=key):
+            ways = 0 if is_repeated else len(value.options)
+            if isinstance(key, Lookup):
+                yield key, Pick(key.span, list(holes.inside(key.by)), ways)
+            elif isinstance(key, Condition):
+                item = _item_of(key)
+                yield (key.test, item), Pick(key.test.span, list(_inputs(key.test, key, item)), 0 if item else ways)
+            for option in value.options:
+                yield from _picks(option, is_repeated)
+
+
+def _item_of(condition: Condition) -> str:
+    """The variable of the loop that makes a test for each tool."""
+    frame = condition.frame
+    if frame.loop_pass and not frame.loop_pass.around_sink and frame.loop_pass.loop.item:
+        return frame.loop_pass.loop.item.name
+    return frame.scope.positional[0] if frame.arguments and iterated_by(frame.scope) and frame.scope.positional else ""
+
+
+def _inputs(node: nodes.Node, condition: Condition, item: str) -> Iterator[Opaque]:
+    """What a test reads, besides the tool that it is about."""
+    if isinstance(node, nodes.Name | nodes.Field | nodes.Index) and not shapes.call_of(node):
+        if shapes.dotted(node).partition(".")[0] != shapes.plain(item):
+            yield from holes.inside(expressions.evaluate(node, condition.at))
+    elif not isinstance(node, nodes.Closure):
+        for child in shapes.children(node):
+            yield from _inputs(child, condition, item)
+
+
+def _traced(value: Opaque) -> Opaque:
+    return inference.inferred(value) if value.kind is Kind.UNKNOWN and value.leads else value
+
+
+def _changes(value: Opaque) -> bool:
+    return value.volatility in (Volatility.CALL, Volatility.CONVERSATION) and not value.is_guess
