@@ -10,7 +10,7 @@ from promptlint.analysis.evaluate import parameters
 from promptlint.analysis.evaluate.session import Session
 from promptlint.analysis.knowledge.knowledge import in_package
 from promptlint.analysis.reach.reach import Reach
-from promptlint.analysis.requests.request import Request
+from promptlint.analysis.request import Request
 from promptlint.analysis.sites.site import Site, Tier
 from promptlint.analysis.values import holes, strings
 from promptlint.analysis.values.types import Class, FilePath, Key, Lazy, Map, Seq, Value, changed

@@ -8,7 +8,7 @@ from promptlint.analysis.evaluate.session import Session
 from promptlint.analysis.knowledge.knowledge import Knowledge
 from promptlint.analysis.libraries import roles
 from promptlint.analysis.reach.reach import Reach
-from promptlint.analysis.requests.request import Argument, Request, system_only
+from promptlint.analysis.request import Argument, Request, system_only
 from promptlint.analysis.sites.site import Site, Tier
 from promptlint.analysis.values.choices import keep_options
 from promptlint.analysis.values.types import Opaque, Str

@@ -6,7 +6,7 @@ from typing import Literal
 from promptlint.analysis.builders import objects
 from promptlint.analysis.builders.objects import Built
 from promptlint.analysis.evaluate.session import Session
-from promptlint.analysis.requests.request import Argument, Request
+from promptlint.analysis.request import Argument, Request
 from promptlint.analysis.templates import files
 from promptlint.analysis.values import holes, logic, mappings, sequences, strings
 from promptlint.analysis.values.choices import each_option, is_none, options_of

@@ -1,7 +1,7 @@
 """JavaScript's builtins, Node's modules and the common packages, as the evaluator asks for them."""
 
 from promptlint.analysis.protocols import Library, Session
-from promptlint.analysis.requests.request import Request
+from promptlint.analysis.request import Request
 from promptlint.analysis.values import clocks, strings
 from promptlint.analysis.values.choices import is_none
 from promptlint.analysis.values.types import (

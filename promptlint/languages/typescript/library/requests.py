@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from promptlint.analysis.protocols import Session
-from promptlint.analysis.requests.request import Argument, Request
+from promptlint.analysis.request import Argument, Request
 from promptlint.analysis.values import holes, mappings, sequences, strings
 from promptlint.analysis.values.choices import choose, each_option, is_none, options_of
 from promptlint.analysis.values.types import (
