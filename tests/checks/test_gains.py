@@ -127,6 +127,10 @@ AGENTS = {
     "two sets of tools": (picked(2, system(RULES)), "PCH106 note"),
     "tools of a short prompt": (picked(None, system(TINY)), "PCH106 note"),
     "a cache for each request": (gpt(system(RULES), user(), cache_created=at(10)), "PCH408 warning"),
+    "the same on a model with no other cache": (
+        request(system(RULES), user(), api="gemini", model="gemini-1.5-flash-001", cache_created=at(10)),
+        "PCH408 warning",
+    ),
     "a clock in the schema": (gpt(tools(CLOCK, role="schema"), system(RULES), user()), "PCH101 error"),
     "a schema that is not cached": (
         request(tools(CLOCK, role="schema"), system(RULES), user(), api="gemini", model="gemini-2.5-flash"),
