@@ -1,9 +1,8 @@
 """Collects the changes of one fix, and works out the files that result."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from difflib import SequenceMatcher
+from io import StringIO
 
 from promptlint.fixes.codebase import Codebase
 from promptlint.fixes.cuts import Cut
@@ -13,6 +12,7 @@ from promptlint.fixes.text_types import is_text
 from promptlint.fixes.written import Written
 from promptlint.ir import nodes, shapes
 from promptlint.ir.nodes import Node
+from promptlint.model.differences import differing
 from promptlint.model.findings import Edit
 from promptlint.model.source import SourceFile
 
@@ -211,11 +211,10 @@ def as_code(codebase: Codebase, pieces: Sequence[Piece], beside: Node) -> str:
 
 
 def edits_between(source: SourceFile, text: str) -> Iterator[Edit]:
-    old, new = (re.findall(r"[^\n]*\n|[^\n]+", one) for one in (source.text, text))
-    for tag, old_start, old_end, start, end in SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
-        if tag != "equal":
-            span = source.span(source.offset(old_start + 1, 1), source.offset(old_end + 1, 1))
-            yield Edit(span, "".join(new[start:end]))
+    old, new = (StringIO(one, newline="\n").readlines() for one in (source.text, text))
+    for old_start, old_end, start, end in differing(old, new):
+        span = source.span(source.offset(old_start + 1, 1), source.offset(old_end + 1, 1))
+        yield Edit(span, "".join(new[start:end]))
 
 
 def edited(source: SourceFile, edits: Sequence[Edit]) -> str:

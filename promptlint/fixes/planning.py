@@ -1,8 +1,11 @@
 """Gives each finding the first of its fixes that is proved, or the reason why it has none."""
 
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
+from typing import Generic, NamedTuple, TypeVar
 
 from promptlint.config.settings import Settings
 from promptlint.fixes import advice, marking, proof, relocation, sorting
@@ -14,8 +17,11 @@ from promptlint.fixes.proof import Chain, Request
 from promptlint.model.errors import SourceError, describe_failure
 from promptlint.model.findings import Edit, Finding, Fix
 from promptlint.model.layout import Layout
+from promptlint.model.spans import Span
+from promptlint.workspace.cache import reads
 from promptlint.workspace.project import Project
 
+T = TypeVar("T")
 _MAX_PROOFS = 4  # for one finding
 
 # Lays out a project in which some files have other texts.
@@ -38,18 +44,41 @@ class _Case:
         self.misfits: list[str] = []
         self.failures: list[str] = []  # of the proof
         self.fix: Fix | None = None
+        self.paths = {finding.span.path, request.layout.sink.path}
+        self.facts: set[Hashable] = set()
 
 
-def with_fixes(findings: Sequence[Finding], codebase: Codebase, settings: Settings, lay_out: LayOut) -> list[Finding]:
+class Planned(NamedTuple):
+    finding: Finding
+    paths: set[str]  # the plan rests on each request that is made from these files
+    facts: set[Hashable]  # and on whatever else it read
+
+
+class _Lines(Generic[T]):
+    """What stands on each line."""
+
+    def __init__(self) -> None:
+        self._found: dict[tuple[str, int], set[T]] = defaultdict(set)
+
+    def add(self, span: Span, items: Iterable[T]) -> None:
+        for line in range(span.line, span.end_line + 1):
+            self._found[span.path, line].update(items)
+
+    def under(self, edits: Iterable[Edit]) -> set[T]:
+        lines = ((span.path, line) for span, _ in edits for line in range(span.line, span.end_line + 1))
+        return {item for line in lines for item in self._found.get(line, ())}
+
+
+def with_fixes(findings: Sequence[Finding], codebase: Codebase, settings: Settings, lay_out: LayOut) -> list[Planned]:
     """Drafts that touch different requests are proved in one analysis."""
     before = proof.by_chain(codebase.layouts, codebase.index.project, settings)
     homes = {(one.layout.sink, one.layout.calls): chain for chain, requests in before.items() for one in requests}
-    cases = []
+    places, cases = _places(before), []
     for finding in findings:
         layout = finding.subjects[0].layout
         case = _Case(finding, Request(layout, codebase.index.project, settings), homes[layout.sink, layout.calls])
         case.drafts = _drafts(case, codebase, settings)
-        _advance(case, codebase, before)
+        _advance(case, codebase, places)
         cases.append(case)
     while trial := _independent([case for case in cases if case.draft and not case.fix]):
         edits = list(dict.fromkeys(edit for case in trial for edit in case.edits))
@@ -57,11 +86,23 @@ def with_fixes(findings: Sequence[Finding], codebase: Codebase, settings: Settin
         project, layouts = lay_out({path: edited(codebase.source(path), edits) for path in paths})
         after = proof.by_chain(layouts, project, settings)
         changed = {one for one in {*before, *after} if not proof.is_unchanged(before.get(one, ()), after.get(one, ()))}
+        outcome = _Outcome(trial, changed, before, after)
         for case in trial:
-            _judge(case, trial, changed, before, after)
+            _judge(case, outcome)
             if not case.fix and not case.draft:
-                _advance(case, codebase, before)
-    return [_concluded(case, codebase) for case in cases]
+                _advance(case, codebase, places)
+    planned = []
+    for case in cases:
+        with _watching(case):
+            planned.append(Planned(_concluded(case, codebase), case.paths, case.facts))
+    return planned
+
+
+@contextmanager
+def _watching(case: _Case) -> Iterator[None]:
+    with reads.apart():
+        yield
+        case.facts.update(reads.so_far())
 
 
 def _attempts(case: _Case, codebase: Codebase) -> Iterator[Attempt]:
@@ -98,36 +139,43 @@ def _drafts(case: _Case, codebase: Codebase, settings: Settings) -> Iterator[Dra
         case.refusals.insert(0, f"of an {describe_failure(error)}".rstrip("."))
 
 
-def _advance(case: _Case, codebase: Codebase, before: Mapping[Chain, list[Request]]) -> None:
-    case.draft, case.is_alone = next(case.drafts, None), False
+def _places(before: Mapping[Chain, list[Request]]) -> _Lines[Chain]:
+    chains = defaultdict(set)
+    for chain, requests in before.items():
+        for layout in (one.layout for one in requests):
+            for span in (layout.sink, *(one.span for one in layout.blocks), *(one.span for one in layout.segments())):
+                chains[span].add(chain)
+    found = _Lines[Chain]()
+    for span, own in chains.items():
+        found.add(span, own)
+    return found
+
+
+def _advance(case: _Case, codebase: Codebase, places: _Lines[Chain]) -> None:
+    with _watching(case):
+        case.draft, case.is_alone = next(case.drafts, None), False
     texts = case.draft.texts if case.draft else {}
     case.edits = tuple(edit for path in sorted(texts) for edit in edits_between(codebase.source(path), texts[path]))
-    case.chains = {case.chain} | {
-        chain
-        for chain, requests in before.items()
-        if case.edits and any(_is_touched(one.layout, case.edits) for one in requests)
-    }
-
-
-def _is_touched(layout: Layout, edits: Sequence[Edit]) -> bool:
-    places = [layout.sink, *(block.span for block in layout.blocks), *(one.span for one in layout.segments())]
-    return any(
-        place.path == span.path and place.line <= span.end_line and span.line <= place.end_line
-        for span, _ in edits
-        for place in places
-    )
+    case.chains = {case.chain} | places.under(case.edits)
+    case.paths.update(texts)
 
 
 def _independent(cases: Sequence[_Case]) -> list[_Case]:
+    """Cases with the same edits count as one."""
     trial: list[_Case] = []
+    numbers: dict[tuple[Edit, ...], int] = {}
+    by_line, by_chain = _Lines[int](), defaultdict[Chain, set[int]](set)
+    taken, alone = set[int](), set[int]()
     for case in cases:
-        if not any(one.edits != case.edits and (one.is_alone or case.is_alone or _meet(one, case)) for one in trial):
+        own = {numbers.setdefault(case.edits, len(numbers))}
+        met = by_line.under(case.edits).union(alone, *(by_chain[chain] for chain in case.chains))
+        if (taken if case.is_alone else met) <= own:
             trial.append(case)
+            for numbers_met in (taken, *[alone] * case.is_alone, *(by_chain[chain] for chain in case.chains)):
+                numbers_met |= own
+            for edit in case.edits:
+                by_line.add(edit.span, own)
     return trial
-
-
-def _meet(one: _Case, other: _Case) -> bool:
-    return bool(one.chains & other.chains) or overlap(one.edits, other.edits)
 
 
 def overlap(some: Sequence[Edit], others: Sequence[Edit]) -> bool:
@@ -138,30 +186,49 @@ def overlap(some: Sequence[Edit], others: Sequence[Edit]) -> bool:
     )
 
 
-def _judge(
-    case: _Case,
-    trial: Sequence[_Case],
-    changed: set[Chain],
-    before: Mapping[Chain, list[Request]],
-    after: Mapping[Chain, list[Request]],
-) -> None:
+class _Outcome:
+    """Of one trial."""
+
+    def __init__(
+        self,
+        trial: Sequence[_Case],
+        changed: set[Chain],
+        before: Mapping[Chain, list[Request]],
+        after: Mapping[Chain, list[Request]],
+    ) -> None:
+        self.changed = changed
+        self.before = before
+        self.after = after
+        self.is_shared = len({case.edits for case in trial}) > 1
+        self.expected: dict[tuple[Edit, ...], set[Chain]] = defaultdict(set)
+        self.drafts_of: Counter[Chain] = Counter()
+        for case in trial:
+            self.drafts_of.update(case.chains - self.expected[case.edits])
+            self.expected[case.edits] |= case.chains
+        self.unexpected = changed - self.drafts_of.keys()
+
+    def beyond(self, case: _Case) -> set[Chain]:
+        """The changed requests that neither this case nor one with other edits accounts for."""
+        own = {chain for chain in self.expected[case.edits] if self.drafts_of[chain] == 1}
+        return (self.unexpected | (own & self.changed)) - case.chains
+
+
+def _judge(case: _Case, outcome: _Outcome) -> None:
     """A request that changed unexpectedly is held against each draft of the trial that it shares a file with."""
     assert case.draft
-    others = {chain for one in trial if one.edits != case.edits for chain in one.chains}
-    is_shared = any(one.edits != case.edits for one in trial)
+    before, after, beyond, paths = outcome.before, outcome.after, outcome.beyond(case), case.draft.texts.keys()
 
     def concerns(chain: Chain) -> bool:
         files = (one.layout.files() for one in (*before.get(chain, ()), *after.get(chain, ())))
-        return chain in case.chains or (chain not in others and (not is_shared or any(f & paths for f in files)))
+        return not outcome.is_shared or any(own & paths for own in files)
 
-    paths = case.draft.texts.keys()
     try:
-        for chain in filter(concerns, sorted(changed)):
+        for chain in sorted({*(case.chains & outcome.changed), *filter(concerns, beyond)}):
             proof.check_harmless(before.get(chain, ()), after.get(chain, ()), case.draft)
         gain = proof.gain(case.finding, case.request, after.get(case.chain, [case.request]), case.draft)
         case.fix = Fix(case.draft.safety, case.draft.title, case.edits, gain)
     except Unfixable as failure:
-        if is_shared and changed - others - case.chains:
+        if outcome.is_shared and beyond:
             case.is_alone = True
         else:
             case.failures.append(str(failure))

@@ -1,9 +1,9 @@
 """A fix as a small diff."""
 
 from collections.abc import Iterator, Sequence
-from difflib import SequenceMatcher
 from typing import NamedTuple
 
+from promptlint.model.differences import differing
 from promptlint.model.findings import Fix
 from promptlint.model.spans import Span
 from promptlint.reports.excerpts import Gutter, window
@@ -34,11 +34,10 @@ def changes(fix: Fix, places: Places) -> list[Change]:
             start, end = source.offset(span.line, span.column), source.offset(span.end_line, span.end_column)
             text = text[:start] + replacement + text[end:]
         old, new = source.text.split("\n"), text.split("\n")
-        for tag, old_start, old_end, new_start, new_end in SequenceMatcher(None, old, new).get_opcodes():
-            if tag != "equal":
-                place = places.of(Span(path, old_start + 1, 1, old_start + 1, 1))
-                new_line = max(1, place.line + new_start - old_start)
-                found.append(Change(place, old[old_start:old_end], new[new_start:new_end], new_line))
+        for old_start, old_end, new_start, new_end in differing(old, new):
+            place = places.of(Span(path, old_start + 1, 1, old_start + 1, 1))
+            new_line = max(1, place.line + new_start - old_start)
+            found.append(Change(place, old[old_start:old_end], new[new_start:new_end], new_line))
     return found
 
 

@@ -1,20 +1,34 @@
 """Hands the planner of fixes what it may not import: the languages, and the analysis for its proofs."""
 
-from collections.abc import Mapping, Sequence
-from typing import Literal
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from functools import cache, partial
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from promptlint.config.settings import Settings
-from promptlint.model.findings import Finding, Severity
+from promptlint.model.findings import Finding, Fix, Severity
 from promptlint.model.layout import Analysis, Layout
-from promptlint.workspace.cache import reads
+from promptlint.workspace.cache import codec, reads
+from promptlint.workspace.cache.results import Entry, Input
+from promptlint.workspace.cache.states import digest_of
 from promptlint.workspace.discovery import Scope
 from promptlint.workspace.project import Project
+
+if TYPE_CHECKING:
+    from promptlint.fixes.planning import Planned
 
 FIXABLE = ("PCH101", "PCH102", "PCH103", "PCH104", "PCH105", "PCH201", "PCH401", "PCH402", "PCH407")
 FEW_FINDINGS = 3  # in text, a run with more shows its notes in one line each
 
 # The findings whose fix the output will show.
 Wanted = Literal["all", "text", "none"]
+
+
+class KeptPlan(NamedTuple):
+    fix: Fix | None
+    help: str
+    paths: list[str]
+    readers: list[str]  # for each path, a digest of which results read it
 
 
 def with_fixes(
@@ -33,6 +47,43 @@ def with_fixes(
 
 
 def _planned(findings: list[Finding], analysis: Analysis, scope: Scope, settings: Settings) -> list[Finding]:
+    """A plan is kept until something changes that it read, or that a request through its files read."""
+    from promptlint.run.reuse import version_of
+
+    results, version = scope.project.results, version_of(settings)
+    readers = cache(partial(_readers, results.known))
+    keys = [("fix", digest_of(codec.encode(finding).decode())) for finding in findings]
+
+    def names_of_readers(paths: Iterable[str]) -> list[str]:
+        return [digest_of(repr(sorted(readers(path)))) for path in paths]
+
+    def is_kept(key: Input) -> bool:
+        return results.has(key, version) and (kept := results.known[key].value).readers == names_of_readers(kept.paths)
+
+    if new := {key: finding for key, finding in zip(keys, findings, strict=True) if not is_kept(key)}:
+        plans, trials = _plans(list(new.values()), analysis, scope, settings)
+        for path in {path for plan in plans for path in plan.paths}:
+            entries = [*readers(path).values(), *(one for trial in trials for one in _readers(trial, path).values())]
+            results.keep_inputs(("requests through", path), [("file", path), *entries])
+        for key, (finding, paths, facts) in zip(new, plans, strict=True):
+            # An edit and its advice also rest on where the code stands.
+            files = [("file", fact[1]) for fact in facts if type(fact) is tuple and fact[0] == "outline"]
+            kept = KeptPlan(finding.fix, finding.help, sorted(paths), names_of_readers(sorted(paths)))
+            results.keep(key, kept, [*facts, *files, *(("requests through", path) for path in paths)], version)
+    for key in keys:
+        reads.note(key)
+    kept_plans = (results.known[key].value for key in keys)
+    return [replace(one, fix=kept.fix, help=kept.help) for one, kept in zip(findings, kept_plans, strict=True)]
+
+
+def _readers(entries: Mapping[Input, Entry], path: str) -> dict[Input, Entry]:
+    return {key: one for key, one in entries.items() if key[0] == "shown" and one.read(path)}
+
+
+def _plans(
+    findings: list[Finding], analysis: Analysis, scope: Scope, settings: Settings
+) -> tuple[list["Planned"], list[dict[Input, Entry]]]:
+    """With the results of each trial."""
     from promptlint.fixes import planning
     from promptlint.fixes.codebase import Codebase
     from promptlint.ir.callers import Callers
@@ -43,19 +94,14 @@ def _planned(findings: list[Finding], analysis: Analysis, scope: Scope, settings
     from promptlint.run.layouts import analyse
     from promptlint.run.reuse import reusing
 
+    trials = []
+
     def lay_out(texts: Mapping[str, str]) -> tuple[Project, Sequence[Layout]]:
         trial = scope.project.with_overlays(texts)
+        trials.append(trial.results.known)
         with reusing(trial, settings):
-            layouts = analyse(trial, settings).layouts
-        for key, entry in trial.results.known.items():
-            if entry.inputs != getattr(scope.project.results.known.get(key), "inputs", None):
-                reads.note(entry)
-        return trial, layouts
+            return trial, analyse(trial, settings).layouts
 
     callers = Callers(Names(Index(scope.project, syntax_of)), lambda name: None, lambda name: False)
-    with reads.apart():
-        planned = planning.with_fixes(findings, Codebase(callers, editor_of, analysis.layouts), settings, lay_out)
-        for fact in reads.so_far():  # an edit and its advice rest on where code stands, too
-            if type(fact) is tuple and fact[0] == "outline":
-                reads.note(("file", fact[1]))
-    return planned
+    with reads.apart(is_passed_on=False):
+        return planning.with_fixes(findings, Codebase(callers, editor_of, analysis.layouts), settings, lay_out), trials

@@ -35,6 +35,11 @@ class Entry:
     def numbers(self) -> Sequence[int]:
         return memoryview(self.inputs).cast("I")
 
+    def read(self, path: str) -> bool:
+        """Whether a file is among its inputs."""
+        marks = (array("I", [number_of((kind, path))]).tobytes() for kind in ("file", "outline"))
+        return any(mark in self.inputs and memoryview(mark).cast("I")[0] in self.numbers for mark in marks)
+
     @cached_property
     def value(self) -> Any:
         return codec.decode(self.data)
@@ -81,7 +86,7 @@ class Results:
         return value
 
     def keep(self, key: Input, value: object, facts: Iterable[object], version: str = "") -> None:
-        """Among the facts, an `Entry` of another project stands for its inputs."""
+        """Among the facts, an `Entry` stands for its inputs."""
         numbers: set[int] = set()
         uses: list[Input] = []
         for fact in facts:
@@ -90,6 +95,13 @@ class Results:
             elif type(fact) is tuple:
                 numbers.add(number_of(fact)) if fact[0] in ABOUT_FILES else uses.append(fact)
         self.known[key] = Entry(array("I", numbers).tobytes(), codec.encode(value), uses, version)
+
+    def keep_inputs(self, key: Input, facts: Iterable[object]) -> None:
+        """A result that only stands for inputs which many share. Its value counts how often they have changed."""
+        if self.has(key):
+            self.keep(key, self.known[key].value, [*facts, self.known[key]])
+        else:
+            self.keep(key, self._earlier[key].value + 1 if key in self._earlier else 0, facts)
 
     def holding(self) -> dict[Input, Entry]:
         """All that hold now, whether or not this run wanted them."""

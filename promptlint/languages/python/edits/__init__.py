@@ -32,6 +32,10 @@ class PythonEditor:
     def _marks(self) -> Punctuation:
         return Punctuation(self._source.text, self._tokens)
 
+    @cached_property
+    def _tidier(self) -> tidying.Tidier:
+        return tidying.Tidier(self._source)
+
     def tokens(self) -> Sequence[Token]:
         return self._tokens
 
@@ -109,7 +113,7 @@ class PythonEditor:
         return [Change(start, start, "sorted("), Change(end, end, f"{key})")]
 
     def finish(self, text: str, imports: Sequence[nodes.Import]) -> str:
-        return tidying.finished(self._source, text, imports)
+        return self._tidier.finished(text, imports)
 
 
 EDITOR = PythonEditor

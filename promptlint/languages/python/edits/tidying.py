@@ -2,20 +2,53 @@
 
 import ast
 import re
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 
 from promptlint.fixes.editor import Change, Unfixable, changed
 from promptlint.fixes.punctuation import Punctuation
 from promptlint.ir.nodes import Import
 from promptlint.languages.python.edits.tokens import tokens_of
 from promptlint.languages.python.parsing import parse_python
+from promptlint.model.differences import shared_ends
 from promptlint.model.errors import SourceError
 from promptlint.model.source import SourceFile
 
 _WIDTH = 100
 
 
-def finished(before: SourceFile, text: str, imports: Sequence[Import]) -> str:
+class Tidier:
+    """Of one file. Most edits concern only the top-level statements that they touch, so only those are read again."""
+
+    def __init__(self, source: SourceFile) -> None:
+        self._source = source
+        self._lines = source.text.split("\n")
+        tree = parse_python(source)
+        firsts = [one for one in tree.body if not one.col_offset]
+        starts = (min(node.lineno for node in (one, *getattr(one, "decorator_list", ()))) - 1 for one in firsts)
+        self._starts = [0, *starts, len(self._lines)]
+        imports = (one for one in tree.body if isinstance(one, ast.Import | ast.ImportFrom))
+        self._imported = {alias.asname or alias.name for one in imports for alias in one.names}
+
+    def finished(self, text: str, imports: Sequence[Import]) -> str:
+        lines, starts = text.split("\n"), self._starts
+        head, tail = shared_ends(self._lines, lines)
+        # Lines added just ahead of a statement may belong to the one before it.
+        start = starts[max(bisect_left(starts, head) - 1, 0)]
+        rest = len(self._lines) - starts[bisect_left(starts, len(self._lines) - tail)]
+        old, new = ("\n".join(one[start : len(one) - rest]) for one in (self._lines, lines))
+        with suppress(Unfixable, SourceError):
+            before, after = (SourceFile(self._source.path, one) for one in (old, new))
+            trees = parse_python(before), parse_python(after)
+            touched = self._imported.intersection(re.findall(r"\w+", old))
+            has_imports = any(isinstance(one, ast.Import | ast.ImportFrom) for tree in trees for one in tree.body)
+            if not imports and not has_imports and all(_is_used(name, trees[1]) for name in touched):
+                return "\n".join([*lines[:start], _finished(before, new, ()), *lines[len(lines) - rest :]])
+        return _finished(self._source, text, imports)
+
+
+def _finished(before: SourceFile, text: str, imports: Sequence[Import]) -> str:
     after = SourceFile(before.path, text)
     try:
         tree = parse_python(after)
