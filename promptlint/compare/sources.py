@@ -1,6 +1,7 @@
 """Finds the line of a project, in any language, that wrote the text around a difference."""
 
 import re
+from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
@@ -43,6 +44,9 @@ def written_at(difference: Difference, project: Project, left_out: Collection[st
                 found += _in_file(project.read(path), ahead, values, _behind(*values))
     best = max((place[:-1] for place in found), default=None)
     spans = list(dict.fromkeys(place.span for place in found if place[:-1] == best))
+    # Another file of captured requests has the text once for each of them.
+    times = Counter(span.path for span in spans)
+    spans = [span for span in spans if times[span.path] == 1] or spans
     return spans if len(spans) <= _MOST_PLACES else []
 
 

@@ -255,6 +255,13 @@ def test_the_line_that_wrote_the_text_around_it(group, files, place):
     assert [(at["path"], at["line"]) for at in found["difference"]["written_at"]] == [place]
 
 
+def test_another_days_capture_does_not_hide_the_source(group):
+    older = "".join(json.dumps(gpt(f"Current time: Monday 0{hour}:00\n{POLICY}")) + "\n" for hour in range(5))
+    files = {"older.jsonl": older, "system.j2": "Current time: {{ now }}\n" + POLICY}
+    found = group([gpt(f"Current time: {time}\n{POLICY}") for time in TIMES], files=files)
+    assert [(at["path"], at["line"]) for at in found["difference"]["written_at"]] == [("system.j2", 1)]
+
+
 @pytest.mark.parametrize("body", [{}, {"messages": "Hi"}, {"input": 3, "model": "gpt-5"}])
 def test_what_is_no_request_is_named_and_skipped(run, body):
     result = run([gpt(POLICY), body, gpt(POLICY)])
