@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
+from unicodedata import normalize
 
 from promptlint.usage.fields import Fields
 from promptlint.usage.files import BadLine
@@ -103,7 +104,8 @@ def _label(label: str, value: object, model: str | None, time: float | None) -> 
     if label == "model":
         return model
     if value is not None:
-        return (value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))[:_MAX_LABEL]
+        written = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+        return normalize("NFC", written[:_MAX_LABEL])
     if label in PERIODS and time is not None:
         return datetime.fromtimestamp(time, UTC).strftime(PERIODS[label])
     return None

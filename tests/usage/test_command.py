@@ -213,6 +213,11 @@ def test_labels_stay_text(run):
     assert "a\\nb\\x1b[31m" in output
 
 
+def test_two_spellings_of_an_accent_are_one_label(run):
+    output = run(line(endpoint="caf\xe9") + line(endpoint="cafe\u0301"), "--by", "endpoint", "--format", "json").stdout
+    assert [group["requests"] for group in json.loads(output)["groups"]] == [2]
+
+
 def test_too_many_groups_are_refused(run, monkeypatch):
     monkeypatch.setattr(tally, "MAX_STREAMS", 5)
     result = run("".join(line(id=n) for n in range(6)), "--by", "id")
