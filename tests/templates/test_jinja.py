@@ -4,7 +4,8 @@ from promptlint.analysis.values import holes, sequences, strings
 from promptlint.analysis.values.choices import choose
 from promptlint.analysis.values.types import Seq, Slot
 from promptlint.model.layout import Kind
-from promptlint.model.spans import Span
+from promptlint.model.spans import Problem, Span
+from promptlint.workspace.cache import reads
 
 HERE = Span("app.py", 1, 1, 1, 2)
 VARIABLES = {
@@ -75,7 +76,8 @@ def test_a_template_that_the_code_assembles(bench):
     ],
 )
 def test_bad_and_endless_templates_are_unknown_and_named(bench, template, cause):
-    bench = bench(template)
-    parts = bench.jinja(VARIABLES).parts
+    with reads.apart(is_passed_on=False):
+        parts = bench(template).jinja(VARIABLES).parts
+        problems = [fact for fact in reads.so_far() if isinstance(fact, Problem)]
     assert {part.value.kind for part in parts if isinstance(part, Slot)} == {Kind.UNKNOWN}
-    assert any(cause in f"{limit.path}:{limit.line} {limit.message}" for limit in bench.session.limits)
+    assert any(cause in f"{problem.path}:{problem.line} {problem.message}" for problem in problems)
