@@ -12,7 +12,11 @@ if TYPE_CHECKING:
 
 # The folder of each suffix, which is also the name of its syntax.
 # Its `syntax.py` has `SYNTAX`, and its `library.py` has `LIBRARY`.
-FOLDERS = dict.fromkeys((".py", ".ipynb"), "python") | dict.fromkeys((".java", ".kt"), "jvm")
+FOLDERS = {
+    **dict.fromkeys((".py", ".ipynb"), "python"),
+    **dict.fromkeys((".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs"), "typescript"),
+    **dict.fromkeys((".java", ".kt"), "jvm"),
+}
 
 
 def syntax_of(path: str) -> Syntax | None:
