@@ -45,6 +45,8 @@ class Repository:
     def base(self, written: str | None) -> Base:
         """A revision; or with `...` behind it, or by default, where the checked-out history left it."""
         self._output("rev-parse", "--git-dir")  # git's own message says why a repository cannot be used
+        if not self.commit("HEAD") and not self.commit(written or "HEAD"):
+            raise ConfigError("this branch has no commit yet, so there is nothing to compare with")
         if written is None:
             branch = next((name for name in _DEFAULT_BRANCHES if self.commit(name)), None)
             if branch is None:

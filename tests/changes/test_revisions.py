@@ -127,6 +127,11 @@ def test_a_clone_that_lacks_the_revision_gets_the_remedy(repo, options, base, me
     assert (result.exit_code, message in result.stderr) == (2, True), result.stderr
 
 
+def test_no_commit_yet(repo):
+    result = repo.run()
+    assert (result.exit_code, "has no commit yet" in result.stderr) == (2, True)
+
+
 def test_no_default_branch(repo):
     repo.commit()
     repo.git("branch", "--move", "work")
