@@ -197,8 +197,11 @@ def _documents(buffer: str, text: io.TextIOBase) -> Iterator[Entry]:
 
 
 def _table_in(head: str) -> tuple[str, int] | None:
-    """The delimiter that splits the most rows alike, and how many cells are filled in a usual row."""
-    best, table = (0, 0), None
+    """The delimiter that splits the most rows alike, and how many cells are filled in a usual row.
+
+    One line with a comma among others with none is some other text, and no table without rows.
+    """
+    best, table = (2 if "\n" in head.strip() else 1, 0), None
     for delimiter in ",;\t|":
         rows = [row for row in csv.reader(io.StringIO(head), delimiter=delimiter) if _filled(row) > 1]
         for width, count in Counter(map(len, rows)).most_common(1):

@@ -326,6 +326,12 @@ def test_ambiguous_numbers_and_dates_are_not_guessed(report):
     assert "log:2: warning: `date` (01/02/2026) is not read as a time, on 2 lines" in found["stderr"]
 
 
+@pytest.mark.parametrize("command", ["usage", "compare"])
+def test_a_file_that_is_no_log_is_not_taken_for_an_empty_table(cli, command):
+    result = cli(command, "app.py", files={"app.py": "import llm\nllm.send(rules, question)\n"})
+    assert (result.exit_code, "app.py: error: no line can be used" in result.stderr) == (2, True)
+
+
 def test_an_array_is_streamed_and_its_items_are_named_by_line(report, monkeypatch):
     monkeypatch.setattr(files, "MAX_ENTRY", 100_000)
     items = [json.dumps(LINE)] * 2000
