@@ -10,9 +10,7 @@ from promptlint.providers.arithmetic import cached_on
 from promptlint.providers.billing import Dollars, saving
 from promptlint.providers.measure import Measure, Part, documents, size
 from promptlint.providers.plans import LABEL_TOKENS, Plan
-from promptlint.providers.simulator import cases, simulate, simulate_turn
-
-_PART_OF_TURN = "The earlier turns come first in any order, and this is little to move to the system prompt."
+from promptlint.providers.simulator import CacheUse, cases, simulate, simulate_turn
 
 
 class Gain(NamedTuple):
@@ -66,23 +64,12 @@ def _every_call(measure: Measure, cause: Part, plan: Plan) -> Verdict:
     before, after = simulate(plan.before), simulate(plan.after)
     severity, gain = level_of(measure, before.matched, after.matched), gain_of(measure, plan.after)
     moved = Range(*(max(0, then - now) for now, then in zip(before.matched, after.matched, strict=True)))
-    lost = [wording.tokens(moved, "stable tokens")] if moved.middle >= LABEL_TOKENS else []
-    read_already = {id(part.segment) for part in before.read}
-    long = [part for part in plan.text if measure.may_be_long(part) and id(part.segment) not in read_already]
-    # An unknown value that is sent only sometimes is more often data than a setting.
-    long = [part for part in long if part.kind is not Kind.UNKNOWN or part.segment.sent_whenever(cause.segment)]
-    unsized = [wording.named(part) for part in (long if severity is Severity.NOTE else documents(long))][:1]
-    if any(loses_turns(measure, value) for value in plan.values):
-        unsized.append("the whole history" if measure.history else "any earlier turns")
-    elif severity is Severity.NOTE and _may_lead_a_chat(measure, cause):
-        unsized.append("any history that follows")
-    behind_long_text = moved.middle >= measure.tenth and bool(documents(after.read))
-    if _follows_turns(measure, cause) and not unsized:
-        if not measure.may_fill_floor(moved):
-            return Verdict(Severity.NOTE, gain, (_PART_OF_TURN,))
-        behind_long_text = True
-    if severity is Severity.NOTE and not unsized and not behind_long_text:
-        return Verdict(severity, gain, (_why_nothing(measure, after.matched),))
+    unsized = _unsized_losses(measure, cause, plan, before, is_all=severity is Severity.NOTE)
+    if not unsized:
+        if not measure.may_fill_floor(moved) and (reason := _why_little(measure, cause, plan, severity)):
+            return Verdict(Severity.NOTE, gain, (reason,))
+        if severity is Severity.NOTE and not (moved.middle >= measure.tenth and documents(after.read)):
+            return Verdict(severity, gain, (_why_nothing(measure, after.matched),))
     assumed = []
     if severity is Severity.NOTE:
         severity = Severity.WARNING
@@ -90,20 +77,49 @@ def _every_call(measure: Measure, cause: Part, plan: Plan) -> Verdict:
         assumed += [*assumptions.about_unknown_values(plan.after), *assumptions.about_size(measure, after.matched)]
         if not measure.fills_floor(moved) and not before.read:  # the gain is that of crossing the floor
             assumed += assumptions.about_unseen_text(measure, before.matched)
+    lost = [wording.tokens(moved, "stable tokens")] if moved.middle >= LABEL_TOKENS else []
     loss = f"Each new value makes the provider read {wording.listed([*lost, *unsized]) or 'the prefix'} again"
     return Verdict(severity, gain, (f"{loss}, at the full price or more.",), tuple(assumed))
 
 
+def _unsized_losses(measure: Measure, cause: Part, plan: Plan, before: CacheUse, is_all: bool) -> list[str]:
+    """What else a value loses, of unknown size. Without `is_all`, only what is surely there."""
+    read_already = {id(part.segment) for part in before.read}
+    long = [part for part in plan.text if measure.may_be_long(part) and id(part.segment) not in read_already]
+    # An unknown value that is sent only sometimes is more often data than a setting.
+    long = [part for part in long if part.kind is not Kind.UNKNOWN or part.segment.sent_whenever(cause.segment)]
+    found = [wording.named(part) for part in (long if is_all and not _is_turn(measure, cause) else documents(long))][:1]
+    if any(loses_turns(measure, value) for value in plan.values):
+        found.append("the whole history" if measure.history else "any earlier turns")
+    elif is_all and _may_lead_a_chat(measure, cause):
+        found.append("any history that follows")
+    return found
+
+
+def _why_little(measure: Measure, cause: Part, plan: Plan, severity: Severity) -> str:
+    """Why a gain of less than a floor's worth is not worth a warning, if it is not."""
+    if _is_turn(measure, cause):
+        return "This is one turn of a conversation, which later turns read as it is. Little text is left to gain."
+    if severity is Severity.NOTE:
+        return ""
+    if measure.layout.reach == "template":
+        return "The gain is small, and rests on what the rest of the request holds."
+    doubts = assumptions.about_unknown_values(plan.after)
+    return f"The gain is small, and not certain. {doubts[0]}" if doubts else ""
+
+
+def _is_turn(measure: Measure, value: Part) -> bool:
+    """Whether a value is in a message of a conversation, and no earlier turn is lost by it."""
+    return measure.turns is not None and value.position >= len(measure.prefix) and not loses_turns(measure, value)
+
+
 def _may_lead_a_chat(measure: Measure, value: Part) -> bool:
     """Only a system prompt is in sight, and it has the signs of one that is rebuilt for each turn of a conversation:
-    the value is retrieved, or is added to a prompt that other code began."""
+    the value is added to a prompt that other code began, or is retrieved. One that names a task first is made once."""
     if measure.layout.reach != "system" or value.block.section != "system" or not measure.per_turn(value):
         return False
-    return value.kind is Kind.RETRIEVAL or measure.may_be_long(measure.parts[0])
-
-
-def _follows_turns(measure: Measure, part: Part) -> bool:
-    return measure.turns is not None and measure.turns.position < part.position >= len(measure.prefix)
+    is_first = all(part.volatility is Volatility.STABLE for part in measure.parts[: value.position])
+    return measure.may_be_long(measure.parts[0]) or (value.kind is Kind.RETRIEVAL and is_first)
 
 
 def _now_and_then(measure: Measure, cause: Part, plan: Plan) -> Verdict:

@@ -6,7 +6,6 @@ from dataclasses import replace
 
 from promptlint.checks.verdicts import CALLER, STABLE_TEXT
 from promptlint.model.findings import Finding, Severity
-from promptlint.model.layout import Layout
 from promptlint.model.spans import Span, Step
 
 # Of the rules that point at one value, the lowest number here speaks for it.
@@ -79,13 +78,14 @@ def _planning(findings: list[Finding]) -> _Speakers:
     """Whichever branch brings a value into a request, one plan moves them all. Each clock keeps its own finding."""
 
     def requests(finding: Finding) -> Iterator[Hashable]:
-        source = finding.trace[0].span if finding.code in _FRESH else None
-        if finding.code in ("PCH104", *_FRESH):
-            yield from ((finding.code, source, _request(subject.layout)) for subject in finding.subjects)
+        for layout, _ in finding.subjects if finding.code in ("PCH104", *_FRESH) else ():
+            same = finding.trace[0].span if finding.code in _FRESH else layout.prompt
+            yield finding.code, same, layout.sink, layout.calls
 
-    def order(finding: Finding) -> tuple[int, int, Span]:
+    def order(finding: Finding) -> tuple[int, bool, int, Span]:
         layout, value = finding.subjects[0]
-        return -finding.severity.rank, [*layout.segments(), value].index(value), finding.span
+        is_far_from_clock = finding.code in _FRESH and finding.span.path != finding.trace[0].span.path
+        return -finding.severity.rank, is_far_from_clock, [*layout.segments(), value].index(value), finding.span
 
     first: dict[Hashable, Finding] = {}
     for finding in sorted((one for one in findings if any(requests(one))), key=order):
@@ -94,16 +94,12 @@ def _planning(findings: list[Finding]) -> _Speakers:
     return lambda finding: (first[request] for request in requests(finding) if first[request] is not finding)
 
 
-def _request(layout: Layout) -> Hashable:
-    """The same for the layouts that differ only in their branches."""
-    return layout.sink, layout.calls, layout.prompt
-
-
 def _replacing(findings: list[Finding]) -> _Speakers:
     """PCH302 and PCH303 say all that PCH301 would of their text, and reordering comes before padding."""
 
     def request(finding: Finding) -> Hashable:
-        return _request(finding.subjects[0].layout)
+        layout = finding.subjects[0].layout
+        return layout.sink, layout.calls, layout.prompt
 
     covering = {step.span: one for one in findings if one.code in ("PCH302", "PCH303") for step in one.trace}
     reordering = {request(finding): finding for finding in findings if finding.code == "PCH201"}

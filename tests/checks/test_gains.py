@@ -66,6 +66,13 @@ GAINS = {
     "perhaps over an assumed floor": (gpt(system(USER_ID, text(855)), user(), model=None), "PCH104 note"),
     "a little text behind the history": (gpt(system(RULES), history(), user(QUESTION, BRIEF)), "PCH201 note"),
     "much text behind the history": (gpt(system(RULES), history(), user(QUESTION, RULES)), "PCH201 error"),
+    "a little behind an agent's task": (
+        gpt(system(RULES), user(value(Kind.INPUT, reused=True), BRIEF), history()),
+        "PCH201 note",
+    ),
+    "less, in a template on its own": (gpt(system(RULES, USER_ID, BRIEF), user(), reach="template"), "PCH104 note"),
+    "less, behind an unknown value": (gpt(system(UNKNOWN, RULES, USER_ID, BRIEF), user()), "PCH104 note"),
+    "retrieved for a task": (gpt(system(TINY, text(9), UNKNOWN, text(9), PASSAGES), reach="system"), "PCH104 note"),
     "a little behind turns out of sight": (gpt(system(RULES), UNSEEN_TURNS, user(QUESTION, BRIEF)), "PCH201 note"),
     "still under the floor": (gpt(system(USER_ID, BRIEF), user()), "PCH104 note"),
     "a history behind": (gpt(system(TINY, PASSAGES), history(), user()), "PCH104 warning"),
