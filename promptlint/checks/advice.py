@@ -29,7 +29,7 @@ def mark_text(measure: Measure) -> str:
     change, marker = measure.first_change, phrase(measure, "marker")
     in_same_block = size(part for part in measure.shared if change and part.block is change.block)
     if change and in_same_block.middle >= measure.tenth:
-        return f"Split the text ahead of {wording.named(change)} into its own block, and mark it with {marker}."
+        return phrase(measure, "split").format(value=wording.named(change), marker=marker)
     return f"Mark the end of the stable text with {marker}."
 
 

@@ -13,6 +13,7 @@ from promptlint.analysis.values.types import (
     MISSING,
     NONE,
     Arguments,
+    Class,
     Function,
     Key,
     Lazy,
@@ -23,12 +24,11 @@ from promptlint.analysis.values.types import (
     changed,
     force,
 )
-from promptlint.model.layout import Kind
 from promptlint.model.spans import Span
 
 SPREAD = "..."
 PARAMETERS = "params"
-_STEP = re.compile(r"(?P<key>\w+)(?P<how>\+|\*|\(\)|!)?(?P<wrapper>\w*)")
+_STEP = re.compile(r"(?P<key>\w+)(?P<how>\+|\*|!)?(?P<wrapper>\w*)")
 _MAKERS = re.compile(r"|builder|[A-Z]\w*Builder|Builder|create|from|of|\w*[a-z]Message")
 _KEEPS = ("build", "builder", "mutate", "toBuilder", "clone", "copy")
 
@@ -55,7 +55,8 @@ def made(row: Builder, member: str, arguments: Arguments, session: Session) -> V
 
 
 def method(built: Built, name: str, arguments: Arguments, session: Session) -> Value:
-    if name in built.row.sends:
+    service = built.get("service")
+    if name in built.row.sends or (isinstance(service, Class) and session.names.methods(service.scope, name)):
         return holes.unknown(arguments.label, arguments.span, "it is a model's reply")
     if arguments.positional or arguments.keywords or name in _KEEPS:
         return with_call(built, name, arguments, session)
@@ -98,9 +99,6 @@ def _with_step(step: str, value: Value | Lazy, span: Span, call: Arguments, sess
     if how == "*":
         pair = Seq([Seq(call.values, is_tuple=True)]) if len(call.positional) == 2 else force(value)
         return _with(built, key, mappings.merge([built.get(key) or NONE, pair], span), span)
-    if how == "()":
-        owner = holes.source(Kind.IDENTIFIER, "the memory's ID", span, "the framework passes each conversation's ID")
-        return _with(built, key, Lazy(lambda: session.call(force(value), Arguments(span, [owner]))), span)
     if how == "!":
         return _with(built, key, value, span)
     if built.row.notation and isinstance(function := force(value), Function):

@@ -14,7 +14,7 @@ from promptlint.analysis.values.types import (
     NONE,
     Arguments,
     Const,
-    FilePath,
+    FilePath, Function,
     Lazy,
     Map,
     Opaque,
@@ -59,9 +59,14 @@ def of(built: Built, sink: Span, callee: str, session: Session) -> Request | Non
 
 def _text(built: Built, key: str, session: Session) -> Value:
     span, notation = built.span_of(key), built.row.notation
-    text = each_option(
-        built.get(key) or NONE, lambda one: files.contents(one, span, session) if isinstance(one, FilePath) else one
-    )
+
+    def written(given: Value) -> Value:
+        if isinstance(given, Function):
+            owner = holes.source(Kind.IDENTIFIER, "the memory's ID", span, "the framework passes each conversation's ID")
+            return session.call(given, Arguments(span, [owner]))
+        return files.contents(given, span, session) if isinstance(given, FilePath) else given
+
+    text = each_option(built.get(key) or NONE, written)
     if variables := built.get(f"{key} {objects.PARAMETERS}") or built.get(objects.PARAMETERS):
         text = session.library.filled(
             text, _word(built.get("notation")) or notation, mappings.as_map(variables, span), span, session

@@ -143,6 +143,8 @@ def _through(items: Value, loop: nodes.Loop, frame: Frame, state: State, span: S
                 break
         elif isinstance(part, Splice) and isinstance(part.value, Choice):
             state = _through(part.value, loop, frame, state, span)
+        elif isinstance(part, Repeat) and part.order and isinstance(part.body, Seq) and part.body.items:
+            state = _repeated(_through(part.body, loop, frame, state, span), state, part.order, span)
         else:
             end = _end_of_pass(sequences.element(Seq([part]), span), loop, frame, state)
             order = part.order if isinstance(part, Repeat) else None

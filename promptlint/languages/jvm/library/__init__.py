@@ -36,7 +36,7 @@ from promptlint.languages.jvm.library import (
     times,
 )
 from promptlint.languages.jvm.library.names import EnumConstant, without_package
-from promptlint.languages.jvm.lowering.base import BECAME, ENUM, SETTING
+from promptlint.languages.jvm.lowering.base import BECAME, COMPONENT, ENUM, SETTING
 from promptlint.languages.jvm.words import words
 from promptlint.model.spans import Span
 
@@ -62,6 +62,8 @@ class JvmLibrary(Library):
         )
 
     def method(self, receiver: Value, name: str, arguments: Arguments, session: Session) -> Value | None:
+        if name == COMPONENT:
+            return members.component(receiver, arguments, session)
         if isinstance(receiver, Built):
             return objects.method(receiver, name, arguments, session)
         if isinstance(receiver, Function) and name in words("calling-methods"):

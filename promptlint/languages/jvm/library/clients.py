@@ -3,6 +3,7 @@
 import re
 
 from promptlint.analysis.builders import objects
+from promptlint.analysis.builders.rows import Builder
 from promptlint.analysis.knowledge.knowledge import in_package
 from promptlint.analysis.protocols import Session
 from promptlint.analysis.values import holes, strings
@@ -41,10 +42,16 @@ def call(qualified: str, arguments: Arguments, session: Session) -> Value | None
     return objects.made(row, name.rpartition(".")[2] if "." in name else "", arguments, session)
 
 
+def _is_used(row: Builder, path: str, session: Session) -> bool:
+    file = session.names.index.file(path)
+    is_imported = file is not None and any(in_package(one.module, row.package) for one in file.imports)
+    return is_imported or session.names.index.mentions(row.classes[0])
+
+
 def shown_by(unknown: Opaque, name: str, arguments: Arguments, session: Session) -> Value | None:
     """An object of unknown origin, whose class the name of a method gives away."""
     for row in TABLE.builders:
-        if name in row.shown_by and session.names.index.mentions(row.classes[0]):
+        if name in row.shown_by and _is_used(row, arguments.span.path, session):
             built = objects.blank(row, arguments.span, holes.forget(unknown, unknown.label, unknown.span))
             return objects.method(built, name, arguments, session)
     return None

@@ -1,12 +1,13 @@
 """What a container gives a constructor, a bean's method or a field: a bean, or a model that the settings describe."""
 
+import re
 from collections.abc import Iterator
 
 from promptlint.analysis.builders import objects
 from promptlint.analysis.builders.rows import Builder, table_of
 from promptlint.analysis.protocols import Session
 from promptlint.analysis.values import holes
-from promptlint.analysis.values.types import Arguments, Function, Instance, Value
+from promptlint.analysis.values.types import NONE, Arguments, Function, Instance, Value
 from promptlint.config.tables import load_table
 from promptlint.ir import nodes
 from promptlint.ir.names import Outside
@@ -55,7 +56,7 @@ def _given_names(annotations: generated.Annotations) -> Iterator[str]:
 
 
 def _of_type(wanted: str, row: Builder, names: set[str], span: Span, session: Session) -> Value | None:
-    beans = [bean for bean in _beans(session) if _fits(_outside_type(bean.function.returns, bean, session), wanted)]
+    beans = [bean for bean in _beans(session) if _fits(_type_made_by(bean, session), wanted)]
     beans = [bean for bean in beans if not bean.node.span.contains(span)]
     # A module with beans or settings of its own does not use its siblings'.
     own = [bean for bean in beans if shared_depth(bean.file.path, span.path) >= _module_depth(span.path)]
@@ -66,14 +67,23 @@ def _of_type(wanted: str, row: Builder, names: set[str], span: Span, session: Se
     if not row.provider:
         return _from_settings(row, span, session)
     model_row = TABLE.of_class(row.provider)
-    model = (
-        _of_type(row.provider, model_row, set(), span, session) if model_row and wanted.endswith("Builder") else None
-    )
-    return objects.spread(objects.blank(row, span), next(iter(objects.among(model)), model)) if model else None
+    if not (model_row and wanted.endswith("Builder")):
+        return None
+    models = objects.among(_of_type(row.provider, model_row, set(), span, session) or NONE)
+    return objects.spread(objects.blank(row, span), models[0] if len(models) == 1 else holes.unknown("its model", span))
 
 
 def _module_depth(path: str) -> int:
     return f"/{path}".partition("/src/")[0].count("/") if "/src/" in f"/{path}" else 0
+
+
+def _type_made_by(bean: Scope, session: Session) -> str:
+    """In Kotlin it need not be declared, and is then the class that its chain of calls starts from."""
+    if bean.function.returns:
+        return _outside_type(bean.function.returns, bean, session)
+    chains = (one for result in bean.returns if result.value for one in session.names.meanings(result.value))
+    found = (re.match(r"[a-z.\d]*[A-Z]\w*", one.name) for one in chains if isinstance(one, Outside))
+    return next((one[0] for one in found if one), "")
 
 
 def _fits(made: str, wanted: str) -> bool:

@@ -53,6 +53,13 @@ def field(owner: Value, name: str, span: Span, session: Session) -> Value | None
     return None
 
 
+def component(whole: Value, arguments: Arguments, session: Session) -> Value:
+    position = arguments.values[0]
+    if isinstance(whole, Instance) and isinstance(at := texts.bound(position), int) and at < len(whole.scope.fields):
+        return session.attribute(whole, list(whole.scope.fields)[at], arguments.span)
+    return session.subscript(whole, position, arguments.span)
+
+
 def _is_getter(member: Scope) -> bool:
     return member.is_function and member.function.kind == "getter"
 
@@ -76,6 +83,8 @@ def of_unknown(value: Opaque, name: str, arguments: Arguments, session: Session)
         return None
     if name in (TO_TEXT, ENTRIES) or (is_bare and name in words("same-text-methods")):
         return changed(holes.derive(value), default=value.default)
+    if name in words("bean-lookups") and arguments.positional and isinstance(kind := arguments.values[-1], Class):
+        return Instance(kind.scope, once=True, is_shared=True, home=session)
     if value.kind is Kind.RANDOM:
         return holes.derive(value)
     found = (

@@ -8,6 +8,7 @@ from tree_sitter import Node
 
 from promptlint.analysis.builders.rows import table_of
 from promptlint.ir import nodes as ir
+from promptlint.ir import shapes
 from promptlint.languages.jvm.lowering import collections
 from promptlint.languages.jvm.lowering.scopes import THIS, Members, Variables
 from promptlint.languages.jvm.words import words
@@ -20,6 +21,7 @@ SETTING = "<setting>"  # a function of a text with `${key:default}` in it, and o
 ENUM = "<enum>"  # a function of a constant's name
 BLOCK = "<block>"  # what the calls in a builder's block are made on, and the keyword that passes it
 ENTRIES = "<entries>"  # a method: the pairs of a map, or the items of anything else
+COMPONENT = "<component>"  # a method: the item, or the field of a data class, at a position
 BECAME = "<became>"  # a method: a builder takes on what a chain of calls on it has given
 
 COMMENTS = frozenset({"line_comment", "block_comment"})
@@ -306,7 +308,11 @@ class Lowering:
                     buffer = ir.Name(buffer.span, self.kept(buffer))
                 self.do(ir.Call(span, ir.Field(callee.span, buffer, callee.name), tuple(positional), tuple(keywords)))
                 return _again(buffer)
-        return ir.Call(span, callee, tuple(positional), tuple(keywords))
+        made = ir.Call(span, callee, tuple(positional), tuple(keywords))
+        if not (kind := _class_asked_for(made)):
+            return made
+        self.emit(ir.Assign(span, ir.Name(span, name := self.temporary()), made, ir.Type(span, kind)))
+        return ir.Name(span, name)
 
     def _writer_among(self, arguments: Sequence[ir.Expression]) -> ir.Expression | None:
         """A template engine gives its text by writing it into a `StringWriter`."""
@@ -395,7 +401,8 @@ class Lowering:
     def take_apart(self, names: Sequence[Node], whole: str) -> None:
         for position, node in enumerate(names):
             span = self.span(node)
-            self.declare(node, ir.Index(span, ir.Name(span, whole), ir.Constant(span, position)))
+            component = ir.Field(span, ir.Name(span, whole), COMPONENT)
+            self.declare(node, ir.Call(span, component, (ir.Constant(span, position),)))
 
 
 def parts(node: Node | None) -> list[Node]:
@@ -429,6 +436,16 @@ def any_of(span: Span, tests: Sequence[ir.Expression]) -> ir.Expression:
 
 def ends(body: Sequence[ir.Statement]) -> bool:
     return bool(body) and isinstance(body[-1], ir.Return | ir.Raise | ir.Break | ir.Continue)
+
+
+def _class_asked_for(call: ir.Call) -> str:
+    """`X`, if a chain such as `AiServices.builder(X.class).build()` ends here, and so gives an object of that type."""
+    if shapes.last_name(call) not in ("build", "create"):
+        return ""
+    while isinstance(call.callee, ir.Field) and isinstance(call.callee.owner, ir.Call):
+        call = call.callee.owner
+    is_factory = call.positional and shapes.dotted(call).rpartition("$")[2] in words("proxy-factories")
+    return shapes.dotted(call.positional[0]).removesuffix(".java") if is_factory else ""
 
 
 def _builder_set_by(value: ir.Expression) -> ir.Name | None:

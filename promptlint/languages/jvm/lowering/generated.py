@@ -109,8 +109,9 @@ def builder(span: Span, path: Sequence[str], fields: Sequence[ir.Parameter]) -> 
     yield from (setter(field, field.name) for field in fields)
 
 
-def after_construction(span: Span, methods: Sequence[ir.Function]) -> Iterator[ir.Function]:
-    """The calls that a container makes on a new object: setters with `@Value`, then `@PostConstruct`."""
+def add_container_calls(span: Span, body: list[ir.Statement]) -> None:
+    """Ends each constructor with what a container calls on a new object: setters with `@Value`, `@PostConstruct`."""
+    methods = [one for one in body if isinstance(one, ir.Function)]
     setters, last = [], []
     for function in methods:
         at = function.span
@@ -121,4 +122,6 @@ def after_construction(span: Span, methods: Sequence[ir.Function]) -> Iterator[i
         elif "PostConstruct" in map(annotation_name, function.decorators):
             last.append(ir.Do(at, ir.Call(at, own(at, function.name))))
     if setters or last:
-        yield method(span, ir.AFTER_CONSTRUCTOR, (), *setters, *last)
+        body.append(method(span, ir.AFTER_CONSTRUCTOR, (), *setters, *last))
+        for constructor in (one for one in methods if one.name == ir.CONSTRUCTOR):
+            constructor.body += (ir.Do(span, ir.Call(span, own(span, ir.AFTER_CONSTRUCTOR))),)

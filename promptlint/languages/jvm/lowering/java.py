@@ -88,6 +88,7 @@ class JavaFile(JavaCode):
                 body[:] = [each for each in body if not (isinstance(each, ir.Function) and each.name in setters)]
             written = [each for each in body if isinstance(each, ir.Function)]
             body[:0] = [*self._implied_constructors(about, written), *self._implied_methods(about, written)]
+            generated.add_container_calls(about.span, body)
         fields = tuple(each.declared for each in about.fields)
         self.emit(ir.Class(span, about.members.path[-1], bases, tuple(body), fields, about.annotations))
 
@@ -226,7 +227,7 @@ class JavaFile(JavaCode):
 
     def _implied_methods(self, about: _Class, written: list[ir.Function]) -> Iterator[ir.Statement]:
         fields, path = [each.declared for each in about.fields], about.members.path
-        implied: list[ir.Statement] = [*generated.after_construction(about.span, written)]
+        implied: list[ir.Statement] = []
         for each in fields:
             annotations = {generated.annotation_name(one) for one in (*about.annotations, *each.decorators)}
             if about.components:

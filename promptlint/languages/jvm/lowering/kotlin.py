@@ -7,6 +7,7 @@ from typing import NamedTuple
 from tree_sitter import Node
 
 from promptlint.ir import nodes as ir
+from promptlint.ir import shapes
 from promptlint.languages.jvm.lowering import generated
 from promptlint.languages.jvm.lowering.base import child_of, dotted_name, ends, parts
 from promptlint.languages.jvm.lowering.kotlin_calls import Receiver
@@ -106,6 +107,8 @@ class KotlinFile(KotlinCode):
             else:
                 receiver = first
         parameters += self._parameters(listed)
+        if not child_of(node, "function_body"):
+            self.body.clear()  # an abstract function stays empty, whatever its defaults
         if node.type == "setter" and (given := child_of(node, "identifier")):
             parameters.append(ir.Parameter(self.span(given), self.variables.declare(self.word(given), True)))
         if body := child_of(node, "function_body"):
@@ -136,13 +139,13 @@ class KotlinFile(KotlinCode):
                 modifiers = node
             elif node.type in ("parameter", "class_parameter"):
                 found.append(parameter := self._parameter(node, modifiers or child_of(node, "modifiers")))
-                parameter.default = self._default(initialiser(node))
+                self._add_default(parameter, initialiser(node))
                 self.variables.declare(parameter.name, is_parameter=True)
                 if parameter.type and parameter.type.kind == "function":
                     self.variables.functions.add(parameter.name)
                 modifiers = None
             elif found:
-                found[-1].default = self._default(node)
+                self._add_default(found[-1], node)
         return found
 
     def _parameter(self, node: Node, modifiers: Node | None) -> ir.Parameter:
@@ -152,16 +155,19 @@ class KotlinFile(KotlinCode):
         parameter.decorators = self.annotations(modifiers)
         return parameter
 
-    def _default(self, node: Node | None) -> ir.Expression | None:
-        """One that needs statements is the call of a closure."""
+    def _add_default(self, parameter: ir.Parameter, node: Node | None) -> None:
+        """The IR works a default out ahead of the call, so one that is more than a constant moves into the body."""
         if node is None:
-            return None
+            return
         with self.block() as body:
             value = self.expression(node)
-            if not body:
-                return value
-            self.emit(ir.Return(value.span, value))
-            return ir.Call(value.span, self.closure(value.span, ()))
+        names = (one.name for one in _names_in(value))
+        if not body and not any(name in (THIS, _EXTENDED) or self.variables.own(name) for name in names):
+            parameter.default = value
+            return
+        span, parameter.default = value.span, ir.Constant(value.span, None)
+        self.body += body
+        self.set(parameter.name, ir.Operator(span, "??", (ir.Name(span, parameter.name), value)))
 
     def _property(self, node: Node, is_static: bool) -> None:
         """Its accessors, and its value if that belongs to no object."""
@@ -209,7 +215,7 @@ class KotlinFile(KotlinCode):
             for member in sorted(declared, key=_is_run_in_order):
                 with self.within_depth(member.node):
                     self._member(about, member, has_primary)
-            body += generated.after_construction(about.span, [each for each in body if isinstance(each, ir.Function)])
+            generated.add_container_calls(about.span, body)
             fields += filter(None, (self._field(each.node) for each in declared if not each.is_static))
         self.receivers = receivers
         self.emit(ir.Class(span, name, bases, tuple(body), tuple(fields), annotations))
@@ -320,6 +326,13 @@ def _members(declaration: Node, is_static: bool) -> Iterator[_Member]:
             yield from _members(node, is_static=True)
         else:
             yield _Member(node, is_static)
+
+
+def _names_in(node: ir.Node) -> Iterator[ir.Name]:
+    if isinstance(node, ir.Name):
+        yield node
+    for child in shapes.children(node):
+        yield from _names_in(child)
 
 
 def _is_run_in_order(member: _Member) -> bool:
