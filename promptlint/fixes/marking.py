@@ -17,8 +17,10 @@ from promptlint.fixes.sentences import Passage
 from promptlint.fixes.text_types import is_text
 from promptlint.fixes.written import Reading, Writings
 from promptlint.ir import nodes, shapes
+from promptlint.ir.names import Variable
 from promptlint.ir.nodes import Call, Expression, Node, Record
 from promptlint.model.layout import Block, Kind, Layout, Marker
+from promptlint.model.spans import Span
 from promptlint.providers.measure import Measure, size
 
 _MARKERS: dict[str, dict[str, Data]] = {
@@ -62,12 +64,24 @@ def _switch(codebase: Codebase, layout: Layout, row: dict[str, Any]) -> Draft:
     patch = Patch(codebase)
     holder: Node | None = None
     if row["on"] == "model" and layout.model_span:
-        holder = next((one for one in codebase.holding(layout.model_span)[::-1] if isinstance(one, Call)), None)
+        holder = _call_given(codebase, layout.model_span)
     elif row["on"] != "model":
         system = next((block.message_span for block in layout.blocks if block.section == "system"), None)
         holder = codebase.expression(layout.sink if row["on"] == "call" else system)
     _set(patch, holder, row["option"], row["value"])
     return Draft("switch", f"Switch caching on with `{row['option']}`", patch.texts())
+
+
+def _call_given(codebase: Codebase, place: Span) -> Node | None:
+    """The call that a text is written in, or the only one that is given the constant which holds it."""
+    around = codebase.holding(place)[::-1]
+    store = next((one for one in around if isinstance(one, Call | nodes.Assign)), None)
+    if not (
+        isinstance(store, nodes.Assign) and isinstance(name := codebase.names.definition_of(store.target), Variable)
+    ):
+        return store
+    takers = [one.parent for one in codebase.names.references(name) if isinstance(one.parent, Call)]
+    return takers[0] if len(takers) == 1 else None
 
 
 def _set(patch: Patch, holder: Node | None, name: str, value: Data) -> None:

@@ -11,7 +11,6 @@ IMPORTS = {
     "langchain4j": ["dev.langchain4j.data.message", "dev.langchain4j.model.chat"],
     "services": ["dev.langchain4j.model.anthropic", "dev.langchain4j.service"],
     "spring": ["org.springframework.ai.chat.client"],
-    
     "none": [],
 }
 
@@ -33,7 +32,8 @@ def holds(lint):
             for mark in EXPECTED.finditer(line)
         }
         written = {
-            path: f"package shop; {head}" * path.endswith((".java", ".kt")) + EXPECTED.sub("", text).replace("RULES", RULES)
+            path: f"package shop; {head}" * path.endswith((".java", ".kt"))
+            + EXPECTED.sub("", text).replace("RULES", RULES)
             for path, text in texts.items()
         }
         report = lint(written, select=list(select), **options)

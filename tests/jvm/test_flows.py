@@ -243,4 +243,11 @@ def test_a_singleton_reads_its_clock_once_for_each_process(holds):
         }
     """
     holds({"Desk.java": program}, "langchain4j")
-    holds({"Desk.java": program.replace("+ Instant.now() +", "+ LocalDate.now().getYear() +").replace("«101 warning»", "")}, "langchain4j")
+    holds(
+        {
+            "Desk.java": program.replace("+ Instant.now() +", "+ LocalDate.now().getYear() +").replace(
+                "«101 warning»", ""
+            )
+        },
+        "langchain4j",
+    )

@@ -27,7 +27,11 @@ def test_a_service_without_its_switch(holds):
 
 @pytest.mark.parametrize(
     "later",
-    ["model.maxTokens(9).cacheSystemMessages(true);", "if (caches) model.cacheSystemMessages(true);", "model.cacheSystemMessages(caches);"],
+    [
+        "model.maxTokens(9).cacheSystemMessages(true);",
+        "if (caches) model.cacheSystemMessages(true);",
+        "model.cacheSystemMessages(caches);",
+    ],
 )
 def test_a_switch_in_a_later_statement(holds, later):
     holds({"Desk.java": SERVICE % ("", CLAUDE, later)}, "services", ALL)
@@ -35,7 +39,7 @@ def test_a_switch_in_a_later_statement(holds, later):
 
 def test_the_advice_for_bedrock(holds):
     model = f"BedrockChatModel.builder().modelId({BEDROCK})"
-    report = holds({"Desk.java": SERVICE % ("«401 error»", model, "")}, "services", ALL)
+    report = holds({"Desk.java": SERVICE % ("«401»", model, "")}, "services", ALL)
     assert "promptCaching(BedrockCachePointPlacement.AFTER_SYSTEM)" in report.findings[0].help
 
 
@@ -147,7 +151,10 @@ def test_static_text_behind_the_question(holds):
     holds({"Desk.java": program}, "spring")
 
 
-@pytest.mark.parametrize(("point", "mark"), [("", "«401 error»"), (", SystemContentBlock.CachePoint(CachePointBlock { type = CachePointType.Default })", "")])
+@pytest.mark.parametrize(
+    ("point", "mark"),
+    [("", "«401 error»"), (", SystemContentBlock.CachePoint(CachePointBlock { type = CachePointType.Default })", "")],
+)
 def test_the_kotlin_sdk_of_aws(lint, point, mark):
     program = f"""
         import aws.sdk.kotlin.services.bedrockruntime.BedrockRuntimeClient

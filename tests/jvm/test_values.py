@@ -33,7 +33,7 @@ def marked(code):
         ("Instant.now()", 101),
         ("new Date()", 101),
         ("System.currentTimeMillis()", 101),
-        ("java.time.ZonedDateTime.now(ZoneId.of(\"UTC\")).format(DateTimeFormatter.ISO_OFFSET_DATE_TIME)", 101),
+        ('java.time.ZonedDateTime.now(ZoneId.of("UTC")).format(DateTimeFormatter.ISO_OFFSET_DATE_TIME)', 101),
         ('new SimpleDateFormat("yyyy-MM-dd HH:mm").format(Calendar.getInstance().getTime())', 101),
         ("LocalDateTime.now().truncatedTo(ChronoUnit.MINUTES)", 101),
         ('String.format("%tT", new Date())', 101),

@@ -14,7 +14,8 @@ from promptlint.analysis.values.types import (
     NONE,
     Arguments,
     Const,
-    FilePath, Function,
+    FilePath,
+    Function,
     Lazy,
     Map,
     Opaque,
@@ -45,7 +46,17 @@ def of(built: Built, sink: Span, callee: str, session: Session) -> Request | Non
         messages.insert(0, Argument(holes.source(Kind.HISTORY, "the chat memory", memory), memory))
     runs_tools = bool(built.row.notation and tools)
     reach: Literal["agent", "request"] = "agent" if runs_tools or not (messages or user) else "request"
-    request = Request(sink, callee, reach, tools, system, messages, user, options=built, is_certain=reach == "request")
+    request = Request(
+        sink,
+        callee,
+        reach,
+        tools=tools,
+        system=system,
+        messages=messages,
+        user=user,
+        options=built,
+        is_certain=reach == "request",
+    )
     request.model = next(iter(given("model")), None)
     request.api = _word(built.get("api")) or built.row.api
     request.platform = _platform(built, session)
@@ -62,7 +73,9 @@ def _text(built: Built, key: str, session: Session) -> Value:
 
     def written(given: Value) -> Value:
         if isinstance(given, Function):
-            owner = holes.source(Kind.IDENTIFIER, "the memory's ID", span, "the framework passes each conversation's ID")
+            owner = holes.source(
+                Kind.IDENTIFIER, "the memory's ID", span, "the framework passes each conversation's ID"
+            )
             return session.call(given, Arguments(span, [owner]))
         return files.contents(given, span, session) if isinstance(given, FilePath) else given
 
@@ -106,7 +119,7 @@ def _add_switches(request: Request, built: Built) -> None:
             continue
         if not (word := _word(value)):
             request.hidden_marker = f"`{key}`"
-        marker = Marker(built.span_of(key), dialect, lifetime)
+        marker = Marker(built.span_of(key), dialect, lifetime, switch=key)
         request.switched += [(place, marker) for place in places.get(word.upper().replace("-", "_"), ())]
     if logic.truth(built.get("marks_but_last") or NONE) is not False:
         request.switched = [("system-but-last" if at == "system" else at, one) for at, one in request.switched]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from promptlint.analysis.evaluate import access, calls, classes, outside, parameters
+from promptlint.analysis.evaluate import access, calls, classes, outside, overloads, parameters
 from promptlint.analysis.libraries import searches, template_engines
 from promptlint.analysis.templates import unseen
 from promptlint.analysis.values import clocks, defaults, holes
@@ -26,7 +26,6 @@ from promptlint.analysis.values.types import (
     changed,
 )
 from promptlint.ir import nodes
-from promptlint.ir.callers import fitting
 from promptlint.ir.names import Variable
 from promptlint.ir.scopes import Scope
 from promptlint.model.layout import Kind
@@ -45,14 +44,12 @@ def call_method(
         if rendered := template_engines.of_own_class(receiver, name, arguments, session):
             return rendered
         if own := classes.method(receiver, name, span, session, count):
-            return calls.call(own, arguments, session)
-    elif isinstance(receiver, Class) and (overloads := session.names.methods(receiver.scope, name)):
-        callee = access.attribute(receiver, name, span, session)
-        if isinstance(callee, Function) and len(overloads) > 1:
-            callee = Function(fitting(overloads, count)[-1], None, callee.receiver)
+            return calls.call(overloads.picked(own, arguments, session), arguments, session)
+    elif isinstance(receiver, Class) and session.names.methods(receiver.scope, name):
+        callee = overloads.picked(access.attribute(receiver, name, span, session), arguments, session)
         return calls.call(callee, arguments, session)
     if caller and (extension := _extension(name, caller, session)):
-        return calls.call(Function(extension, None, receiver), arguments, session)
+        return calls.call(overloads.picked(Function(extension, None, receiver), arguments, session), arguments, session)
     if found := session.library.method(receiver, name, arguments, session):
         return found
     match receiver:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from promptlint.analysis.values.choices import is_none, options_of
@@ -16,10 +17,16 @@ if TYPE_CHECKING:
 _KINDS = ((Str, "text"), (Seq, "list"), (Map, "record"), (Const, "number"), (Function, "function"))
 
 
-def best(function: Scope, arguments: Arguments, session: Session) -> Scope:
+def picked(callee: Value, arguments: Arguments, session: Session) -> Value:
+    if not (isinstance(callee, Function) and callee.scope.file.syntax.has_implicit_members):
+        return callee
+    return replace(callee, scope=_best(callee.scope, arguments, session))
+
+
+def _best(function: Scope, arguments: Arguments, session: Session) -> Scope:
     """Where the values do not decide, one overload is taken to call another rather than itself."""
     named = function.parent.members.get(function.name, []) if function.parent else []
-    alike = [one for one in named if one.is_function and one.receiver == function.receiver]
+    alike = [one for one in named if one.is_function and (function.owner or one.receiver == function.receiver)]
     if len(alike) < 2 or len(found := fitting(alike, len(arguments.positional) + len(arguments.keywords))) < 2:
         return function if len(alike) < 2 else found[0]
 
@@ -37,5 +44,7 @@ def _fit(parameter: Parameter, given: Value, function: Scope, session: Session) 
         return 0
     if isinstance(value, Instance):
         return 1 if session.names.type_of(parameter.type, function) in session.names.lineage(value.scope) else -1
-    kind = "" if getattr(value, "is_object", False) else next((name for of, name in _KINDS if isinstance(value, of)), None)
+    kind = (
+        "" if getattr(value, "is_object", False) else next((name for of, name in _KINDS if isinstance(value, of)), None)
+    )
     return 0 if kind is None else 1 if kind == parameter.type.kind else -1

@@ -7,9 +7,10 @@ from typing import Any
 
 from tree_sitter import Node
 
+from promptlint.analysis.builders.rows import table_of
 from promptlint.fixes.editor import Change, Code, Data, Piece, Printed, Splice, TemplateField, Token, Unfixable, extent
 from promptlint.fixes.punctuation import Punctuation
-from promptlint.ir import nodes
+from promptlint.ir import nodes, shapes
 from promptlint.languages.jvm.parsing import is_kotlin, parse
 from promptlint.model.errors import SourceError
 from promptlint.model.source import SourceFile
@@ -120,6 +121,8 @@ class JvmEditor:
     def data(self, data: Data) -> str:
         if isinstance(data, Code) and not data.is_spread:
             return data.code
+        if isinstance(data, dict) and list(data) == ["code"]:  # as a row of `rules/fixes.toml` writes it
+            return str(data["code"])
         if isinstance(data, str):
             return self.text([data])
         if isinstance(data, int):
@@ -130,6 +133,10 @@ class JvmEditor:
         """A link in a chain of a builder's calls, behind `holder`."""
         if not (isinstance(holder, nodes.Call) and isinstance(holder.callee, nodes.Field)):
             raise Unfixable("its options are not set by a chain of calls")
+        if "model" not in table_of("jvm").blank.steps(holder.callee.name):
+            raise Unfixable("its model is named apart from its builder")
+        if any(one is not holder and shapes.last_name(one) == name for one in shapes.walk(shapes.statement_of(holder))):
+            raise Unfixable(f"its builder already has `{name}`")
         text, end = self._source.text, extent(self._source, holder.span)[1]
         marks, code = Punctuation(text, self._tokens), self.data(value)
         dot = extent(self._source, holder.callee.span)[1] - len(holder.callee.name) - 1
@@ -148,7 +155,7 @@ class JvmEditor:
     def if_text(self, variable: str, code: str, is_typed: bool) -> str:
         raise Unfixable("its library builds a marked text from classes of its own")
 
-    def sort(self, items: nodes.Expression, source: nodes.Expression, is_comparable: bool) -> list[Change]:
+    def sort(self, items: nodes.Expression, made: str, is_comparable: bool) -> list[Change]:
         raise Unfixable("which sorted collection should take its place is not known")
 
     def finish(self, text: str, imports: Sequence[nodes.Import]) -> str:

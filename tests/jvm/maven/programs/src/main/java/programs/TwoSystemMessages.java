@@ -15,8 +15,8 @@ public class TwoSystemMessages {
     public void answer(String question) {
         List<ChatMessage> messages = new ArrayList<>();
         messages.add(SystemMessage.from(Shared.RULES));
-        messages.add(new SystemMessage("Trace: " + UUID.randomUUID()));
         messages.add(UserMessage.from(question));
+        messages.add(new SystemMessage("Trace: " + UUID.randomUUID()));
         model.chat(ChatRequest.builder().messages(messages).build());
     }
 }
