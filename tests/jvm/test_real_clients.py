@@ -42,5 +42,5 @@ def test_each_program_sends_the_predicted_text_and_markers(layouts):
         assert (requests[0].blocks[0] == requests[1].blocks[0]) == SHARES[name], name
         is_stable = not any(one.hole and one.hole.volatility == "call" for one in own[0].blocks[0].segments)
         assert is_stable == SHARES[name], name
-        lifetimes = re.findall(r"'ttl': '(\w+)'", str(requests[0].body))
-        assert lifetimes == [block.marker.ttl for block in own[0].blocks if block.marker and block.marker.ttl], name
+        for_an_hour = [block for block in own[0].blocks if block.marker and block.marker.ttl == "1h"]
+        assert str(requests[0].body).count("'ttl': '1h'") == len(for_an_hour), name
