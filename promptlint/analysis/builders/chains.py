@@ -76,9 +76,7 @@ def _read(call: nodes.Call, table: Table, session: Session) -> Request | None:
     if name in built.row.holds and _is_run_once(session.index.scope_of(call), session):
         built = objects.among(holes.once_per_process(built))[0]
     links = [link for link in _links(call) if link not in ("", "this")]
-    request = requests.of(
-        built, call.span, ".".join(links if len(links) < 5 else [links[0], "…", name]), session
-    )
+    request = requests.of(built, call.span, ".".join(links if len(links) < 5 else [links[0], "…", name]), session)
     if request and name in built.row.holds:
         request.is_certain = False
         if built.row.shown_by or not request.api:  # each request may add to it, or replace it
