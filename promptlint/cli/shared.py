@@ -53,14 +53,17 @@ def stdout_style() -> Style:
 
 def emit(text: str, file: Path | None = None) -> None:
     """Write finished output, with whatever colour it has, to standard output or a file."""
-    if file is None:
-        click.echo(text, nl=False, color=True)
-        return
     try:
-        file.parent.mkdir(parents=True, exist_ok=True)
-        file.write_bytes(text.encode(errors="backslashreplace"))
+        if file is None:
+            click.echo(text, nl=False, color=True)
+        else:
+            file.parent.mkdir(parents=True, exist_ok=True)
+            file.write_bytes(text.encode(errors="backslashreplace"))
+    except BrokenPipeError:
+        raise  # the reader has seen enough, as `head` does
     except OSError as error:
-        raise ConfigError(f"{os.path.relpath(file)}: cannot write the output: {error.strerror}") from None
+        name = f"{os.path.relpath(file)}: " if file else ""
+        raise ConfigError(f"{name}cannot write the output: {error.strerror}") from None
 
 
 def warn(message: str) -> None:

@@ -1,3 +1,4 @@
+import errno
 import json
 import os
 import pty
@@ -6,6 +7,7 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
+import click
 import pytest
 
 import promptlint
@@ -126,6 +128,18 @@ def test_an_internal_error_is_one_line(cli, monkeypatch):
     result = cli()
     assert result.exit_code == 2
     assert result.stderr.startswith("promptlint: internal error: ZeroDivisionError")
+
+
+def test_a_full_disk_is_no_internal_error(cli, monkeypatch):
+    def echo(message, err=False, **options):
+        if not err:
+            raise OSError(errno.ENOSPC, "No space left on device")
+        print(message, file=sys.stderr)
+
+    monkeypatch.setattr(click, "echo", echo)
+    result = cli(files=BOT)
+    assert result.exit_code == 2
+    assert result.stderr == "promptlint: error: cannot write the output: No space left on device\n"
 
 
 def test_version(cli):
