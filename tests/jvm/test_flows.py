@@ -251,3 +251,35 @@ def test_a_singleton_reads_its_clock_once_for_each_process(holds):
         },
         "langchain4j",
     )
+
+
+def test_a_stored_prompt_that_a_table_of_functions_fills(holds):
+    files = {
+        "Defaults.kt": 'val helper = Assistant(systemPrompt = "At {{stamp}} on {{device}}. RULES") «101 warning»',
+        "Fillers.kt": """
+            val fillers = table {
+                filler("stamp", label = "Time") { LocalDateTime.now().toString() }
+                filler("device") { Build.MODEL }
+            }
+        """,
+    }
+    holds(files)
+
+
+def test_a_converter_of_roles_makes_no_system_prompt(holds):
+    program = """
+        class Memory {
+            enum Role { SYSTEM("system"), USER("user"); Role(String wire) {} }
+            void keep(Role role, String text) {
+                switch (role) {
+                    case SYSTEM -> turns.add(Turn.systemMessage(text));
+                    case USER -> turns.add(Turn.userMessage(text));
+                }
+            }
+            void answer(Llm llm, String question) {
+                keep(Role.USER, "At " + Instant.now() + " RULES");
+                llm.setSystemPrompt("RULES");
+            }
+        }
+    """
+    holds({"Memory.java": program})

@@ -45,7 +45,7 @@ def of(built: Built, sink: Span, callee: str, session: Session) -> Request | Non
     if memory := _memory(built, session):
         messages.insert(0, Argument(holes.source(Kind.HISTORY, "the chat memory", memory), memory))
     runs_tools = bool(built.row.notation and tools)
-    reach: Literal["agent", "request"] = "agent" if runs_tools or not (messages or user) else "request"
+    reach: Literal["agent", "request"] = "agent" if runs_tools else "request"
     request = Request(
         sink,
         callee,

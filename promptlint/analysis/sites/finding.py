@@ -1,15 +1,36 @@
 """The sites of a file."""
 
-from promptlint.analysis.builders import annotations, chains, options
 from promptlint.analysis.reach.reach import Reach
-from promptlint.analysis.sites import keyed, named, sdk_calls, system_messages, texts, tools
+from promptlint.analysis.sites import (
+    annotations,
+    chains,
+    keyed,
+    keywordless,
+    named,
+    placeholders,
+    sdk_calls,
+    system_messages,
+    texts,
+    tools,
+)
 from promptlint.analysis.sites.site import Site
 from promptlint.ir.scopes import File
 
 
 def in_file(file: File, reach: Reach) -> list[Site]:
     distinct: dict[object, Site] = {}
-    for finder in (chains, annotations, options, sdk_calls, system_messages, named, keyed, texts, tools):
+    for finder in (
+        chains,
+        annotations,
+        keywordless,
+        placeholders,
+        sdk_calls,
+        system_messages,
+        named,
+        keyed,
+        texts,
+        tools,
+    ):
         for site in finder.find(file, reach):
             # Several system messages of one list lead to the same site.
             distinct.setdefault((site.node, getattr(site.read, "func", None)), site)

@@ -5,7 +5,7 @@ import re
 from promptlint.analysis.builders import objects
 from promptlint.analysis.builders.objects import Built
 from promptlint.analysis.protocols import Library, Session
-from promptlint.analysis.values import holes, strings
+from promptlint.analysis.values import holes, mutations, strings
 from promptlint.analysis.values.choices import options_of
 from promptlint.analysis.values.types import (
     NONE,
@@ -50,7 +50,8 @@ class JvmLibrary(Library):
         if name == SETTING:
             return settings.injected(arguments, session)
         if name == ENUM:
-            return EnumConstant(strings.to_text(arguments.values[0], arguments.span).parts)
+            constant, made = EnumConstant(strings.to_text(arguments.values[0], arguments.span).parts), arguments.get(1)
+            return mutations.set_attribute(made, ENUM, constant, arguments.span) if made else constant
         return (
             clients.call(qualified, arguments, session)
             or texts.call(name, arguments, session)

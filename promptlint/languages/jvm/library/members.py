@@ -21,7 +21,7 @@ from promptlint.ir.nodes import TO_TEXT
 from promptlint.ir.scopes import Scope
 from promptlint.languages.jvm.library import clients, containers, resources, templates, texts, times
 from promptlint.languages.jvm.library.names import EnumConstant, property_name
-from promptlint.languages.jvm.lowering.base import ENTRIES
+from promptlint.languages.jvm.lowering.base import ENTRIES, ENUM
 from promptlint.languages.jvm.words import words
 from promptlint.model.layout import Kind
 from promptlint.model.spans import Span
@@ -30,6 +30,8 @@ from promptlint.model.spans import Span
 def field(owner: Value, name: str, span: Span, session: Session) -> Value | None:
     getter, nothing = f"get{name[:1].upper()}{name[1:]}", Arguments(span, label=name)
     match owner:
+        case Str() | Opaque() if name == ENUM:
+            return owner
         case Class() if name in ("java", "INSTANCE", "Companion"):
             return owner
         case Class() if (found := session.names.methods(owner.scope, name)) and _is_getter(found[0]):
@@ -72,6 +74,8 @@ def of_own(owner: Instance | Class, name: str, arguments: Arguments, session: Se
             return session.attribute(owner, held, arguments.span)
     if name == "copy" and isinstance(owner, Instance):  # of a data class
         return mutations.with_changes(owner, mappings.of_keywords(arguments), arguments.span)
+    if name in ("name", TO_TEXT) and isinstance(owner, Instance) and owner.view and (constant := owner.view(ENUM)):
+        return constant
     if name == "get" and not arguments.positional:  # an `Optional`
         return owner
     return resources.of_library(name, arguments, session)
@@ -85,6 +89,8 @@ def of_unknown(value: Opaque, name: str, arguments: Arguments, session: Session)
         return changed(holes.derive(value), default=value.default)
     if name in words("bean-lookups") and arguments.positional and isinstance(kind := arguments.values[-1], Class):
         return Instance(kind.scope, once=True, is_shared=True, home=session)
+    if name == "open" and "assets" in value.label.lower() and arguments.positional:  # Android's
+        return resources.on_classpath(arguments.values[0], span)
     if value.kind is Kind.RANDOM:
         return holes.derive(value)
     found = (

@@ -18,7 +18,7 @@ from promptlint.model.text import Derived, Text
 
 # Names that no program can spell, for what the library models supply.
 SETTING = "<setting>"  # a function of a text with `${key:default}` in it, and of the value to keep if a key is not set
-ENUM = "<enum>"  # a function of a constant's name
+ENUM = "<enum>"  # a function of a constant's name and its object; and the field that holds that name
 BLOCK = "<block>"  # what the calls in a builder's block are made on, and the keyword that passes it
 ENTRIES = "<entries>"  # a method: the pairs of a map, or the items of anything else
 COMPONENT = "<component>"  # a method: the item, or the field of a data class, at a position

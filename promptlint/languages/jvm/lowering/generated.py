@@ -98,8 +98,10 @@ def hash_code(span: Span) -> ir.Function:
     return method(span, "hashCode", (), ir.Return(span, ir.Unknown(span)))
 
 
-def enum_constant(span: Span, name: str) -> ir.Expression:
-    return ir.Call(span, ir.Name(span, ENUM), (made_up(span, name),))
+def enum_constant(span: Span, name: str, made: ir.Call) -> ir.Expression:
+    """One with no arguments is only its name."""
+    has_state = made.positional or made.keywords
+    return ir.Call(span, ir.Name(span, ENUM), (made_up(span, name), made) if has_state else (made_up(span, name),))
 
 
 def builder(span: Span, path: Sequence[str], fields: Sequence[ir.Parameter]) -> Iterator[ir.Statement]:

@@ -143,7 +143,7 @@ class JavaFile(JavaCode):
         elif node.type == "enum_constant":
             name, arguments = self.word(node.child_by_field_name("name")), tuple(self.arguments(node))
             made = ir.Call(span, dotted_name(span, *about.members.path), arguments)
-            self.set(name, made if arguments else generated.enum_constant(span, name))
+            self.set(name, generated.enum_constant(span, name, made))
         elif node.type != "block":
             self.statement(node)
 

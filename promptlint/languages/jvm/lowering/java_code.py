@@ -8,6 +8,7 @@ from tree_sitter import Node
 from promptlint.ir import nodes as ir
 from promptlint.languages.jvm import literals
 from promptlint.languages.jvm.lowering.base import (
+    ENUM,
     Arm,
     Lowering,
     any_of,
@@ -349,8 +350,10 @@ class JavaCode(Lowering):
                 tests.append(self._pattern(child, subject))
             else:
                 value = self.expression(child)
-                value = made_up(span, value.name) if isinstance(value, ir.Name) else value  # an enum's constant
-                tests.append(ir.Operator(span, "==", (ir.Name(span, subject), value)))
+                tested: ir.Expression = ir.Name(span, subject)
+                if isinstance(value, ir.Name):  # an enum's constant
+                    tested, value = ir.Field(span, tested, ENUM), made_up(span, value.name)
+                tests.append(ir.Operator(span, "==", (tested, value)))
         if not tests or child_of(label, "default"):
             return None
         test = any_of(self.span(label), tests)

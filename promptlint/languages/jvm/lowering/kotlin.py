@@ -255,7 +255,7 @@ class KotlinFile(KotlinCode):
             name = self.word(child_of(node, "identifier"))
             positional, keywords = self.arguments(child_of(node, "value_arguments"))
             made = ir.Call(span, dotted_name(span, *about.members.path), tuple(positional), tuple(keywords))
-            self.set(name, made if positional or keywords else generated.enum_constant(span, name))
+            self.set(name, generated.enum_constant(span, name, made))
         elif node.type in _CLASSES:
             self.declaration(node)
         elif node.type == "anonymous_initializer" and is_static:

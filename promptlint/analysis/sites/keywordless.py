@@ -23,8 +23,20 @@ def find(file: File, reach: Reach) -> Iterator[Site]:
     if table_of(file.syntax.name).builders:
         for finder in (_set_by_name, _passed_by_position, _put_by_key, _beside_a_role):
             for call, text, assumption in finder(file, reach):
+                if _converts_a_role(call):
+                    continue
                 scope = reach.index.scope_of(call)
                 yield Site(call, scope, Tier.NAME if assumption else Tier.ROLE, partial(_read, call, text, assumption))
+
+
+def _converts_a_role(call: nodes.Call) -> bool:
+    """Under `case SYSTEM`, code passes on a message that has its own site, wherever in the conversation it stands."""
+    tests = (one.test for one, block in shapes.enclosing(call) if isinstance(one, nodes.If) and block is one.then)
+    return any(_is_system(node) for test in tests for node in shapes.walk(test))
+
+
+def _is_system(node: nodes.Node) -> bool:
+    return roles.role_named(shapes.text_of(node) or shapes.last_name(node)) == "system"
 
 
 def _set_by_name(file: File, reach: Reach) -> _Found:
@@ -66,7 +78,7 @@ def _beside_a_role(file: File, reach: Reach) -> _Found:
         is_setter = reach.knowledge.matches("role-setters", name)
         for call in filter(None, map(shapes.call_of, mentions if is_setter or name in file.syntax.mutators else ())):
             key, role = _pair(call)
-            if key == "role" and role and roles.role_named(shapes.text_of(role) or shapes.last_name(role)) == "system":
+            if key == "role" and role and _is_system(role):
                 statement = shapes.statement_of(call)
                 for other in (*_chain(call), *_next_calls(statement)):
                     if (pair := _pair(other))[0] in ("content", "text") and pair[1]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 
-from promptlint.analysis.builders import chains, objects, requests
+from promptlint.analysis.builders import objects, requests
 from promptlint.analysis.builders.objects import Built
 from promptlint.analysis.builders.rows import Annotations, Table, table_of
 from promptlint.analysis.evaluate import parameters
@@ -11,6 +11,7 @@ from promptlint.analysis.evaluate.session import Session
 from promptlint.analysis.knowledge.knowledge import in_package
 from promptlint.analysis.reach.reach import Reach
 from promptlint.analysis.request import Request
+from promptlint.analysis.sites import chains
 from promptlint.analysis.sites.site import Site, Tier
 from promptlint.analysis.values import holes, strings
 from promptlint.analysis.values.types import Class, FilePath, Key, Lazy, Map, Seq, Value, changed

@@ -76,11 +76,20 @@ def _read(call: nodes.Call, table: Table, session: Session) -> Request | None:
     if name in built.row.holds and _is_run_once(session.index.scope_of(call), session):
         built = objects.among(holes.once_per_process(built))[0]
     links = [link for link in _links(call) if link not in ("", "this")]
-    request = requests.of(built, call.span, ".".join(links if len(links) < 5 else [links[0], "…", name]), session)
+    # An agent that is set up over several statements is shown where its builder is made.
+    is_set_up_here = name in built.row.holds and session.index.scope_of(call).node.span.contains(built.span)
+    request = requests.of(
+        built,
+        built.span if is_set_up_here else call.span,
+        ".".join(links if len(links) < 5 else [links[0], "…", name]),
+        session,
+    )
     if request and name in built.row.holds:
-        request.is_certain = False
+        request.is_certain = "memory" in built.entries
         if built.row.shown_by or not request.api:  # each request may add to it, or replace it
             request.reach, request.unseen = "system", ("the code that sends it",)
+        else:
+            request.reach, request.unseen = "agent", (*request.unseen, "the framework")
     return request
 
 
