@@ -1,6 +1,7 @@
 """What release 83de6e2 accepted stays accepted.
 
-That release wrote the baselines in `released/`, found nothing else there, and used every comment. Do not renew them.
+That release wrote the baselines in `released/`, found nothing else there, and used every comment. It printed
+`released_interface.txt` there with `interface.py`, the baseline being empty. Do not renew them.
 """
 
 import json
@@ -10,6 +11,7 @@ from pathlib import Path
 import pytest
 
 import promptlint
+from tests.compatibility.interface import interface
 
 RELEASED_RULES = "PCH101 PCH102 PCH103 PCH104 PCH105 PCH2 PCH3 PCH401 PCH402 PCH403 PCH404 PCH405 PCH406"
 
@@ -84,3 +86,9 @@ def test_a_new_value_is_not_accepted_with_the_old(project, path, old, new, code)
 def test_an_update_keeps_all_accepted(project, cli):
     cli("check", "--update-baseline", "desk/opening.j2")
     assert places(check()) == []
+
+
+def test_every_flag_key_and_attribute_is_still_there(project):
+    Path("baseline.json").write_text('{"version": 1, "findings": []}')
+    released = Path(__file__).with_name("released_interface.txt").read_text().splitlines()
+    assert sorted(set(released) - interface()) == []
