@@ -173,6 +173,101 @@ PROGRAMS = {
             }
         """,
     },
+    "a matcher's loop": {
+        "Desk.java": r"""
+            class Desk {
+                static final Pattern FIELD = Pattern.compile("\\{\\{(\\w+)}}");
+                static String fill(String text, Map<String, Object> values) {
+                    Matcher matcher = FIELD.matcher(text);
+                    StringBuilder out = new StringBuilder();
+                    while (matcher.find()) {
+                        Object value = values.getOrDefault(matcher.group(1), "");
+                        matcher.appendReplacement(out, Matcher.quoteReplacement(String.valueOf(value)));
+                    }
+                    matcher.appendTail(out);
+                    return out.toString();
+                }
+                void reply(ChatModel model, Clock clock, String question) {
+                    var values = Map.of("at", clock.instant(), "unused", UUID.randomUUID());
+                    model.chat(SystemMessage.from(fill("At {{at}}: RULES", values)), UserMessage.from(question)); «101»
+                }
+            }
+        """,
+    },
+    "Kotlin's regular expressions": {
+        "Desk.kt": r"""
+            fun String.filled(values: Map<String, Any>) = replace(Regex("\\{(\\w+)\\}")) { "${values[it.groupValues[1]]}" }
+            fun reply(model: ChatModel, question: String) =
+                model.chat(SystemMessage("At {at}: RULES".filled(mapOf("at" to Instant.now()))), UserMessage(question)) «101»
+        """,
+    },
+    "Velocity, and a file that is read once": {
+        "resources/desk.vm": "It is $stamp. «101»\nRULES",
+        "Desk.java": """
+            class Desk {
+                static final String TEXT;
+                static {
+                    try (var reader = new BufferedReader(new InputStreamReader(Desk.class.getResourceAsStream("/desk.vm")))) {
+                        TEXT = reader.lines().collect(Collectors.joining("\\n"));
+                    } catch (IOException e) { throw new IllegalStateException(e); }
+                }
+                void reply(VelocityEngine engine, ChatModel model, String question) {
+                    VelocityContext values = new VelocityContext();
+                    values.put("stamp", new Date());
+                    StringWriter out = new StringWriter();
+                    engine.evaluate(values, out, "desk", TEXT);
+                    model.chat(SystemMessage.from(out.toString()), UserMessage.from(question));
+                }
+            }
+        """,
+    },
+    "a cache of files": {
+        "resources/prompts/desk.md": "At {at}. «101»\nRULES",
+        "resources/prompts/other.md": "At {at}.\nRULES",
+        "Desk.java": """
+            class Desk {
+                static final Map<String, String> LOADED = new ConcurrentHashMap<>();
+                static String load(String name) {
+                    return LOADED.computeIfAbsent(name, key -> ResourceUtil.readUtf8Str("prompts/" + key + ".md"));
+                }
+                void reply(ChatModel model, String question) {
+                    String text = Optional.ofNullable(load("desk")).orElse("").replace("{at}", "" + Instant.now());
+                    model.chat(SystemMessage.from(text), UserMessage.from(question));
+                }
+            }
+        """,
+    },
+    "middleware": {
+        "Stamp.java": """
+            class Stamp implements BaseAdvisor {
+                public ChatClientRequest before(ChatClientRequest request, AdvisorChain chain) {
+                    String text = request.prompt().getSystemMessage().getText() + "\\nTime: " + Instant.now(); «101»
+                    return request.mutate().prompt(request.prompt().augmentSystemMessage(text)).build();
+                }
+            }
+        """,
+        "Dated.java": """
+            class Dated implements Middleware {
+                public Mono<String> onSystemPrompt(Agent agent, String prompt) {
+                    return Mono.just(prompt + "\\nToday is " + LocalDate.now()); «102»
+                }
+            }
+        """,
+    },
+    "tools' classes and builders": {
+        "Search.java": """
+            class Search implements AgentTool {
+                public String getDescription() { return "As of " + Instant.now() + ". RULES"; } «101»
+                public String run() { return "At " + Instant.now(); }
+                Object spec() { return ToolDefinition.builder().description("Run " + UUID.randomUUID() + " RULES"); } «103»
+            }
+        """,
+        "Find.kt": """
+            class Find : SimpleTool<Args>() {
+                override val description = "Today is ${LocalDate.now()}. RULES" «102»
+            }
+        """,
+    },
     "a wrapper's parameter": {
         "Llm.java": "interface Llm { String complete(String systemPrompt, String userPrompt); }",
         "Bot.java": """

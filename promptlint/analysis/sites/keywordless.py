@@ -1,20 +1,23 @@
-"""System prompts that in-house code takes without keywords: by a setter, a parameter, or pairs of keys and values."""
+"""Prompts that code takes without keywords: by a setter, a parameter, or pairs of keys and values."""
 
 from collections.abc import Iterator
 from functools import partial
+from itertools import repeat
 
 from promptlint.analysis.builders.rows import table_of
 from promptlint.analysis.evaluate.session import Session
 from promptlint.analysis.knowledge.knowledge import Knowledge
 from promptlint.analysis.libraries import roles
+from promptlint.analysis.reach.marks import Mark
 from promptlint.analysis.reach.reach import Reach
 from promptlint.analysis.request import Argument, Request, system_only
+from promptlint.analysis.sites import tools
 from promptlint.analysis.sites.site import Site, Tier
 from promptlint.analysis.values.choices import keep_options
-from promptlint.analysis.values.types import Opaque, Str
+from promptlint.analysis.values.types import Map, Opaque, Seq, Str
 from promptlint.ir import nodes, shapes, writes
 from promptlint.ir.callers import arguments_for
-from promptlint.ir.scopes import File
+from promptlint.ir.scopes import File, Scope
 
 _Found = Iterator[tuple[nodes.Call, nodes.Expression, str]]  # a call, its prompt, and what is assumed
 
@@ -27,6 +30,9 @@ def find(file: File, reach: Reach) -> Iterator[Site]:
                     continue
                 scope = reach.index.scope_of(call)
                 yield Site(call, scope, Tier.NAME if assumption else Tier.ROLE, partial(_read, call, text, assumption))
+        for node, text in _descriptions(file, reach):
+            if reach.may_hold(text, Mark.SOURCE):
+                yield Site(node, file.scope_of(node), Tier.NAME, partial(_read_tool, node, text))
 
 
 def _converts_a_role(call: nodes.Call) -> bool:
@@ -40,11 +46,51 @@ def _is_system(node: nodes.Node) -> bool:
 
 
 def _set_by_name(file: File, reach: Reach) -> _Found:
-    for name, mentions in file.fields.items():
-        if reach.knowledge.matches("system-setters", name):
-            yield from (
-                (call, call.positional[0], "") for call in map(shapes.call_of, mentions) if call and call.positional
-            )
+    knowledge = reach.knowledge
+    uses_models = any(knowledge.matches("model-words", f"{one.module}.{one.member}".lower()) for one in file.imports)
+    for name, mentions in (*file.fields.items(), *file.names.items()):
+        if knowledge.matches("system-setters", name):
+            assumption = ""
+        elif uses_models and knowledge.matches("generic-system-setters", name):
+            assumption = f"`{name}` sets a system prompt"
+        else:
+            continue
+        calls = (call for call in map(shapes.call_of, mentions) if call and call.positional and name[0].islower())
+        yield from ((call, call.positional[0], assumption) for call in calls)
+
+
+def _descriptions(file: File, reach: Reach) -> Iterator[tuple[nodes.Node, nodes.Expression]]:
+    """What a tool's builder is given, and what a tool's class holds or returns."""
+    for mention in file.fields.get("description", ()):
+        call, store = shapes.call_of(mention), mention.parent
+        if (
+            call
+            and call.positional
+            and any(map(reach.knowledge.matches, repeat("tool-types"), shapes.dotted(call).split(".")))
+        ):
+            yield call, call.positional[0]
+        elif (
+            isinstance(store, nodes.Assign) and store.target is mention and _is_tool(file.scope_of(store).owner, reach)
+        ):
+            yield store, store.value
+    for call in file.keys.get("description", ()):
+        if shapes.last_name(call) == nodes.CONSTRUCTOR and _is_tool(file.scope_of(call).owner, reach):
+            yield call, shapes.entries_of(call)["description"]
+    for method in file.scopes.values():
+        if method.name in ("description", "getDescription") and _is_tool(method.owner, reach):
+            yield from ((one, one.value) for one in method.returns if one.value)
+
+
+def _is_tool(kind: Scope | None, reach: Reach) -> bool:
+    names = [kind.name, *map(shapes.last_name, kind.node.bases)] if kind and isinstance(kind.node, nodes.Class) else []
+    return any(reach.knowledge.matches("tool-types", name) for name in names)
+
+
+def _read_tool(node: nodes.Node, text: nodes.Expression, session: Session) -> Request:
+    tool = Map({"description": session.evaluate(text)}, node.span, spans={"description": text.span})
+    return tools.request_of(
+        Seq([tool]), node.span, session.index.scope_of(node), "this describes a tool to a language model"
+    )
 
 
 def _passed_by_position(file: File, reach: Reach) -> _Found:

@@ -61,7 +61,7 @@ def _makes_tools(function: Scope) -> bool:
     return any(word.endswith("Tool") or "schema" in word.lower() or word == "function" for word in words)
 
 
-def _request(tools: Value, span: Span, scope: Scope, assumption: str = "") -> Request:
+def request_of(tools: Value, span: Span, scope: Scope, assumption: str = "") -> Request:
     tools = tools if scope.is_function else holes.once_per_process(tools)
     request = Request(
         span, "a tool definition", "system", tools=[Argument(tools, span)], unseen=("the code that sends it",)
@@ -76,16 +76,18 @@ def _definition(node: nodes.Expression, session: Session) -> Request:
         tool: Value = Map({"description": session.evaluate(text)}, node.span, spans={"description": text.span})
     else:
         tool = session.evaluate(node)
-    return _request(Seq([tool]), node.span, session.index.scope_of(node))
+    return request_of(Seq([tool]), node.span, session.index.scope_of(node))
 
 
 def _description(store: nodes.Assign, session: Session) -> Request:
     tool = Map({"description": session.evaluate(store.value)}, store.span)
-    return _request(Seq([tool]), store.span, session.index.scope_of(store), "this describes a tool to a language model")
+    return request_of(
+        Seq([tool]), store.span, session.index.scope_of(store), "this describes a tool to a language model"
+    )
 
 
 def _given(tools: nodes.Expression, session: Session) -> Request:
-    return _request(_only_order(session.evaluate(tools), tools.span), tools.span, session.index.scope_of(tools))
+    return request_of(_only_order(session.evaluate(tools), tools.span), tools.span, session.index.scope_of(tools))
 
 
 def _returned(function: Scope, session: Session) -> Request:
@@ -93,7 +95,7 @@ def _returned(function: Scope, session: Session) -> Request:
         return option if isinstance(option, Seq) and not option.is_set else Seq()
 
     tools = _only_order(each_option(calls.returned(session.frame(function)), listed), function.span)
-    return _request(tools, function.span, function, f"by its name, `{function.name}` gives a language model's tools")
+    return request_of(tools, function.span, function, f"by its name, `{function.name}` gives a language model's tools")
 
 
 def _only_order(tools: Value, span: Span) -> Value:

@@ -29,6 +29,7 @@ from promptlint.languages.jvm.library import (
     containers,
     injection,
     members,
+    patterns,
     resources,
     settings,
     templates,
@@ -57,6 +58,7 @@ class JvmLibrary(Library):
             or texts.call(name, arguments, session)
             or containers.call(name, arguments, session)
             or times.call(name, arguments)
+            or patterns.call(name, arguments, session)
             or resources.call(name, arguments, session)
             or templates.call(name, arguments, session)
             or members.referred_to(name, arguments, session)

@@ -2,6 +2,7 @@
 
 from promptlint.analysis.builders import objects
 from promptlint.analysis.builders.objects import Built
+from promptlint.analysis.libraries.regexes import Found
 from promptlint.analysis.protocols import Session
 from promptlint.analysis.values import clocks, holes, mappings, mutations, sequences
 from promptlint.analysis.values.types import (
@@ -19,7 +20,7 @@ from promptlint.analysis.values.types import (
 )
 from promptlint.ir.nodes import TO_TEXT
 from promptlint.ir.scopes import Scope
-from promptlint.languages.jvm.library import clients, containers, resources, templates, texts, times
+from promptlint.languages.jvm.library import clients, containers, patterns, resources, templates, texts, times
 from promptlint.languages.jvm.library.names import EnumConstant, property_name
 from promptlint.languages.jvm.lowering.base import ENTRIES, ENUM
 from promptlint.languages.jvm.words import words
@@ -48,8 +49,10 @@ def field(owner: Value, name: str, span: Span, session: Session) -> Value | None
             return sequences.unpack(owner, int(name in ("second", "value")), span)
         case Seq() | Str() | Map() if name in ("size", "length"):
             return holes.unknown(name, span)
-        case EnumConstant() if name == "name":
+        case Str() if name == "value" or (name == "name" and isinstance(owner, EnumConstant)):
             return owner
+        case Found():
+            return patterns.part_of(owner, name)
         case FilePath():
             return resources.of_path(owner, name, nothing, session)
     return None

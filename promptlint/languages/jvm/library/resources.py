@@ -69,6 +69,8 @@ def of_library(name: str, arguments: Arguments, session: Session) -> Value | Non
         return None
     if name in ("getResource", "getResourceAsStream"):
         return on_classpath(arguments.get(0) or NONE, span)
+    if name in ("load", "loadAs") and isinstance(file := arguments.get(0), FilePath) and file.pattern.endswith("ml"):
+        return files.parsed(file, "yaml", span, session)
     if name in words("json-writers"):
         return as_json(
             arguments.get(len(arguments.positional) - 1 if name == "encodeToString" else 0) or NONE, span, session

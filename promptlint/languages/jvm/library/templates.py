@@ -37,6 +37,7 @@ FIELDS = {
 }
 # LangChain4j fills these on each use, whatever the caller passes under their names.
 _BUILT_IN = {"current_date": Kind.DATE, "current_time": Kind.CLOCK, "current_date_time": Kind.CLOCK}
+_FILE_NAME = re.compile(r"[\w/.-]+\.\w+")
 _ROLES = {"SystemPromptTemplate": "system", "AssistantPromptTemplate": "assistant"}
 
 
@@ -149,11 +150,17 @@ def call(name: str, arguments: Arguments, session: Session) -> Value | None:
 def of_engine(name: str, arguments: Arguments, session: Session) -> Value | None:
     """A method of an object that, by that method's name and arguments, is a template engine."""
     span, count = arguments.span, len(arguments.positional)
-    if name in ("getTemplate", "getLiteralTemplate", "compile", "compileInline") and count:
-        text = arguments.get(0) or NONE
-        if name == "getTemplate" or not (isinstance(text, FilePath) or "{{" in (strings.known_text(text) or "")):
-            text = files.contents(resources.on_classpath(text, span), span, session) if name == "getTemplate" else NONE
-        return None if text is NONE else Template(text, "dollars", Map({}, span), session)
     if name == "evaluate" and count == 4:  # Velocity's: the variables, a writer, a tag and the text
         return filled(arguments.get(3) or NONE, "dollars", as_variables(arguments.get(0), span, session), span, session)
-    return None
+    if name not in words("template-makers") | words("template-renderers") or not count:
+        return None
+    text = arguments.values[0]
+    written = strings.known_text(text) or ""
+    if name in ("getTemplate", "mergeTemplate") or _FILE_NAME.fullmatch(written):
+        text = files.contents(resources.on_classpath(text, span), span, session)
+    elif not isinstance(text, FilePath) and "{" not in written:
+        return None
+    if name in words("template-makers"):
+        return Template(text, "dollars", Map({}, span), session)
+    given = next((one for one in arguments.values if isinstance(one, Map)), None)
+    return filled(text, "dollars", given, span, session) if given else None

@@ -22,7 +22,7 @@ from promptlint.analysis.values.types import (
     Value,
 )
 from promptlint.ir.nodes import TO_TEXT
-from promptlint.languages.jvm.library import orders, times
+from promptlint.languages.jvm.library import orders, patterns, times
 from promptlint.languages.jvm.words import words
 from promptlint.model.spans import Span
 from promptlint.model.text import Derived, Text
@@ -151,6 +151,8 @@ def method(text: Str, name: str, arguments: Arguments, session: Session) -> Valu
             return _without_indent(text, trims_ends=name == "trimIndent")
         case "trimMargin":
             return _without_lines_starts(text, rf"[ \t]*{re.escape(known or '|')}", trims_ends=True)
+        case "replace" if isinstance(first, patterns.Pattern):
+            return first.replaced(text, arguments)
         case "replace" | "replaceAll" | "replaceFirst" if first and (new := arguments.get(1, "newValue")):
             return each_option(first, lambda old: _replaced(text, name, old, new, arguments, session))
         case "concat" | "plus" if first:
@@ -186,7 +188,7 @@ def method(text: Str, name: str, arguments: Arguments, session: Session) -> Valu
         ):
             return _split(text, known)
         case "toRegex":
-            return holes.unknown(arguments.label, span)
+            return patterns.Pattern(text, session)
     return holes.summary(text, arguments.label, span)
 
 

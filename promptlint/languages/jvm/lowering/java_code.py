@@ -1,5 +1,6 @@
 """Java's expressions and statements."""
 
+import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -32,6 +33,7 @@ class JavaCode(Lowering):
         super().__init__(source)
         self.has_static_wildcard = False
         self._switch_result: str | None = None
+        self._in_replacing_loop = False
         self._in_switch = False  # where `break` leaves a `switch`, and no loop
         self._in_inlined_lambda = False  # where `return` goes on to the next item
 
@@ -148,6 +150,9 @@ class JavaCode(Lowering):
         if owner is not None:
             value = self.expression(owner)
             given = parts(node.child_by_field_name("arguments"))
+            if name == "appendReplacement" and self._in_replacing_loop and given:
+                self.emit(ir.Return(span, self.expression(given[-1])))
+                return ir.Constant(span, None)
             if name == "forEach" and len(given) == 1 and given[0].type == "lambda_expression":
                 return self._for_each(node, value, given[0])
             return self.call(span, ir.Field(callee_span, value, name), [self.expression(each) for each in given])
@@ -297,12 +302,27 @@ class JavaCode(Lowering):
             self._effect(child)
         self._in_switch = before
 
+    def _replacing_loop(self, node: Node, matcher: str, buffer: str) -> None:
+        """`while (m.find()) { m.appendReplacement(out, x); }` is `out.append(m.replaceAll(m -> x))`."""
+        span, before, self._in_replacing_loop = self.span(node), self._in_replacing_loop, True
+        owner, out = (ir.Name(span, self.variables.find(name) or name) for name in (matcher, buffer))
+        with self.function(is_local=True):
+            match = ir.Parameter(span, self.variables.declare(matcher, is_parameter=True))
+            self._last_part(node)
+            replaced = ir.Call(span, ir.Field(span, owner, "replaceAll"), (self.closure(span, [match]),))
+        self._in_replacing_loop = before
+        self.call(span, ir.Field(span, out, "append"), [replaced])
+
     def _while(self, node: Node) -> None:
+        finding = re.fullmatch(r"\((\w+)\.find\(\)\)", self.word(node.child_by_field_name("condition")))
+        if finding and (adding := re.search(rf"\b{finding[1]}\.appendReplacement\(\s*(\w+)", self.word(node))):
+            return self._replacing_loop(node, finding[1], adding[1])
         self.variables.blocks.append({})
         for first in node.children_by_field_name("init"):
             self._effect(first)
         self.repeat_while(self.span(node), node.child_by_field_name("condition"), lambda: self._loop_body(node))
         self.variables.blocks.pop()
+        return None
 
     def _do_while(self, node: Node) -> None:
         def lower_body() -> None:
