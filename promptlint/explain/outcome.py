@@ -94,19 +94,21 @@ def gaps(measure: Measure) -> Iterator[Gap]:
 
 def _cached(measure: Measure, use: CacheUse) -> str:
     read, fills_floor = use.read, measure.fills_floor(size(use.read))
-    what, where = wording.tokens(size(read)), ""
+    what, where = [wording.tokens(size(read))] * bool(size(read).high), ""
     if use.reads_history:
-        what += " and the history"
+        what.append("the history")
     elif any(part.hole for part in read):
-        what += " and text of unknown size"
+        what.append("text of unknown size")
     if measure.by_marker and not use.reads_history:
         where = ", up to the marker" if measure.has_marker else ", up to a marker that is not in sight"
     elif len(read) < len(measure.parts) and not use.reads_history:
         where = f", up to {_described(measure.parts[len(read)])}"
     sure = fills_floor and measure.model.activation != "unknown" and (measure.has_marker or not measure.opt_in)
     conditions = [f"while {wording.named(p)} stays the same" for p in read if _may_change(p)][:1]
-    conditions += [] if fills_floor else ["once they reach the floor"]
-    return ", ".join([f"{what} {'are' if sure else 'can be'} cached{where}", *conditions]) + "."
+    conditions += [] if fills_floor else ["once the floor is reached"]
+    return wording.sentence(
+        ", ".join([f"{wording.listed(what)} {'are' if sure else 'can be'} cached{where}", *conditions])
+    )
 
 
 def _may_change(part: Part) -> bool:
