@@ -36,6 +36,7 @@ _NOT_ASCII = re.compile(r"[^\x00-\x7f]")
 
 # The grammar lacks `typeof import("m")` and `import("m").Type` in some places where a name is fine.
 _IMPORTED_TYPE = re.compile(r"(?<=typeof )import\([^()]*\)|\bimport\([^()]*\)(?=\.[A-Z])")
+_AMPERSAND = re.compile(r"(?<!&)&(?!&)")
 
 
 class Tree:
@@ -47,8 +48,17 @@ class Tree:
         plain = source.text if source.text.isascii() else _NOT_ASCII.sub(_stand_in, source.text)
         parser = _parser(has_jsx=not source.path.endswith((".ts", ".mts", ".cts")))
         self.root = parser.parse(plain.encode()).root_node
-        if self.root.has_error and (mended := _IMPORTED_TYPE.sub(_as_name, plain)) != plain:
+        if self.root.has_error and (mended := self._mended(plain)) != plain:
             self.root = parser.parse(mended.encode()).root_node
+
+    def _mended(self, plain: str) -> str:
+        """Without what is sound, but not to the grammar: some imports of types, and a bare `&` in the text of JSX."""
+        characters = list(_IMPORTED_TYPE.sub(_as_name, plain))
+        for error in self.errors():
+            if any(node.type.startswith("jsx_") for node in ancestors(error)):
+                for lone in _AMPERSAND.finditer(plain, plain.rfind("\n", 0, error.start_byte) + 1, error.end_byte + 1):
+                    characters[lone.start()] = "+"
+        return "".join(characters)
 
     def text(self, node: Node) -> str:
         return self._text[node.start_byte : node.end_byte]

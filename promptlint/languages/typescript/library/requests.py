@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from promptlint.analysis.protocols import Session
 from promptlint.analysis.request import Argument, Request
+from promptlint.analysis.requests import platforms
 from promptlint.analysis.values import holes, mappings, sequences, strings
 from promptlint.analysis.values.choices import choose, each_option, is_none, options_of
 from promptlint.analysis.values.types import (
@@ -45,7 +46,6 @@ def as_sent(request: Request, session: Session) -> Request:
         request.messages = [_changed(part, lambda one: _entry(one, "contents", one)) for part in request.messages]
     url = options.get("baseURL") or _entry(options.get("configuration") or NONE, "baseURL")
     request.platform = _host(url, session) or request.platform
-    request.model = request.model and _model(request, request.model, session)
     return request
 
 
@@ -82,38 +82,35 @@ def _entry(record: Value, key: str, default: Value = NONE) -> Value:
 
 def _host(url: Value, session: Session) -> str:
     """Who serves a base URL. Empty if none is given."""
-    given = [one.default or one if isinstance(one, Opaque) else one for one in options_of(url) if not is_none(one)]
-    text = "".join(
-        piece.text for one in given for piece in strings.texts_in(strings.to_text(one, Span("", 0, 0, 0, 0)))
-    )
-    hosts = session.knowledge.hosts
-    return next((hosts[host] for host in hosts if host in text), "custom" if given else "")
+    return "" if all(map(is_none, options_of(url))) else platforms.of_url(url, session) or "custom"
 
 
 def _model(request: Request, given: Argument, session: Session) -> Argument:
     """The ID in a model object, such as `anthropic("claude-sonnet-4-5")`, whose package says who serves it."""
-    platforms: set[str] = set()
+    served: set[str] = set()
 
     def of(option: Value) -> Value:
         if not (isinstance(option, Opaque) and option.foreign and (call := option.foreign.call)):
+            return option
+        if not session.knowledge.matches("model-providers", option.foreign.name):
             return option
         first = call.get(0) or NONE
         if option.foreign.name.endswith("rapLanguageModel()"):
             request.hidden_marker = "the model's middleware"
             return each_option(_entry(first, "model", option), of)
-        platforms.add(_platform(option.foreign, session))
-        return _entry(first, "model", _entry(first, "modelName", option)) if isinstance(first, Map) else first
+        served.add(_platform(option.foreign, session))
+        return option if isinstance(first, Map) or is_none(first) else first
 
     model = each_option(force(given.value), of)
-    if platforms:
-        request.platform = platforms.pop() if len(platforms) == 1 else ""
+    if served:
+        request.platform = served.pop() if len(served) == 1 else ""
     return given._replace(value=model)
 
 
 def _platform(made: Foreign, session: Session) -> str:
-    names, platforms = made.name.replace("()", "").split("."), session.knowledge.platforms
+    names, known = platforms.words_of(made), session.knowledge.platforms
     urls = (_host(_entry(call.get(0) or NONE, "baseURL"), session) for _, call in made.calls())
-    return next(filter(None, urls), "") or next((platforms[name] for name in names if name in platforms), "custom")
+    return next(filter(None, urls), "") or next((known[name] for name in names if name in known), "custom")
 
 
 def _tools(table: Value, span: Span) -> Value:
