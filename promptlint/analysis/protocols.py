@@ -3,6 +3,7 @@
 from typing import Protocol
 
 from promptlint.analysis.knowledge.knowledge import Knowledge
+from promptlint.analysis.reach.reach import Reach
 from promptlint.analysis.request import Request
 from promptlint.analysis.values import holes, logic, strings
 from promptlint.analysis.values.types import Arguments, Class, Instance, Map, Str, Value
@@ -19,6 +20,7 @@ class Session(Protocol):
     project: Project
     knowledge: Knowledge
     names: Names
+    reach: Reach
 
     def evaluate(self, node: Expression) -> Value:
         """An expression anywhere in the project, such as a decorator or a default."""

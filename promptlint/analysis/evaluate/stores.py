@@ -66,6 +66,14 @@ def after(
     is_cache: bool = False,
 ) -> Value:
     """`mentions` are the nodes that name it where it is changed."""
+    if isinstance(value, Map) and (by_key := _by_key(mentions)):
+        # Each entry that is changed under a constant key is a shared variable of its own.
+        entries = {
+            key: Lazy(partial(_entry_after, value, key, found, frame_of, session, is_cache))
+            for key, found in by_key.items()
+        }
+        mentions = [node for node in mentions if _entry_named(node) is None]
+        value = changed(value, entries={**value.entries, **entries})
     by_statement = {shapes.statement_of(node): node for node in mentions}
     frames = {statement: frame_of(session.index.scope_of(statement)) for statement in by_statement}
     assignments = [one for one, node in by_statement.items() if _assigns(one, node)]
@@ -97,6 +105,28 @@ def after(
     registered = [] if more.varies else list(_registered(edits, frames))
     order = _filling_order(edits, frames)
     return each_option(choose(options), partial(_edited, more, bool(growing), registered, order, session))
+
+
+def _entry_named(mention: nodes.Expression) -> str | None:
+    entry = mention.parent
+    return shapes.text_of(entry.key) if isinstance(entry, nodes.Index) and entry.owner is mention else None
+
+
+def _by_key(mentions: Sequence[nodes.Expression]) -> dict[str, list[nodes.Expression]]:
+    found: dict[str, list[nodes.Expression]] = {}
+    for node in mentions:
+        if (key := _entry_named(node)) is not None and isinstance(node.parent, nodes.Index):
+            found.setdefault(key, []).append(node.parent)
+    return found
+
+
+def _entry_after(
+    record: Map, key: str, mentions: list[nodes.Expression], frame_of: FrameOf, session: Session, is_cache: bool
+) -> Value:
+    first = record.get(key) or NONE
+    is_cache = is_cache or (is_none(first) and not session.index.scope_of(mentions[0]).owner)
+    found = after(first, key, mentions, frame_of, session, is_cache)
+    return session.knowledge.named(found, key, mentions[0].span)
 
 
 def _assigns(statement: nodes.Statement, mention: nodes.Expression) -> bool:

@@ -6,6 +6,7 @@ from functools import partial
 from promptlint.analysis.evaluate import conditions
 from promptlint.analysis.evaluate.session import Session
 from promptlint.analysis.knowledge.knowledge import Knowledge, snake_case
+from promptlint.analysis.reach.marks import Mark
 from promptlint.analysis.reach.reach import Reach
 from promptlint.analysis.request import Argument, Request, behind_unseen_prompt, system_only
 from promptlint.analysis.sites.site import Site, Tier
@@ -35,6 +36,12 @@ def find(file: File, reach: Reach) -> Iterator[Site]:
     for content in (*file.keys.get("content", ()), *file.fields.get("content", ())):
         if (store := _store_into(content)) and isinstance(content, nodes.Index | nodes.Field):
             yield from _written_into(content.owner, store, file, knowledge)
+    for field in file.fields.get("system", ()):
+        call = shapes.call_of(field.parent) if isinstance(field.parent, nodes.Field) else None
+        if call and call.positional and shapes.last_name(call) in file.syntax.mutators:
+            if reach.may_hold(call.positional[-1], Mark.SENTENCE):
+                assumption = f"by its name, `{shapes.dotted(field)}` holds the parts of a system prompt"
+                yield Site(call, file.scope_of(call), Tier.NAME, partial(_added, call, assumption))
     for word in file.words.get("system", ()):
         if isinstance(call := word.parent, nodes.Call) and (text := _opening_message(call, word, file, knowledge)):
             yield _site(call, text, "this system message opens the conversation", file)
@@ -88,6 +95,12 @@ def _opening_message(call: nodes.Call, role: nodes.Node, file: File, knowledge: 
 
 def _site(node: nodes.Node, value: nodes.Expression, assumption: str, file: File, may_be_users: bool = False) -> Site:
     return Site(node, file.scope_of(node), Tier.NAME, partial(_read, node, value, assumption, may_be_users))
+
+
+def _added(call: nodes.Call, assumption: str, session: Session) -> Request:
+    part = call.positional[-1]
+    text = behind_unseen_prompt(strings.embed(session.evaluate(part), part.span), call.span)
+    return system_only(call.span, "a system prompt", Argument(text, part.span), assumption)
 
 
 def _read(node: nodes.Node, value: nodes.Expression, assumption: str, may_be_users: bool, session: Session) -> Request:

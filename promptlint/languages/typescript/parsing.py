@@ -36,6 +36,7 @@ _NOT_ASCII = re.compile(r"[^\x00-\x7f]")
 
 # The grammar lacks `typeof import("m")` and `import("m").Type` in some places where a name is fine.
 _IMPORTED_TYPE = re.compile(r"(?<=typeof )import\([^()]*\)|\bimport\([^()]*\)(?=\.[A-Z])")
+_TYPE_OF_TAG = re.compile(r"(?<=\w)<[^`<>]*+(?:<[^`<>]*+>[^`<>]*+)*+>(?=`)")
 _AMPERSAND = re.compile(r"(?<!&)&(?!&)")
 
 
@@ -52,8 +53,8 @@ class Tree:
             self.root = parser.parse(mended.encode()).root_node
 
     def _mended(self, plain: str) -> str:
-        """Without what is sound, but not to the grammar: some imports of types, and a bare `&` in the text of JSX."""
-        characters = list(_IMPORTED_TYPE.sub(_as_name, plain))
+        """Without what is sound, but not to the grammar: some imported types, a tag's type, and a bare `&` in JSX."""
+        characters = list(_TYPE_OF_TAG.sub(_as_name, _IMPORTED_TYPE.sub(_as_name, plain)))
         for error in self.errors():
             if any(node.type.startswith("jsx_") for node in ancestors(error)):
                 for lone in _AMPERSAND.finditer(plain, plain.rfind("\n", 0, error.start_byte) + 1, error.end_byte + 1):

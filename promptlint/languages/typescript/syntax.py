@@ -7,6 +7,7 @@ from itertools import chain
 from promptlint.ir.language import Package
 from promptlint.ir.nodes import DEFAULT_EXPORT, Module
 from promptlint.languages.typescript import manifests
+from promptlint.languages.typescript.lowering.context import MUTATORS
 from promptlint.languages.typescript.lowering.module import lower
 from promptlint.model.source import SourceFile
 from promptlint.workspace.project import Project
@@ -27,11 +28,7 @@ _DEFAULT_CLASSES = {
 class TypeScriptSyntax:
     name = "typescript"
     suffixes: tuple[str, ...] = SUFFIXES
-    mutators: Mapping[str, str] = {
-        **dict.fromkeys(("push", "unshift", "add", "set"), "grow"),
-        **dict.fromkeys(("pop", "shift", "delete", "clear"), "shrink"),
-        **dict.fromkeys(("splice", "sort", "reverse", "setHours", "setUTCHours"), "edit"),
-    }
+    mutators: Mapping[str, str] = MUTATORS
     iterators = frozenset({"map", "flatMap", "forEach", "filter", "find", "findLast", "findIndex", "some", "every"})
     has_implicit_members = False
 

@@ -19,6 +19,7 @@ from promptlint.analysis.values.types import (
     Value,
 )
 from promptlint.ir import nodes
+from promptlint.ir.scopes import Scope
 from promptlint.languages.typescript.library import (
     arrays,
     builtins,
@@ -29,6 +30,7 @@ from promptlint.languages.typescript.library import (
     primitives,
     records,
     requests,
+    servers,
     texts,
 )
 from promptlint.model.spans import Span
@@ -57,9 +59,8 @@ class TypeScriptLibrary(Library):
             case Opaque() if clocks.is_clock(receiver):
                 return dates.method(receiver, name, arguments, session)
             case Opaque():
-                return texts.of_unknown(receiver, name, arguments, session) or arrays.of_unknown(
-                    receiver, name, arguments, session
-                )
+                models = (packages.of_unknown, texts.of_unknown, arrays.of_unknown)
+                return next(filter(None, (model(receiver, name, arguments, session) for model in models)), None)
             case Str():
                 return texts.method(receiver, name, arguments, session)
             case Seq():
@@ -79,8 +80,8 @@ class TypeScriptLibrary(Library):
             return NONE
         if name == "length" or (name == "size" and not (isinstance(owner, Map) and name in owner.entries)):
             return primitives.length(owner, span)
-        if isinstance(owner, Opaque) and clocks.is_clock(owner):
-            return dates.member(owner, name, session)
+        if isinstance(owner, Opaque):
+            return dates.member(owner, name, session) if clocks.is_clock(owner) else servers.field(owner, name, session)
         return owner if name in ("default", "pathname") and isinstance(owner, Str | FilePath) else None
 
     def mutate(self, container: Value, name: str, arguments: Arguments, session: Session) -> Value:
@@ -109,6 +110,9 @@ class TypeScriptLibrary(Library):
         if given is None or is_none(given):
             return None if parameter.default else NONE
         return given
+
+    def declared(self, parameter: nodes.Parameter, scope: Scope, session: Session) -> Value | None:
+        return servers.parameter(parameter, scope, session)
 
     def sent(self, request: Request, session: Session) -> Request | None:
         return requests.as_sent(request, session)

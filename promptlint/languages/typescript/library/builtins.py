@@ -21,6 +21,8 @@ from promptlint.analysis.values.types import (
 from promptlint.languages.typescript.library import arrays, primitives, records
 from promptlint.languages.typescript.library.patterns import RegExp
 from promptlint.languages.typescript.syntax import GLOBAL
+from promptlint.model.spans import Problem
+from promptlint.workspace.cache import reads
 
 
 def call(qualified: str, arguments: Arguments, session: Session) -> Value | None:
@@ -56,7 +58,8 @@ def call(qualified: str, arguments: Arguments, session: Session) -> Value | None
         case "JSON.stringify":
             return records.stringified(first, arguments, session)
         case "JSON.parse":
-            return first.data if isinstance(first, Serialised) else files.parsed(first, "json", span, session)
+            with reads.without(Problem):  # code tries it on text of any kind
+                return first.data if isinstance(first, Serialised) else files.parsed(first, "json", span, session)
         case "Promise.resolve" | "Promise.all" | "structuredClone" | "Buffer.from":
             return first
         case "Promise.race":

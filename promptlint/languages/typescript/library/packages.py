@@ -57,6 +57,15 @@ def call(qualified: str, arguments: Arguments, session: Session) -> Value | None
     return first() if session.knowledge.matches("copiers", qualified) else None
 
 
+def of_unknown(schema: Opaque, name: str, arguments: Arguments, session: Session) -> Value | None:
+    """A schema gives back the data that it checks."""
+    is_schema = schema.foreign.name.startswith("zod") if schema.foreign else "schema" in schema.label.lower()
+    if not is_schema or not name.startswith(("parse", "safeParse")) or not (data := arguments.get(0)):
+        return None
+    span = arguments.span
+    return Map({"data": data}, span, rest=holes.unknown(arguments.label, span)) if name.startswith("safe") else data
+
+
 def _mustache(text: Value, given: Value | None, arguments: Arguments, session: Session) -> Value:
     span = arguments.span
     variables: Map = mappings.as_map(given or NONE, span)

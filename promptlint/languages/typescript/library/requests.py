@@ -6,7 +6,7 @@ from dataclasses import replace
 from promptlint.analysis.protocols import Session
 from promptlint.analysis.request import Argument, Request
 from promptlint.analysis.requests import platforms
-from promptlint.analysis.values import holes, mappings, sequences, strings
+from promptlint.analysis.values import holes, mappings, sequences
 from promptlint.analysis.values.choices import choose, each_option, is_none, options_of
 from promptlint.analysis.values.types import (
     MISSING,

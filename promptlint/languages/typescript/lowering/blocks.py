@@ -7,7 +7,7 @@ from tree_sitter import Node
 from promptlint.ir import nodes as ir
 from promptlint.languages.typescript.lowering import patterns
 from promptlint.languages.typescript.lowering.context import Lowering
-from promptlint.languages.typescript.parsing import children, part
+from promptlint.languages.typescript.parsing import bare, children, part
 
 _HOISTED = ("function_declaration", "generator_function_declaration")
 _NAMED = (*_HOISTED, "class_declaration", "abstract_class_declaration", "enum_declaration", "internal_module")
@@ -29,6 +29,9 @@ def declare_all(lowering: Lowering, statements: Sequence[Node]) -> None:
         elif kind in ("lexical_declaration", "variable_declaration"):
             for declarator in children(node):
                 patterns.declare(lowering, part(declarator, "name"), is_var=kind == "variable_declaration")
+                name, value = part(declarator, "name"), declarator.child_by_field_name("value")
+                if name.type == "identifier" and value and bare(value).type == "object":
+                    lowering.scope.function.records.add(lowering.scope.writing(lowering.text(name)))
 
 
 def lower_all(lowering: Lowering, statements: Sequence[Node]) -> None:

@@ -16,6 +16,11 @@ from promptlint.model.text import Derived, Text
 
 ExpressionHandlers = Mapping[str, Callable[["Lowering", Node], ir.Expression]]
 StatementHandlers = Mapping[str, Callable[["Lowering", Node], None]]
+MUTATORS = {
+    **dict.fromkeys(("push", "unshift", "add", "set"), "grow"),
+    **dict.fromkeys(("pop", "shift", "delete", "clear"), "shrink"),
+    **dict.fromkeys(("splice", "sort", "reverse", "setHours", "setUTCHours"), "edit"),
+}
 
 
 class Lowering:

@@ -7,8 +7,14 @@ from tree_sitter import Node
 from promptlint.ir import nodes as ir
 from promptlint.ir import shapes
 from promptlint.languages.typescript.literals import decoded, number
-from promptlint.languages.typescript.lowering import functions, imports
-from promptlint.languages.typescript.lowering.context import ExpressionHandlers, Lowering, builtin_call, member_name
+from promptlint.languages.typescript.lowering import functions, imports, patterns
+from promptlint.languages.typescript.lowering.context import (
+    MUTATORS,
+    ExpressionHandlers,
+    Lowering,
+    builtin_call,
+    member_name,
+)
 from promptlint.languages.typescript.lowering.exports import ALL_EXPORTS
 from promptlint.languages.typescript.parsing import bare, children, has_keyword, part
 from promptlint.model.text import Text
@@ -73,6 +79,8 @@ def _call(lowering: Lowering, node: Node) -> ir.Expression:
     callee = lowering.expression(function)
     if isinstance(callee, ir.Super):
         callee = ir.Field(callee.span, callee, ir.CONSTRUCTOR)
+    elif isinstance(callee, ir.Field) and callee.name in MUTATORS:
+        callee.owner = patterns.as_entry(lowering, callee.owner)
     passed = tuple([lowering.expression(argument) for argument in children(arguments)])
     if (
         isinstance(callee, ir.Field)
@@ -81,6 +89,8 @@ def _call(lowering: Lowering, node: Node) -> ir.Expression:
     ):
         start, stop, *_ = *passed, None, None
         return ir.Slice(span, callee.owner, start and _from_end(start, callee.owner), stop)
+    if isinstance(callee, ir.Field) and callee.name == "then" and len(passed) == 1:  # a promise is its value
+        return ir.Call(span, passed[0], (callee.owner,))
     return ir.Call(span, callee, passed)
 
 

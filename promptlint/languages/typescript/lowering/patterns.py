@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from tree_sitter import Node
 
 from promptlint.ir import nodes as ir
+from promptlint.ir import shapes
 from promptlint.languages.typescript.literals import number
 from promptlint.languages.typescript.lowering.context import Lowering, literal
 from promptlint.languages.typescript.parsing import bare, children, part
@@ -36,7 +37,19 @@ def target(lowering: Lowering, node: Node) -> ir.Expression:
     node = bare(node)
     if node.type in _NAMES:
         return ir.Name(lowering.span(node), lowering.scope.writing(lowering.text(node)))
-    return lowering.expression(node)
+    return as_entry(lowering, lowering.expression(node))
+
+
+def as_entry(lowering: Lowering, place: ir.Expression) -> ir.Expression:
+    """A change to a field of a record that outlives this function, as the change to an entry that it is."""
+    if isinstance(place, ir.Field) and isinstance(place.owner, ir.Name):
+        is_record = lowering.scope.is_outer_record(place.owner.name)
+        return ir.Index(place.span, place.owner, literal(place.span, place.name)) if is_record else place
+    if isinstance(place, ir.Field | ir.Index):
+        place.owner = as_entry(lowering, place.owner)
+        if isinstance(place, ir.Field) and isinstance(place.owner, ir.Index) and shapes.text_of(place.owner.key):
+            return ir.Index(place.span, place.owner, literal(place.span, place.name))
+    return place
 
 
 def bind(lowering: Lowering, pattern: Node, value: ir.Expression, whole: Node, type: ir.Type | None = None) -> None:

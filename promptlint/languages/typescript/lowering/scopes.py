@@ -6,7 +6,7 @@ from itertools import count
 
 
 class Scope:
-    __slots__ = ("depth", "function", "names", "outer", "parent", "read", "taken", "temporaries")
+    __slots__ = ("depth", "function", "names", "outer", "parent", "read", "records", "taken", "temporaries")
 
     def __init__(self, parent: Scope | None = None, is_function: bool = False) -> None:
         self.parent = parent
@@ -17,6 +17,7 @@ class Scope:
         # Of a function's outermost scope:
         self.taken: set[str] = set()
         self.outer: set[str] = set()
+        self.records: set[str] = set()  # its variables that are declared with an object literal
         self.temporaries = 0
 
     def declare(self, name: str) -> str:
@@ -48,6 +49,10 @@ class Scope:
         if owner.function is not self.function:
             self.function.outer.add(owner.names[name])
         return owner.names[name]
+
+    def is_outer_record(self, variable: str) -> bool:
+        owner = self.owner(variable.partition("#")[0])
+        return owner is not None and owner.function is not self.function and variable in owner.function.records
 
     def temporary(self) -> str:
         """The depth keeps it apart from those of the functions around it, which a closure may read."""
