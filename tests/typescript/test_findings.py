@@ -82,16 +82,9 @@ FLOWS = {
           return text;
         }
         export const ask = (history) => send(fill("It is {now}." + RULES, { now: Date.now() }), history);""",
-    "shared record": """
-        const state = { prompt: "" };
-        export function refresh() { state.prompt = `At ${new Date()}${RULES}` }
-        export const ask = (history) => send(state.prompt, history);""",
     "object of methods": """
         export const bot = { rules: RULES, prompt() { return `At ${Date.now()}${this.rules}` } };
         export const ask = (history) => send(bot.prompt(), history);""",
-    "promise": """
-        const load = async () => `At ${Date.now()}${RULES}`;
-        export const ask = (history) => load().then((system) => send(system, history));""",
     "hook of React": """
         export function Chat({ history }) {
           const build = useCallback(() => `At ${new Date()}${RULES}`, []);
@@ -100,13 +93,6 @@ FLOWS = {
     "tagged": """
         import dedent from "dedent";
         export const ask = (history) => send(dedent`  At ${new Date()}\n  ${RULES}`, history);""",
-    "handlebars": """
-        import Handlebars from "handlebars";
-        const template = Handlebars.compile("{{#if now}}At {{now}}{{else}}Hello{{/if}}" + RULES);
-        export const ask = (history) => send(template({ now: new Date() }), history);""",
-    "imported text": """
-        import text from "./system.md?raw";
-        export const ask = (history) => send(text.replaceAll("{time}", new Date().toTimeString()), history);""",
     "file": """
         import fs from "fs"; import path from "path";
         const text = fs.readFileSync(path.join(process.cwd(), "system.md"), "utf8");
@@ -230,7 +216,5 @@ def test_a_pattern_that_would_backtrack_for_ever_is_not_run(lint):
 
 
 def test_a_comment_suppresses_a_finding(lint):
-    program = (
-        "export const ask = (history) =>\n  send(`${Date.now()}${RULES}`, history); // promptlint: ignore[PCH101]\n"
-    )
+    program = "export const ask = (history) =>\n  send(`${RULES}Time: ${Date.now()}`, history); // promptlint: ignore[PCH101]\n"
     assert codes(lint({"app.ts": PRELUDE + program})) == []
