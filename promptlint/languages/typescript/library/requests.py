@@ -9,7 +9,6 @@ from promptlint.analysis.requests import platforms
 from promptlint.analysis.values import holes, mappings, sequences
 from promptlint.analysis.values.choices import choose, each_option, is_none, options_of
 from promptlint.analysis.values.types import (
-    MISSING,
     NONE,
     Choice,
     Foreign,
@@ -40,7 +39,7 @@ _HOOKS = ("prepareStep", "experimental_prepareStep", "prepareCall", "inputProces
 
 def as_sent(request: Request, session: Session) -> Request:
     options = request.options or Map({}, request.sink)
-    if request.api in ("ai-sdk", "mastra"):
+    if request.api == "ai-sdk":
         return _through_ai_sdk(request, options, session)
     if request.api == "gemini":
         request.messages = [_changed(part, lambda one: _entry(one, "contents", one)) for part in request.messages]
@@ -60,9 +59,10 @@ def _through_ai_sdk(request: Request, options: Map, session: Session) -> Request
 
     for parts in (request.tools, request.system, request.messages):
         parts[:] = [_changed(part, marked) for part in parts]
-    request.options = mappings.as_map(marked(options), options.span)
-    if key := _entry(_entry(options.get("providerOptions") or NONE, "openai"), "promptCacheKey", MISSING):
-        request.options = replace(request.options, entries={**request.options.entries, "prompt_cache_key": key})
+    if request.platform != "bedrock":  # its provider reads no marker on the call
+        request.options = mappings.as_map(marked(options), options.span)
+    if not is_none(key := _entry(_entry(options.get("providerOptions") or NONE, "openai"), "promptCacheKey")):
+        request.options = replace(options, entries={**options.entries, "prompt_cache_key": key})
     hook = next((f"`{name}`" for name in _HOOKS if name in options.entries), "")
     is_unread = any(holes.inside(options.get("providerOptions") or NONE))
     if (hook or is_unread) and any(map(session.names.index.mentions, session.knowledge.words["markers"])):
