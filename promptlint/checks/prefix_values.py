@@ -70,12 +70,15 @@ def report_fresh(measure: Measure, value: PrefixValue, code: str, what: str) -> 
     """A clock or a random value that is read on each call is an error in a prompt of any size: prompts grow."""
     verdict = value.verdict
     if measure.per_call(value.part) and not value.harmless:
-        if value.part.volatility is Volatility.CALL:
+        is_once_a_conversation = measure.history is not None and not measure.per_turn(value.part)
+        if value.part.volatility is Volatility.CALL and not is_once_a_conversation:
             verdict = verdict._replace(severity=Severity.ERROR, assumptions=())
         elif verdict.severity is Severity.NOTE:
             verdict = verdict._replace(severity=Severity.WARNING)
         if value.verdict.severity is Severity.NOTE:
-            verdict = verdict._replace(notes=("Nothing behind it can ever be cached, however long the prompt grows.",))
+            lost = "shared between conversations" if is_once_a_conversation else "cached"
+            note = f"Nothing behind it can ever be {lost}, however long the prompt grows."
+            verdict = verdict._replace(notes=(note,))
     return report_value(measure, value._replace(verdict=verdict), code, what)
 
 

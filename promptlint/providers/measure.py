@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from promptlint.config.settings import Settings
 from promptlint.model.layout import Block, Confidence, Hole, Kind, Layout, Marker, Segment, Volatility
+from promptlint.providers.inputs import with_input
 from promptlint.providers.lookup import model_for
 from promptlint.providers.model import NOTHING, Model, Range
 from promptlint.providers.tokens import count
@@ -213,6 +214,7 @@ class Measure:
 
 def measure(layout: Layout, settings: Settings) -> Measure:
     model = model_for(layout, settings)
+    layout = with_input(layout, model)
     blocks = [block for block in layout.blocks if model.caches_schema or block.role != "schema"]
     trailing = [] if model.caches_instructions else [block for block in blocks if _is_instructions(block, layout)]
     parts: list[Part] = []

@@ -142,3 +142,29 @@ def test_short_prompts_that_one_call_picks_from_are_one_finding(holds):
             return openai.OpenAI().chat.completions.create(model="gpt-4.1", messages=messages)
     """
     holds(program, select=["PCH301"])
+
+
+def test_a_marker_in_another_file_does_not_hide_a_history_that_grows_in_sight(holds):
+    program = """
+        def run(task, work):
+            messages = [{"role": "user", "content": task}]
+            while True:
+                reply = anthropic.Anthropic().messages.create(model="claude-sonnet-4-5", messages=messages) «401 warning»
+                messages.append({"role": "user", "content": work(reply)})
+    """
+    holds({"app.py": program, "other.py": 'BLOCK = {"cache_control": {"type": "ephemeral"}}'}, select=["PCH401"])
+
+
+def test_a_marker_that_a_helper_writes_out_of_sight_may_cover_the_history(holds):
+    program = """
+        def converted(history):
+            turns = [{"role": turn.role, "content": [{"text": turn.text}]} for turn in history]
+            for turn in filter(lambda one: one["role"] == "user", reversed(turns)):
+                turn["content"] = [*turn["content"], {"cachePoint": {"type": "default"}}]
+                break
+            return turns
+        def reply(bedrock, history):
+            system = [{"text": "RULES"}, {"cachePoint": {"type": "default"}}]
+            return bedrock.converse(modelId="us.anthropic.claude-sonnet-4-5-20250929-v1:0", system=system, messages=converted(history))
+    """
+    holds(program, select=["PCH407"])

@@ -94,6 +94,12 @@ GAINS = {
     ),
     "a system message of retrieved text alone": (gpt(system(PASSAGES), history(), user()), "PCH104 warning"),
     "text that no hidden marker could end": (request(user(RULES, QUESTION), hidden_marker="a helper"), "PCH401 note"),
+    "the only value, which is unknown": (gpt(system(TINY), user(UNKNOWN, RULES)), "PCH201 warning"),
+    "an unknown value ahead of the input": (gpt(system(TINY), user(UNKNOWN, RULES, QUESTION)), ""),
+    "a clock that is read ahead of the agent's loop": (
+        gpt(system(TINY, value(Kind.CLOCK, reused=True)), user(TINY), history()),
+        "PCH101 warning",
+    ),
     "a document behind": (gpt(user(QUESTION, DOCUMENT)), "PCH201 warning"),
     "a document that a loop shares": (
         gpt(user(value(Kind.ITEM), TINY, value(Kind.INPUT, line=3, reused=True))),

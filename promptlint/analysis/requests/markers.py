@@ -6,7 +6,7 @@ from promptlint.analysis.evaluate.calls import MarksIn
 from promptlint.analysis.evaluate.changes import HandedTo
 from promptlint.analysis.protocols import Session
 from promptlint.ir.scopes import Scope
-from promptlint.model.layout import ANOTHER_BRANCH, Kind, Layout
+from promptlint.model.layout import ANOTHER_BRANCH, Confidence, Kind, Layout
 
 _DIRECT_APIS = ("anthropic", "bedrock-converse", "bedrock-invoke", "openai-chat", "openai-responses", "gemini")
 
@@ -34,7 +34,10 @@ def hidden(layout: Layout, siblings: list[Layout], home: Scope, facts: Sequence[
         if any(_count(sibling) > _count(layout) for sibling in siblings):
             return ANOTHER_BRANCH
         has_later = any(block.marker for block in layout.blocks if block.section == "messages")
-        return "" if has_later else next((f"`{name}`" for name in editors if "message" in name.lower()), "")
+        placed = [block.marker.span for block in layout.blocks if block.marker]
+        unplaced = (one.function for one in marking if not any(map(one.span.contains, placed)))
+        others = (*(name for name in editors if "message" in name.lower()), *unplaced)
+        return "" if has_later else next((f"`{name}`" for name in others), "")
     if not any(map(index.mentions, words["markers"])):
         return ""
     if any(map(is_marked, siblings)):
@@ -43,6 +46,11 @@ def hidden(layout: Layout, siblings: list[Layout], home: Scope, facts: Sequence[
         return f"`{editors[0]}`" if len(editors) == len(marking) else "the code around the call"
     for block in layout.blocks:
         hole = block.segments[0].hole if len(block.segments) == 1 else None
+        if hole and block.kind == "history" and hole.confidence is Confidence.CERTAIN:
+            # Its turns are added in sight, so only a marker in the files that make the request can be among them.
+            terms = (f"{sort}{word}" for word in words["markers"] for sort in ("", ".", ":", "+"))
+            if layout.files().isdisjoint(path for term in terms for path in index.paths_with(term)):
+                continue
         if hole and (block.kind != "text" or (hole.kind is Kind.UNKNOWN and block.section == "system")):
             return f"`{hole.label}`"
     return ""
