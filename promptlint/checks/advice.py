@@ -22,6 +22,11 @@ def phrase(measure: Measure, key: str, form: MarkerDialect | None = None) -> str
     return ""
 
 
+def marks_by_switch(measure: Measure) -> bool:
+    """Whether the library puts the marker behind the last system block, so that a new block gains nothing."""
+    return "split" in load_table("advice").get(measure.layout.api, {})
+
+
 def mark_text(measure: Measure) -> str:
     """A sentence on how to mark the text that calls share."""
     if switch := _switch(measure, "switch"):

@@ -125,7 +125,7 @@ def _relocation(measure: Measure, value: PrefixValue) -> str:
     if not measure.by_marker:
         return f"{move}. The end of the system prompt is not far enough: the history, if any, comes after it."
     is_marked = any(mark.marker and not mark.on_request for mark in measure.marks)
-    if not measure.history:
+    if not measure.history and not advice.marks_by_switch(measure):
         move += f", or to a new block behind {'the' if is_marked else 'a'} `{advice.dialect(measure)}` marker"
     who = "the provider" if measure.model.provider == "unknown" else measure.model.title
     move += f". The end of the same string is not far enough: {who} reuses a block only whole."

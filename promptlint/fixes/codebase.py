@@ -89,10 +89,16 @@ class Codebase:
 
 def _child_holding(node: Node, span: Span) -> Node | None:
     """Lowering gives several nodes one span, so the one with the place itself in it wins."""
-    holders = [child for child in _inner(node) if child.span.contains(span)]
+    holders = [child for child in _inner(node) if _holds(child, span)]
     if len(holders) < 2:
         return holders[0] if holders else None
     return max(holders, key=lambda child: (_child_holding(child, span) is not None, child.span))
+
+
+def _holds(node: Node, span: Span) -> bool:
+    """A constructor also holds the values that fields start with, wherever in its class they are written."""
+    is_constructor = isinstance(node, nodes.Function) and node.name == nodes.CONSTRUCTOR
+    return node.span.contains(span) or (is_constructor and any(one.span.contains(span) for one in _inner(node)))
 
 
 def _inner(node: Node) -> Iterator[Node]:

@@ -237,6 +237,17 @@ PROGRAMS = {
             }
         """,
     },
+    "a static field that other code sets": {
+        "Bot.java": """
+            class Bot {
+                static String opening;
+                static void refresh() { opening = "At " + Instant.now() + " RULES"; } «101»
+                void answer(ChatModel model, String question) {
+                    model.chat(SystemMessage.from(opening), UserMessage.from(question));
+                }
+            }
+        """,
+    },
     "middleware": {
         "Stamp.java": """
             class Stamp implements BaseAdvisor {
@@ -350,7 +361,7 @@ def test_a_singleton_reads_its_clock_once_for_each_process(holds):
 
 def test_a_stored_prompt_that_a_table_of_functions_fills(holds):
     files = {
-        "Defaults.kt": 'val helper = Assistant(systemPrompt = "At {{stamp}} on {{device}}. RULES") «101 warning»',
+        "Defaults.kt": 'val helper = Assistant(systemPrompt = "At {{stamp}} on {{device}}. RULES") «101 warning»\nfun all() = listOf(helper)',
         "Fillers.kt": """
             val fillers = table {
                 filler("stamp", label = "Time") { LocalDateTime.now().toString() }

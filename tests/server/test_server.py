@@ -267,3 +267,15 @@ async def test_typing_in_a_library_updates_the_application_beside_it(editor, wri
     assert await editor.findings("apps/shop/app.py") == [("PCH101", 4)]
     editor.change(STAMP, 'def stamp():\n    return "late"\n')
     assert await editor.findings("apps/shop/app.py") == []
+
+
+async def test_kotlin_has_diagnostics_and_a_quick_fix(editor, write):
+    rules = "Be brief, and be kind. " * 300
+    text = f"""import dev.langchain4j.data.message.*; import dev.langchain4j.model.chat.*
+fun answer(model: ChatModel, question: String) =
+    model.chat(SystemMessage("😀 Current time: ${{Instant.now()}}\\n{rules}"), UserMessage(question))
+"""
+    write({"Bot.kt": text})
+    editor.open("Bot.kt")
+    assert await editor.findings("Bot.kt") == [("PCH101", 2)]
+    assert (await editor.actions("Bot.kt", 2))[0].title.startswith("PCH101: Move")

@@ -23,7 +23,7 @@ def find(file: File, reach: Reach) -> Iterator[Site]:
         for given in filter(None, (shapes.entries_of(holder).get(key) for holder in file.keys[key])):
             texts = (text for node in shapes.walk(given) for text in shapes.texts_of(node))
             if any(_filler(name, reach) for text in texts for name in _PLACEHOLDER.findall(text)):
-                yield Site(given, file.scope_of(given), Tier.NAME, partial(_read, given))
+                yield Site(given, file.scope_of(given), Tier.FILE, partial(_read, given))
 
 
 def _filler(name: str, reach: Reach) -> nodes.Expression | None:
@@ -48,7 +48,7 @@ def _read(given: nodes.Expression, session: Session) -> Request | None:
         assumption = f"`{match[0]}` is filled for each request, by the function that is registered under its name"
         return strings.embed(holes.assuming(value, assumption), place, match[1]).parts
 
-    if not isinstance(text := session.evaluate(given), Str):
+    if not isinstance(text := holes.once_per_process(session.evaluate(given)), Str):
         return None
     return system_only(
         given.span, "a system prompt", Argument(strings.substitute(text, _PLACEHOLDER, filled), given.span), ""

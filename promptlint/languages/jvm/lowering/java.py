@@ -139,6 +139,8 @@ class JavaFile(JavaCode):
         elif node.type in _FIELDS and _is_static(node):
             for declared, value in self._declarators(node):
                 start = self.expression(value) if value else ir.Constant(declared.span, None)
+                if isinstance(start, ir.Constant) and not (value and _is_final(node)):  # other code sets it
+                    start = ir.Unknown(declared.span)
                 self.emit(ir.Assign(span, ir.Name(declared.span, declared.name), start, declared.type))
         elif node.type == "enum_constant":
             name, arguments = self.word(node.child_by_field_name("name")), tuple(self.arguments(node))
@@ -201,7 +203,8 @@ class JavaFile(JavaCode):
                 continue
             declared, written = start.declared, self.expression(start.value) if start.value else None
             if value := generated.injected(declared, about.annotations, written):
-                self.emit(ir.Assign(declared.span, generated.own(declared.span, declared.name), value, declared.type))
+                span = self.span(start.value.parent) if start.value and start.value.parent else declared.span
+                self.emit(ir.Assign(span, generated.own(declared.span, declared.name), value, declared.type))
         self.variables.blocks = blocks
 
     def _implied_constructors(self, about: _Class, written: list[ir.Function]) -> Iterator[ir.Function]:
@@ -267,6 +270,10 @@ def _is_run_in_order(node: Node) -> bool:
 
 def _has_modifier(node: Node, modifier: str) -> bool:
     return child_of(child_of(node, "modifiers"), modifier) is not None
+
+
+def _is_final(node: Node) -> bool:
+    return node.type == "constant_declaration" or _has_modifier(node, "final")
 
 
 def _is_static(node: Node) -> bool:

@@ -182,6 +182,8 @@ class KotlinFile(KotlinCode):
             self.emit(function)
         self.backing_field = None
         if is_static and declared and (value := self.initial_value(node)):
+            if isinstance(value, ir.Constant) and self.classes and child_of(node, "var"):  # other code sets it
+                value = ir.Unknown(value.span)
             self.emit(
                 ir.Assign(self.span(node), ir.Name(self.span(declared), name), value, self.declared_type(declared))
             )
