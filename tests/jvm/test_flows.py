@@ -241,9 +241,9 @@ PROGRAMS = {
         "Bot.java": """
             class Bot {
                 static String opening;
-                static void refresh() { opening = "At " + Instant.now() + " RULES"; } «101»
+                static void refresh() { opening = "At " + Instant.now() + " RULES"; }
                 void answer(ChatModel model, String question) {
-                    model.chat(SystemMessage.from(opening), UserMessage.from(question));
+                    model.chat(SystemMessage.from(opening), UserMessage.from(question)); «101 warning»
                 }
             }
         """,
