@@ -1,12 +1,13 @@
 """What could add a cache marker where the analysis does not see it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from promptlint.analysis.evaluate.calls import MarksIn
 from promptlint.analysis.evaluate.changes import HandedTo
 from promptlint.analysis.protocols import Session
+from promptlint.ir import shapes
 from promptlint.ir.scopes import Scope
-from promptlint.model.layout import ANOTHER_BRANCH, Confidence, Kind, Layout
+from promptlint.model.layout import ANOTHER_BRANCH, Confidence, Kind, Layout, Marker
 
 _DIRECT_APIS = ("anthropic", "bedrock-converse", "bedrock-invoke", "openai-chat", "openai-responses", "gemini")
 
@@ -34,9 +35,7 @@ def hidden(layout: Layout, siblings: list[Layout], home: Scope, facts: Sequence[
         if any(_count(sibling) > _count(layout) for sibling in siblings):
             return ANOTHER_BRANCH
         has_later = any(block.marker for block in layout.blocks if block.section == "messages")
-        placed = [block.marker.span for block in layout.blocks if block.marker]
-        unplaced = (one.function for one in marking if not any(map(one.span.contains, placed)))
-        others = (*(name for name in editors if "message" in name.lower()), *unplaced)
+        others = (*(name for name in editors if "message" in name.lower()), *_marking_turns(layout, session))
         return "" if has_later else next((f"`{name}`" for name in others), "")
     if not any(map(index.mentions, words["markers"])):
         return ""
@@ -54,3 +53,25 @@ def hidden(layout: Layout, siblings: list[Layout], home: Scope, facts: Sequence[
         if hole and (block.kind != "text" or (hole.kind is Kind.UNKNOWN and block.section == "system")):
             return f"`{hole.label}`"
     return ""
+
+
+def _marking_turns(layout: Layout, session: Session) -> Iterator[str]:
+    """The functions of the same application that put a marker into a list of turns, where it was not seen to land."""
+    knowledge = session.knowledge
+    placed = {line for block in layout.blocks if block.marker for line in _places(block.marker)}
+    for word in knowledge.words["markers"] if any(block.kind == "history" for block in layout.blocks) else ():
+        for file in session.names.index.files_with(f":{word}"):
+            for use in file.keys.get(word, ()) if _top(file.path) == _top(layout.sink.path) else ():
+                scope = file.scope_of(use).named
+                has_turns = any(knowledge.kind_of_name(name) is Kind.HISTORY for name in scope.bindings)
+                if has_turns and shapes.loops_around(use) and use.span[:2] not in placed:
+                    yield scope.title
+
+
+def _places(marker: Marker) -> Iterator[tuple[str, int]]:
+    for span in filter(None, (marker.span, marker.written)):
+        yield from ((span.path, line) for line in range(span.line, span.end_line + 1))
+
+
+def _top(path: str) -> str:
+    return path.partition("/")[0] if "/" in path else ""
