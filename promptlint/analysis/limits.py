@@ -12,6 +12,7 @@ MAX_STEPS = 60_000  # for one call chain
 SPARING_DEPTH = 2  # of calls, in a second try at a chain that ran out of steps
 MAX_CHAINS = 5_000  # of one site
 MAX_VARIANTS = 12  # layouts for one call chain
+MAX_CLIENTS = 3  # vendors' models that one call is laid out for
 MAX_SCHEMA_DEPTH = 4  # classes within classes
 MAX_TRACE = 12
 MAX_LOADED_LINES = 250_000  # of lowered code that one process keeps

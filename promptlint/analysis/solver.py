@@ -18,6 +18,7 @@ from promptlint.config.settings import Settings
 from promptlint.ir import nodes
 from promptlint.ir.index import Index, lines_in
 from promptlint.model.errors import describe_failure
+from promptlint.model.layout import Layout
 from promptlint.model.spans import Problem
 from promptlint.workspace.cache import reads
 from promptlint.workspace.project import Project
@@ -97,7 +98,7 @@ def _of_code(path: str, evaluation: Evaluation) -> Shown:
         if found.is_sink and (found.layouts or site.tier is Tier.CALL):
             sinks.add(site.node)
         if found.is_sink and site.tier is Tier.CALL:
-            result.calls.append((site.node.span, any(layout.blocks for layout in found.layouts)))
+            result.calls.append((site.node.span, any(map(_is_read, found.layouts))))
     return result
 
 
@@ -109,3 +110,7 @@ def _of_template(path: str, evaluation: Evaluation) -> Shown:
         return Shown([], [Problem(path, 1, f"{LIMIT}this template is larger than the analysis follows", False)], [])
     problems = [fact for fact in reads.so_far() if isinstance(fact, Problem)]
     return Shown([(int(Tier.FILE), layout) for layout in found], sorted(problems), [])
+
+
+def _is_read(layout: Layout) -> bool:
+    return any(block.kind != "unseen" for block in layout.blocks)

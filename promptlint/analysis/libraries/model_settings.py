@@ -19,7 +19,7 @@ from promptlint.model.errors import SourceError
 from promptlint.model.spans import Span
 from promptlint.model.text import Text, Verbatim
 
-_VARIABLE = re.compile(r"""^[ \t]*(?:export[ \t]+)?(\w+)[ \t]*=[ \t]*["']?([^\s"'#]+)""", re.MULTILINE)
+_VARIABLE = re.compile(r"""^[# \t]*(?:export[ \t]+)?(\w+)[ \t]*=[ \t]*["']?([^\s"'#]+)""", re.MULTILINE)
 
 
 class Setting(NamedTuple):
@@ -38,19 +38,47 @@ def named(value: Opaque, vendor: str, session: Session) -> Str | None:
     name = _plain(value.setting or value.label.rpartition(".")[2])
     if not session.knowledge.matches("model-settings", name):
         return None
-    found = _served(vendor, value.span, session)
+    found = _served(vendor, [*_settings(value.span.path, session), *_defined(value, session)], session)
     # A settings class may put a prefix on its variables.
     found = [one for one in found if one.name == name] or [one for one in found if one.name.endswith(f"_{name}")]
     return _agreed(_nearest(found, value.span.path), session)
 
 
 def of_project(place: Span, vendor: str, session: Session) -> Str | None:
-    """For a model that was not followed: the project's first, if all its settings name one vendor's."""
-    return _agreed(_nearest(_served(vendor, place, session), place.path), session)
+    """For a model that was not followed: the first in the settings, or else in the file, if all are one vendor's."""
+    found = _served(vendor, _settings(place.path, session), session)
+    return _agreed(_nearest(found, place.path) or _served(vendor, _listed(place.path, session), session), session)
 
 
-def _served(vendor: str, place: Span, session: Session) -> list[Setting]:
-    knowledge, found = session.knowledge, _settings(place.path, session)
+def _listed(path: str, session: Session) -> list[Setting]:
+    """The models that a file lists or stores, as opposed to those that it only compares with."""
+    file, found = session.names.index.file(path), list[nodes.Literal]()
+    for node in (*file.sentences, *(one for _, words in file.words.items() for one in words)) if file else ():
+        holder = node.parent.parent if isinstance(node.parent, nodes.List) else node.parent
+        if isinstance(node, nodes.Literal) and isinstance(holder, nodes.Assign | nodes.Parameter):
+            found += [node] * (session.knowledge.matches("models", node.text.text))
+    models = (Str([node.text]) for node in sorted(found, key=lambda node: node.span))
+    return [Setting("model", model, path) for model in models if _is_chat("model", model, session)]
+
+
+def _defined(value: Opaque, session: Session) -> list[Setting]:
+    """The constants and the entries of records, in any code, that are named just as a setting is."""
+    name, syntax, found = value.setting, session.names.index.syntax_of(value.span.path), list[Setting]()
+    for file in session.names.index.files_with(f"+{name}", f":{name}") if "_" in name else ():
+        stores = [one.value for one in file.scope.bindings.get(name, ()) if isinstance(one, nodes.Assign)]
+        entries = [shapes.entries_of(one).get(name) for one in file.keys.get(name, ()) if isinstance(one, nodes.Record)]
+        models = (_default(node, session) for node in (*stores, *entries) if node and file.syntax is syntax)
+        found += [Setting(_plain(name), one, file.path) for one in models if one and _is_chat(name, one, session)]
+    return found
+
+
+def _default(node: nodes.Expression, session: Session) -> Str | None:
+    value = next(options_of(session.on(()).evaluate(node)))
+    return text if isinstance(text := getattr(value, "default", value), Str) else None
+
+
+def _served(vendor: str, found: list[Setting], session: Session) -> list[Setting]:
+    knowledge = session.knowledge
     return [one for one in found if vendor not in knowledge.words or knowledge.matches(vendor, _text(one))]
 
 
@@ -131,9 +159,8 @@ def _in_data(data: Data, above: str) -> Iterator[tuple[str, Str]]:
 def _in_code(file: File, holds_settings: bool, session: Session) -> Iterator[tuple[str, Str]]:
     written = [*_options(file, session), *(_defaults(file) if holds_settings else ())]
     for name, node in sorted(written, key=lambda pair: pair[1].span):
-        value = next(options_of(session.on(()).evaluate(node))) if _is_model_setting(name, session) else None
-        if isinstance(value := getattr(value, "default", value), Str):
-            yield name, value
+        if _is_model_setting(name, session) and (model := _default(node, session)):
+            yield name, model
 
 
 def _options(file: File, session: Session) -> Iterator[tuple[str, nodes.Expression]]:

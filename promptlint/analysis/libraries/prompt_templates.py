@@ -45,6 +45,7 @@ class PromptTemplate(Modelled):
     given: Map
     session: Session
     model: Value | None = None
+    takes_input: bool = True  # else earlier steps of a chain give all its variables
     varies = True
 
     def method(self, name: str, arguments: Arguments) -> Value | None:
@@ -64,7 +65,7 @@ class PromptTemplate(Modelled):
     def filled(self, variables: Map) -> Value:
         span = variables.span
         given = {name: Lazy(partial(self._called, entry, span)) for name, entry in self.given.entries.items()}
-        variables = mappings.merge([replace(self.given, entries=given), variables], span)
+        variables = mappings.merge([replace(self.given, entries=given), variables if self.takes_input else NONE], span)
         if isinstance(self.template, Seq):
             return sequences.map_items(self.template, lambda item: self._message(item, variables), span)
         return self._text(self.template, variables)
@@ -143,6 +144,11 @@ def _message(role: Value, content: Value, span: Span) -> Map:
 
 def joined(left: Value, right: Value, span: Span) -> Value:
     """`prompt | model`, or `prompt + more`."""
+    if isinstance(left, Map) and isinstance(right, PromptTemplate):  # steps that each work out one variable
+        steps = {
+            name: Lazy(partial(_step, str(name), step, right.session, span)) for name, step in left.entries.items()
+        }
+        return replace(right, given=mappings.merge([right.given, Map({**steps}, span)], span), takes_input=False)
     if not isinstance(left, PromptTemplate):
         return right
     if left.model is not None:
@@ -153,6 +159,17 @@ def joined(left: Value, right: Value, span: Span) -> Value:
     return replace(left, model=right)
 
 
+def _step(name: str, step: Value | Lazy, session: Session, span: Span) -> Value:
+    """What a function, a retriever or a pass-through makes of the chain's input."""
+    value, given = force(step), holes.source(Kind.INPUT, name, span, f"`{name}` comes from the chain's input")
+    if isinstance(value, Function):
+        return session.call(value, Arguments(span, [holes.unknown("the input", span)], label=name))
+    spelled = f"{value.label} {value.foreign.name if value.foreign else ''}" if isinstance(value, Opaque) else ""
+    if "retriever" in spelled.lower():
+        return holes.source(Kind.RETRIEVAL, name, span)
+    return given if "RunnablePassthrough" in spelled else session.knowledge.named(holes.unknown(name, span), name, span)
+
+
 def construct(qualified: str, arguments: Arguments, session: Session) -> Value | None:
     if not qualified.startswith(("langchain", "llama_index")):
         return None
@@ -160,6 +177,8 @@ def construct(qualified: str, arguments: Arguments, session: Session) -> Value |
     kind, span = (owner if name.startswith("from_") else name), arguments.span
     if kind == "MessagesPlaceholder":
         return Placeholder(strings.known_text(arguments.get(0, "variable_name")) or "messages")
+    if kind == "create_stuff_documents_chain" and isinstance(prompt := arguments.get(1, "prompt"), PromptTemplate):
+        return replace(prompt, model=arguments.get(0, "llm") or NONE)
     if kind == "LLMChain" and isinstance(prompt := arguments.get(None, "prompt"), PromptTemplate):
         return replace(prompt, model=arguments.get(None, "llm") or NONE)
     if not kind.endswith("PromptTemplate") or kind.startswith("FewShot"):

@@ -50,6 +50,7 @@ def message_from(dotted: str, arguments: Arguments, knowledge: Knowledge, is_own
     """A message object, as a dict. The project's own classes are followed instead, unless their name gives the role."""
     name = dotted.rpartition(".")[2]
     role, position = role_of_class(name, knowledge) or role_of_factory(dotted), 0
+    role = role or (role_named(name) if knowledge.matches("message-makers", dotted) else "")
     entries: dict[Key, Value | Lazy] = {**arguments.keywords}  # type: ignore[dict-item]
     if role:
         entries["role"] = strings.literal(role, arguments.span)

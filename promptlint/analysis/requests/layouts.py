@@ -31,11 +31,11 @@ class Built(NamedTuple):
     pending: dict[Scope, Asked]  # whose callers would say more, the most useful first
 
 
-def build(request: Request, session: Session, asked_before: int = 0) -> Built:
-    variants = Variants()
+def build(first: Request, session: Session, asked_before: int = 0) -> Built:
     layouts: dict[Layout, None] = {}
     pending: list[tuple[Need, Pending]] = []
-    for _ in variants:
+    requests = [(request, Variants()) for request in (first, *first.others)]
+    for request, variants in (pair for pair in requests for _ in pair[1]):
         session.step()
         reader = Reader(variants, session, is_sent=request.reach in ("request", "messages") or bool(request.user))
         reader.is_summary = request.is_summary

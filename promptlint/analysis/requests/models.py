@@ -131,8 +131,9 @@ def _built_in(made: Foreign, settings: Map, reader: Reader) -> Value:
 
 def _vendor(request: Request, target: Target) -> str:
     """The word list of the only models that the client can be sent to, if there is one."""
-    own = request.api.partition("-")[0] if target.platform != "custom" or request.api == "gemini" else ""
-    return f"{target.platform if target.platform in ('anthropic', 'gemini', 'openai') else own}-models"
+    if target.platform in ("", "azure", "vertex") or request.api == "gemini":
+        return f"{request.api.partition('-')[0]}-models"
+    return f"{target.platform}-models"
 
 
 def _likely(model: Value, vendor: str, reader: Reader) -> Value:

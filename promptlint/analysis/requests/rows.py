@@ -26,6 +26,7 @@ def build(
     package = client.name.partition(".")[0] if client else ""
     layers = [Map({}, span), *earlier, named(f"{package}.{word}", arguments, session, row)]
     options = mappings.merge([with_bodies(one, row.body, session) for one in layers], span)
+    options = _routed(options, session) if "model_list" in options.entries else options
     is_own_package = in_package(client.name if client else "", row.package) or row in session.knowledge.own_sinks
     request = Request(span, callee, "request" if row.reach == "request" else "agent", options=options, api=row.api)
     request.is_certain = is_own_package and row.reach == "request"
@@ -39,7 +40,8 @@ def build(
     if row.reach == "request" and not (request.messages or request.user or request.system):
         if options.is_closed or not is_own_package:
             return None
-        request.messages = [Argument(session.subscript(options, strings.literal("messages", span), span), span)]
+        unseen = holes.summary(session.subscript(options, strings.literal("messages", span), span), "messages", span)
+        request.messages = [Argument(holes.forget(unseen, "the request", span) if unseen.by_name else unseen, span)]
     if word in words["history-keepers"]:
         turns = Argument(holes.source(Kind.HISTORY, "the turns so far", span), span)
         request.messages.insert(len(request.messages) - word.startswith("send"), turns)
@@ -58,6 +60,18 @@ def build(
     if row.marks_itself:
         request.hidden_marker = "the framework"
     return request
+
+
+def _routed(options: Map, session: Session) -> Map:
+    """A LiteLLM router's `model` is an alias for a deployment, which has options of its own."""
+    span, alias = options.span, strings.known_text(options.get("model"))
+    listed = options_of(sequences.element(options.get("model_list") or NONE, span))
+    deployments = [one for one in listed if isinstance(one, Map)]
+    found = [one for one in deployments if alias in (None, strings.known_text(one.get("model_name")))]
+    if found:
+        return mappings.merge([options, found[0].get("litellm_params") or NONE], span)
+    unseen = holes.unknown("the deployment", span, "the router's list of models is not known")
+    return replace(options, entries={**options.entries, "model": unseen}, rest=options.rest or unseen)
 
 
 def _held_turns(reference: Argument) -> Argument:

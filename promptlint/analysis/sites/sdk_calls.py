@@ -5,19 +5,32 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
-from promptlint.analysis.evaluate import expressions, positions
+from promptlint.analysis.evaluate import calls, expressions, positions
 from promptlint.analysis.evaluate.session import Session
 from promptlint.analysis.knowledge.knowledge import Knowledge, ends_with, in_package
 from promptlint.analysis.knowledge.rows import Sink
 from promptlint.analysis.libraries.prompt_templates import PromptTemplate
+from promptlint.analysis.limits import MAX_CLIENTS
 from promptlint.analysis.reach.reach import Reach
-from promptlint.analysis.request import Request
+from promptlint.analysis.request import Argument, Request
 from promptlint.analysis.requests import rows
 from promptlint.analysis.sites.site import Site, Tier
 from promptlint.analysis.values import holes, mappings
 from promptlint.analysis.values.choices import options_of
 from promptlint.analysis.values.items import per_call_item
-from promptlint.analysis.values.types import Arguments, Class, Foreign, Function, Instance, Opaque, Partial, Value
+from promptlint.analysis.values.types import (
+    Arguments,
+    Class,
+    Foreign,
+    Function,
+    Instance,
+    Lazy,
+    Opaque,
+    Partial,
+    Seq,
+    Str,
+    Value,
+)
 from promptlint.ir import nodes, shapes
 from promptlint.ir.callers import Caller
 from promptlint.ir.names import Outside
@@ -36,7 +49,9 @@ def find(file: File, reach: Reach) -> Iterator[Site]:
         if any(_may_be(row, word, mention, file, reach) for row in by_word[word] if row.reach != "message"):
             tier = Tier.SENT if word[0].isupper() else Tier.CALL
             for caller in _calls(mention, reach):
-                yield Site(caller.call, reach.index.scope_of(caller.call), tier, partial(_read, mention, caller, word))
+                decorated = caller.call.parent if isinstance(caller.call.parent, nodes.Function) else None
+                scope = reach.index.scope_for(decorated) if decorated else reach.index.scope_of(caller.call)
+                yield Site(decorated or caller.call, scope, tier, partial(_read, mention, caller, word))
 
 
 def _calls(mention: nodes.Expression, reach: Reach) -> list[Caller]:
@@ -79,7 +94,7 @@ def _plain(name: str, knowledge: Knowledge) -> str:
 def _read(mention: nodes.Expression, caller: Caller, word: str, session: Session) -> Request | None:
     call, spelled = caller.call, shapes.dotted(mention)
     at, named_at = positions.at(call, session), positions.at(mention, session)
-    owners = options_of(expressions.receiver_of(mention, named_at)) if isinstance(mention, nodes.Field) else ()
+    owners = list(options_of(expressions.receiver_of(mention, named_at))) if isinstance(mention, nodes.Field) else ()
     template = next((one for one in owners if isinstance(one, PromptTemplate)), None)
     if template and template.model is None:
         return None
@@ -87,26 +102,69 @@ def _read(mention: nodes.Expression, caller: Caller, word: str, session: Session
         callee = session.attribute(template.model, word, call.span)
     else:
         callee = expressions.evaluate(mention, named_at)
-    found = _matching_row(list(options_of(callee)), spelled, word, template is not None, session.knowledge)
-    if found is None:
-        return None
-    row, foreign = found
-    arguments = expressions.arguments_of(call, at, caller.skipped)
+    callees, arguments = list(options_of(callee)), expressions.arguments_of(call, at, caller.skipped)
+    found = _matching_rows(callees, spelled, word, template is not None, session.knowledge)
+    receiver = template.model if template else next(iter(owners), None)
+    if not found:
+        return _to_any_model(receiver, arguments, spelled, word, session)
+    row = found[0][0]
     is_at_import = at.frame.scope.parent is None and not shapes.loops_around(call)
     if is_at_import and row.reach == "agent" and not word.startswith(("run", "iter", "query")):
         arguments = holes.given_once(arguments)  # the agent is only built here
-    if word.endswith("batch") and (inputs := arguments.get(0, "inputs")):
+    is_batch = word.endswith("batch") or "prompts" in row.messages
+    if is_batch and (inputs := arguments.get(0, row.messages[-1])) and not isinstance(inputs, Str):
         arguments = replace(arguments, positional=[per_call_item(inputs, arguments.span_of(0), "input")], keywords={})
     if isinstance(given := template or (row.api == "llama-index" and arguments.get(0, "prompt")), PromptTemplate):
         arguments = _filled(given, arguments, is_piped=template is not None)
-    request = rows.build(row, word, foreign, arguments, spelled, session)
-    return request and session.library.sent(request, session)
+    if isinstance(call.parent, nodes.Function):  # it decorates the function that gives the messages
+        messages = Lazy(partial(calls.returned, session.frame(session.index.scope_for(call.parent))))
+        arguments = replace(arguments, keywords={**arguments.keywords, "messages": messages})
+    built = (rows.build(row, word, foreign, arguments, spelled, session) for row, foreign in found)
+    first, *others = [request and session.library.sent(request, session) for request in built]
+    if first and template and receiver and not found[0][1]:
+        first.model, first.unseen = Argument(receiver, call.span), (*first.unseen, "the model's object")
+        first.hidden_marker = "the model's object" * any(
+            map(session.index.mentions, session.knowledge.words["markers"])
+        )
+    return first and replace(first, others=[one for one in others if one])
+
+
+def _to_any_model(
+    receiver: Value | None, arguments: Arguments, spelled: str, word: str, session: Session
+) -> Request | None:
+    """Messages for an object that is not known yet. Its callers may show which model it is."""
+    if not (isinstance(receiver, Opaque) and receiver.pending and session.knowledge.matches("travelling-calls", word)):
+        return None
+    messages = arguments.get(0, "input")
+    if not isinstance(messages, Seq) or word.endswith("batch"):
+        return None
+    request = Request(arguments.span, spelled, "messages", unseen=("the code that sends it",))
+    request.messages, request.model = [Argument(messages, arguments.span_of(0))], Argument(receiver, arguments.span)
+    return request
 
 
 def _filled(template: PromptTemplate, arguments: Arguments, is_piped: bool) -> Arguments:
     given = arguments.get(0, "input") if is_piped else None
     variables = mappings.as_map(given, arguments.span) if given else mappings.of_keywords(arguments)
     return replace(arguments, positional=[template.filled(variables)], keywords={})
+
+
+def _matching_rows(
+    callees: list[Value], spelled: str, word: str, is_piped: bool, knowledge: Knowledge
+) -> list[tuple[Sink, Foreign | None]]:
+    """A factory may give any of several vendors' models. Of an SDK's clients, the vendor's own stands for all."""
+    found = _matching_row(callees, spelled, word, is_piped, knowledge)
+    if found is None or found[1] is None or len(callees) == 1:
+        return [found] if found else []
+    each = filter(None, (_matching_row([one], spelled, word, False, knowledge) for one in callees))
+    known = {foreign.name: (row, foreign) for row, foreign in each if foreign and row is found[0]}
+
+    def rank(name: str) -> int:
+        served = (knowledge.platforms[one] for one in name.replace("()", "").split(".") if one in knowledge.platforms)
+        return {"custom": 2, "groq": 2, "azure": 1}.get(next(served, "custom"), 0)
+
+    holds_model = found[0].api in ("langchain", "llama-index")
+    return [known[name] for name in sorted(known, key=rank)[: MAX_CLIENTS if holds_model else 1]] or [found]
 
 
 def _matching_row(
@@ -139,8 +197,10 @@ def _matching_row(
 
 def _is_model(name: str, row: Sink) -> bool:
     """Retrievers, tools, parsers and agents are invoked just as models are."""
-    if row.reach != "request" or row.api not in ("langchain", "llama-index"):
+    if row.reach != "request" or row.api not in ("langchain", "llama-index", "haystack"):
         return True
+    if row.api == "haystack":
+        return "Generator." in name
     if row.api == "llama-index":
         return ".llms." in name
     return bool(re.search(r"\.(\w*Chat\w*|init_chat_model)\.", name)) and "History" not in name

@@ -14,6 +14,7 @@ from promptlint.analysis.sites.site import Site, Tier
 from promptlint.analysis.values import holes, mappings
 from promptlint.analysis.values.types import Map, Seq, Value, force
 from promptlint.ir import nodes, shapes, writes
+from promptlint.ir.names import Outside
 from promptlint.ir.scopes import File, Scope
 
 _LISTS = (nodes.List, nodes.Spread, nodes.Conditional)
@@ -36,6 +37,11 @@ def find(file: File, reach: Reach) -> Iterator[Site]:
         if isinstance(listed := message.parent, nodes.List) and listed.items[0] is message:
             if isinstance(sent := listed.parent, nodes.Call) and knowledge.is_sender(shapes.dotted(sent.callee)):
                 yield Site(sent, file.scope_of(sent), Tier.SENT, partial(_sent, sent, listed, False))
+    for name in knowledge.words["template-formats"]:
+        for field in file.fields.get(name, ()):
+            kinds = (one.name for one in reach.names.meanings(field.owner) if isinstance(one, Outside))
+            if (call := shapes.call_of(field)) and any(knowledge.matches("chat-templates", one) for one in kinds):
+                yield Site(call, file.scope_of(call), Tier.SENT, partial(_formatted, call))
 
 
 def _given_to(record: nodes.Node, file: File) -> nodes.Call | None:
@@ -171,6 +177,8 @@ def _held_in(variable: str, message: nodes.Expression, file: File, knowledge: Kn
             return Site(call, scope, Tier.ROLE, partial(_template, call))
         if isinstance(call, nodes.Call) and knowledge.is_sender(shapes.dotted(call.callee)):
             return Site(call, scope, Tier.SENT, partial(_sent, call, whole, True))
+        if isinstance(whole.parent, nodes.Record) and "model" in shapes.entries_of(whole.parent):
+            return Site(whole, scope, Tier.ROLE, partial(_sent, whole, whole, True))
         if isinstance(shapes.statement_of(use), nodes.Return) and not isinstance(use.parent, nodes.Index | nodes.Field):
             returned = Site(whole, scope, Tier.ROLE, partial(_sent, whole, whole, True))
     return returned or Site(message, scope, Tier.ROLE, partial(_at_end, message, variable))
@@ -202,6 +210,10 @@ def _sent(site: nodes.Expression, messages: nodes.Expression, needs_system: bool
         add_siblings(request, options, session)
         if isinstance(messages.parent, nodes.Record) and "messages" in options.entries:
             request.messages = [Argument(options.entries["messages"], messages.span)]
+    elif isinstance(record := messages.parent, nodes.Record) and "model" in shapes.entries_of(record):
+        add_siblings(
+            request, mappings.as_map(session.evaluate(record), record.span), session
+        )  # a body, or a batch line
     elif isinstance(messages, nodes.List) and len(messages.items) == 1:
         request.reach = "system"  # a list of one message is part of a request, not the whole of it
     return request
@@ -245,6 +257,12 @@ def _lone(message: nodes.Expression, assumption: str, session: Session) -> Reque
     request = _request(message, Seq([session.evaluate(message)]), message, session)
     request.reach, request.assumptions = "system", (assumption,) if assumption else ()
     return request
+
+
+def _formatted(call: nodes.Call, session: Session) -> Request | None:
+    """A chat template that the code fills itself."""
+    messages = session.evaluate(call)
+    return _request(call, messages, call, session) if isinstance(messages, Seq) else None
 
 
 def _template(call: nodes.Call, session: Session) -> Request | None:
