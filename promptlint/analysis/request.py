@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from promptlint.analysis.values.holes import once_per_process, unknown
 from promptlint.analysis.values.strings import concat, to_text
-from promptlint.analysis.values.types import Foreign, Lazy, Map, Str, Value, force
+from promptlint.analysis.values.types import Foreign, Lazy, Map, Pending, Str, Value, force
 from promptlint.model.layout import Marker
 from promptlint.model.spans import Span
 
@@ -29,6 +29,7 @@ class Request:
     model: Argument | None = None
     client: Foreign | None = None  # the library's object or function that is called
     cache_created: Span | None = None
+    pending: list[Pending] = field(default_factory=list)  # callers to ask, though no text waits for them
     options: Map | None = None  # all its arguments
     api: str = ""
     platform: str = ""

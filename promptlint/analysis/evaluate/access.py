@@ -93,7 +93,8 @@ def _reached(owner: Opaque, name: str, label: str, span: Span, session: Session)
         return knowledge.named(changed(holes.part_of(owner, label, span), setting=name), name, span)
     if knowledge.is_stable(name):
         return knowledge.declared(holes.forget(owner, label, span, "its name suggests that it is stable"), name, span)
-    if not owner.by_name or knowledge.matches("content-fields", name):
+    is_found = owner.kind is Kind.RETRIEVAL and not owner.is_guess  # any part of a search's result changes with it
+    if not owner.by_name or is_found or knowledge.matches("content-fields", name):
         if knowledge.kind_of_name(name) is Kind.HISTORY:
             return changed(holes.derive(owner, label), kind=Kind.HISTORY)
         return changed(holes.derive(owner, label), rewrite=owner.rewrite if owner.is_turn else None)

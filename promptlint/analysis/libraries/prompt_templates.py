@@ -45,7 +45,7 @@ class PromptTemplate(Modelled):
     given: Map
     session: Session
     model: Value | None = None
-    takes_input: bool = True  # else earlier steps of a chain give all its variables
+    steps: Map | None = None  # ahead of it in a chain, each to work out one variable
     varies = True
 
     def method(self, name: str, arguments: Arguments) -> Value | None:
@@ -65,7 +65,10 @@ class PromptTemplate(Modelled):
     def filled(self, variables: Map) -> Value:
         span = variables.span
         given = {name: Lazy(partial(self._called, entry, span)) for name, entry in self.given.entries.items()}
-        variables = mappings.merge([replace(self.given, entries=given), variables if self.takes_input else NONE], span)
+        if self.steps:
+            steps = self.steps.entries.items()
+            variables = Map({key: Lazy(partial(_step, str(key), one, self.session, span)) for key, one in steps}, span)
+        variables = mappings.merge([replace(self.given, entries=given), variables], span)
         if isinstance(self.template, Seq):
             return sequences.map_items(self.template, lambda item: self._message(item, variables), span)
         return self._text(self.template, variables)
@@ -144,11 +147,8 @@ def _message(role: Value, content: Value, span: Span) -> Map:
 
 def joined(left: Value, right: Value, span: Span) -> Value:
     """`prompt | model`, or `prompt + more`."""
-    if isinstance(left, Map) and isinstance(right, PromptTemplate):  # steps that each work out one variable
-        steps = {
-            name: Lazy(partial(_step, str(name), step, right.session, span)) for name, step in left.entries.items()
-        }
-        return replace(right, given=mappings.merge([right.given, Map({**steps}, span)], span), takes_input=False)
+    if isinstance(left, Map) and isinstance(right, PromptTemplate):
+        return replace(right, steps=left)
     if not isinstance(left, PromptTemplate):
         return right
     if left.model is not None:

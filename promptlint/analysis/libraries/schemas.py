@@ -28,7 +28,7 @@ def of_definition(scope: Scope, session: Session, around: tuple[Scope, ...] = ()
         name: Lazy(partial(_property, *found, session, (*around, scope))) for name, found in shown.items()
     }
     entries |= {"type": strings.literal("object", span), "properties": Map(properties, span)}
-    if required := [strings.literal(name, span) for name, (_, one) in shown.items() if _is_required(one)]:
+    if required := [strings.literal(name, span) for name, found in shown.items() if _is_required(_default(*found))]:
         entries["required"] = Seq(required)
     return Map(entries, span)
 
@@ -39,18 +39,23 @@ def _is_hidden(field: nodes.Parameter, session: Session) -> bool:
     return is_injected or field.name.startswith("_") or field.kind.startswith("rest")
 
 
-def _is_required(field: nodes.Parameter) -> bool:
-    return field.default is None or (
-        isinstance(field.default, nodes.Call)
-        and shapes.entries_of(field.default).keys().isdisjoint(("default", "default_factory"))
-        and all(isinstance(one, nodes.Unknown) for one in field.default.positional)
-    )
+def _default(owner: Scope, field: nodes.Parameter) -> nodes.Expression | None:
+    stores = (one.value for one in owner.bindings.get(field.name, ()) if isinstance(one, nodes.Assign))
+    return field.default or (next(stores, None) if owner.is_class else None)
+
+
+def _is_required(default: nodes.Expression | None) -> bool:
+    """`Field(...)` describes a field, and need not give it a value."""
+    if not isinstance(default, nodes.Call):
+        return default is None
+    is_named = not shapes.entries_of(default).keys().isdisjoint(("default", "default_factory"))
+    return not is_named and all(isinstance(one, nodes.Unknown) for one in default.positional)
 
 
 def _property(owner: Scope, field: nodes.Parameter, session: Session, around: tuple[Scope, ...]) -> Value:
     schema = _of_type(field.type, owner, field.span, session, around)
-    for extra in filter(None, (field.default, *field.decorators)):
-        is_text = isinstance(extra, nodes.Literal | nodes.Interpolation) and extra is not field.default
+    for extra in filter(None, (default := _default(owner, field), *field.decorators)):
+        is_text = isinstance(extra, nodes.Literal | nodes.Interpolation) and extra is not default
         if node := extra if is_text else shapes.entries_of(extra).get("description"):
             description = at_definition(session.evaluate(node), owner)
             return Map({**schema.entries, "description": description}, field.span, spans={"description": node.span})

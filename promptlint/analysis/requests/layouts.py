@@ -13,7 +13,7 @@ from promptlint.analysis.requests.needs import Need
 from promptlint.analysis.requests.variants import Variants
 from promptlint.analysis.values import holes, mappings, strings
 from promptlint.analysis.values.choices import is_none
-from promptlint.analysis.values.types import NONE, Const, Map, Pending, Value, force
+from promptlint.analysis.values.types import NONE, Const, Map, Value, force
 from promptlint.ir.scopes import Scope
 from promptlint.model.layout import Block, Confidence, Kind, Layout
 from promptlint.model.spans import Span
@@ -33,7 +33,7 @@ class Built(NamedTuple):
 
 def build(first: Request, session: Session, asked_before: int = 0) -> Built:
     layouts: dict[Layout, None] = {}
-    pending: list[tuple[Need, Pending]] = []
+    pending = [(Need.VALUE, one) for one in first.pending]
     requests = [(request, Variants()) for request in (first, *first.others)]
     for request, variants in (pair for pair in requests for _ in pair[1]):
         session.step()

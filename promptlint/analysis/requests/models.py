@@ -69,7 +69,7 @@ def _name(value: Value, target: Target, request: Request, reader: Reader, depth:
         return _name(held, target, request, reader, depth - 1) if held and depth else None
 
     session = reader.session
-    match value := reader.picked(_likely(value, _vendor(request, target), reader)):
+    match value := reader.picked(_likely(value, (_vendor(request, target), _by_api(request)), reader)):
         case Str():
             return _spelled(value, inner, reader)
         case Instance():
@@ -132,18 +132,23 @@ def _built_in(made: Foreign, settings: Map, reader: Reader) -> Value:
 def _vendor(request: Request, target: Target) -> str:
     """The word list of the only models that the client can be sent to, if there is one."""
     if target.platform in ("", "azure", "vertex") or request.api == "gemini":
-        return f"{request.api.partition('-')[0]}-models"
+        return _by_api(request)
     return f"{target.platform}-models"
 
 
-def _likely(model: Value, vendor: str, reader: Reader) -> Value:
+def _by_api(request: Request) -> str:
+    return f"{request.api.partition('-')[0]}-models"
+
+
+def _likely(model: Value, vendors: tuple[str, ...], reader: Reader) -> Value:
     """Without the options that are no names. A table of each vendor's model feeds each client only its own."""
     if not isinstance(model, Choice):
         return model
     knowledge = reader.session.knowledge
     texts = {one: strings.known_text(one.default if isinstance(one, Opaque) else one) for one in options_of(model)}
     kept = {one: text for one, text in texts.items() if not is_none(one) and (text is None or len(text.split()) == 1)}
-    if vendor in knowledge.words and any(knowledge.matches(vendor, text or "") for text in kept.values()):
+    vendor = next((one for one in vendors if one in knowledge.words), "")
+    if vendor and any(knowledge.matches(vendor, text or "") for text in kept.values()):
         # A name with a slash goes through a router.
         kept = {one: text for one, text in kept.items() if not text or "/" in text or knowledge.matches(vendor, text)}
     return keep_options(model, kept.__contains__) or NONE

@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 from promptlint.analysis.evaluate import expressions, inference
 from promptlint.analysis.evaluate.conditions import Condition
+from promptlint.analysis.evaluate.frames import At
 from promptlint.analysis.values import holes
 from promptlint.analysis.values.mappings import Lookup
-from promptlint.analysis.values.types import Choice, Opaque, Pending, Repeat, Seq, Splice, Value
+from promptlint.analysis.values.types import Choice, Function, Opaque, Pending, Repeat, Seq, Splice, Value
 from promptlint.ir import nodes, shapes
 from promptlint.ir.names import iterated_by
 from promptlint.model.layout import Kind, Volatility
@@ -50,15 +51,19 @@ def _picks(value: object, is_repeated: bool) -> Iterator[tuple[Hashable, Pick]]:
         case Repeat():
             yield from _picks(value.body, is_repeated=True)
         case Opaque() if value.kind in (Kind.RETRIEVAL, Kind.UNKNOWN):  # they may be the result of a search
-            if (found := _traced(value)).kind is Kind.RETRIEVAL and not found.by_name:
+            if (found := _traced(value)).kind is Kind.RETRIEVAL and not found.is_guess:
                 yield value, Pick(value.span, [found], 0)
         case Choice(key=key):
             ways = 0 if is_repeated else len(value.options)
-            if isinstance(key, Lookup):
+            if isinstance(key, Lookup) and isinstance(test := key.by, Function):  # `filter(test, tools)`
+                bodies = [one.value for one in test.scope.returns if one.value and test.closure]
+                inputs = (_inputs(body, test.closure, *test.scope.bindings) for body in bodies)
+                yield key.span, Pick(key.span, [one for some in inputs for one in some], 0)
+            elif isinstance(key, Lookup):
                 yield key, Pick(key.span, list(holes.inside(key.by)), ways)
             elif isinstance(key, Condition):
                 item = _item_of(key)
-                yield (key.test, item), Pick(key.test.span, list(_inputs(key.test, key, item)), 0 if item else ways)
+                yield (key.test, item), Pick(key.test.span, list(_inputs(key.test, key.at, item)), 0 if item else ways)
             for option in value.options:
                 yield from _picks(option, is_repeated)
 
@@ -71,14 +76,14 @@ def _item_of(condition: Condition) -> str:
     return frame.scope.positional[0] if frame.arguments and iterated_by(frame.scope) and frame.scope.positional else ""
 
 
-def _inputs(node: nodes.Node, condition: Condition, item: str) -> Iterator[Opaque]:
+def _inputs(node: nodes.Node, at: At, *own: str) -> Iterator[Opaque]:
     """What a test reads, besides the tool that it is about."""
     if isinstance(node, nodes.Name | nodes.Field | nodes.Index) and not shapes.call_of(node):
-        if shapes.dotted(node).partition(".")[0] != shapes.plain(item):
-            yield from holes.inside(expressions.evaluate(node, condition.at))
+        if shapes.dotted(node).partition(".")[0] not in map(shapes.plain, own):
+            yield from holes.inside(expressions.evaluate(node, at))
     elif not isinstance(node, nodes.Closure):
         for child in shapes.children(node):
-            yield from _inputs(child, condition, item)
+            yield from _inputs(child, at, *own)
 
 
 def _traced(value: Opaque) -> Opaque:

@@ -82,6 +82,7 @@ def _evaluate(site: Site, session: Session) -> Attempt:
         built.pending.setdefault(top, Asked(Need.SETTING, set()))
     assumptions = tuple(link.caller.assumption for link in session.chain if link.caller.assumption)
     facts = reads.so_far() if kept and request.reach in ("request", "agent") else []
+    is_cache_shared = request.cache_created and repetition.shares_cache(way, session)
     finished = [
         replace(
             layout,
@@ -89,6 +90,7 @@ def _evaluate(site: Site, session: Session) -> Attempt:
             doubts=(*layout.doubts, *assumptions),
             repeats="" if repeats == "once" and request.reach != "request" else repeats,
             fan_out=fan_out,
+            cache_created=layout.cache_created if not is_cache_shared else None,
             hidden_marker=markers.hidden(layout, kept, site.scope.named, facts, session),
         )
         for layout in kept

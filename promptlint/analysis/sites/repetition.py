@@ -4,6 +4,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal
 
 from promptlint.analysis.evaluate.session import Session
+from promptlint.analysis.requests import cache_objects
+from promptlint.analysis.values.choices import options_of
 from promptlint.analysis.values.types import Const, Opaque
 from promptlint.ir import nodes, shapes
 from promptlint.ir.names import Outside, iterated_by
@@ -39,6 +41,24 @@ def _is_retry(loop: nodes.Loop, session: Session) -> bool:
         return True
     attempts = [one for one in loop.body if isinstance(one, nodes.Try) and one.body]
     return any(isinstance(one.body[-1], nodes.Return | nodes.Break) for one in attempts)
+
+
+def shares_cache(way: Sequence[nodes.Node], session: Session) -> bool:
+    """Whether a function on the way hands the cache that it makes to several requests."""
+    for call in (node for node in way if isinstance(node, nodes.Call)):
+        scope, held, users = session.index.scope_of(call).named, set[str](), list[nodes.Call]()
+        for statement in shapes.statements_in(scope.node.body):
+            found = [one for part in shapes.children(statement) for one in shapes.walk(part)]
+            reads = [one for one in found if isinstance(one, nodes.Name) and one.name in held]
+            around = {one for read in reads for one in _outwards(read, session) if isinstance(one, nodes.Call)}
+            sending = [one for one in around if shapes.dotted(one) == shapes.dotted(call)]
+            users += sending
+            if isinstance(statement, nodes.Assign) and isinstance(statement.target, nodes.Name) and not sending:
+                if reads or any(map(cache_objects.making, options_of(session.evaluate(statement.value)))):
+                    held.add(statement.target.name)
+        if len(users) > 1 or any(iterated_by(session.index.scope_of(one)) for one in users):
+            return True
+    return False
 
 
 def fan_out(way: Sequence[nodes.Node], session: Session) -> FanOut | None:

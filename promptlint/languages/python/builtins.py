@@ -158,7 +158,7 @@ def _filtered(items: Value, test: Value, span: Span) -> Value:
         answer = logic.truth(item) if is_none(test) else None
         if answer is None:
             present = sequences.truthy(item) if is_none(test) else item
-            return sequences.as_seq(choose([Seq([present]), Seq()]))
+            return sequences.as_seq(choose([Seq([present]), Seq()], mappings.Lookup(span, (id(item),), test, span)))
         return Seq([item] if answer else [])
 
     return sequences.map_items(items, kept, span)

@@ -213,11 +213,12 @@ class _Statements(Expressions):
 
     def _class(self, node: ast.ClassDef) -> None:
         fields = [
-            nodes.Parameter(span, one.target.id, None, annotations.lower(one.annotation, span))
+            nodes.Parameter(span, one.target.id, None, annotations.lower(one.annotation, span), decorators=extras)
             for one in node.body
             if type(one) is ast.AnnAssign and type(one.target) is ast.Name
             if not annotations.dotted(one.annotation).endswith("ClassVar")
             for span in [self.span(one.target)]
+            for extras in [tuple(map(self.expression, annotations.extras(one.annotation)))]
         ]
         bases = tuple(self.expression(one.value if isinstance(one, ast.Subscript) else one) for one in node.bases)
         decorators = tuple(map(self.expression, node.decorator_list))
