@@ -33,7 +33,7 @@ class Built(NamedTuple):
 
 def build(first: Request, session: Session, asked_before: int = 0) -> Built:
     layouts: dict[Layout, None] = {}
-    pending = [(Need.VALUE, one) for one in first.pending]
+    pending: list[tuple[Need, Pending]] = []
     requests = [(request, Variants()) for request in (first, *first.others)]
     for request, variants in (pair for pair in requests for _ in pair[1]):
         session.step()
@@ -48,7 +48,7 @@ def build(first: Request, session: Session, asked_before: int = 0) -> Built:
             more = holes.inside(request.options.rest or NONE) if request.options else ()
             scopes = (*target.pending, *(scope for hole in more for scope in hole.pending), *reader.tools_pending)
             pending += [(Need.SETTING, scope) for scope in scopes]
-    asked: dict[Scope, Asked] = {}
+    asked = {scope: Asked(Need.VALUE, {name}) for scope, name in first.pending}
     for need, (scope, name) in sorted(pending, key=lambda entry: entry[0]):
         if asked.setdefault(scope, Asked(need, set())).need is need:
             asked[scope].names.add(name)
