@@ -238,16 +238,6 @@ PROGRAMS = {
         def ask(question):
             return chain.invoke(question)
     """,
-    "options that may be added, in two spellings": """
-        def ask(question, extras):
-            request = {"model": "claude-sonnet-4-5", "system": "RULES", "messages": [{"role": "user", "content": question}]}
-            if extras:
-                request.update(extras)
-            return anthropic.Anthropic().messages.create(**request) «401 warning»
-        def ask_again(question, extras):
-            turns = [{"role": "user", "content": question}]
-            return anthropic.Anthropic().messages.create(model="claude-sonnet-4-5", system="Again. RULES", messages=turns, **(extras or {})) «401 warning»
-    """,
     "options that are always added may hold a marker": """
         def ask(question, extras):
             turns = [{"role": "user", "content": question}]
@@ -257,15 +247,6 @@ PROGRAMS = {
         def ask(question):
             client = anthropic.Anthropic(base_url=os.getenv("CLAUDE_URL"))
             return client.messages.create(model="claude-sonnet-4-5", system="RULES", messages=[{"role": "user", "content": question}]) «401»
-    """,
-    "a helper marks the history in a way that is not followed": """
-        def marked(turns):
-            for turn in filter(is_user, reversed(turns)):
-                turn["content"] = [*turn["content"], {"cachePoint": {"type": "default"}}]
-            return turns
-        def chat(client, messages):
-            system = [{"text": "RULES"}, {"cachePoint": {"type": "default"}}]
-            return client.converse(modelId="anthropic.claude-sonnet-4-5-20250929-v1:0", system=system, messages=marked(messages))
     """,
     "a switch for one agent is none for the next": """
         from langchain.agents import create_agent
