@@ -13,7 +13,7 @@ from promptlint.analysis.requests.needs import Need
 from promptlint.analysis.requests.variants import Variants
 from promptlint.analysis.values import holes, mappings, strings
 from promptlint.analysis.values.choices import is_none
-from promptlint.analysis.values.types import NONE, Const, Map, Value, force
+from promptlint.analysis.values.types import NONE, Const, Map, Pending, Value, force
 from promptlint.ir.scopes import Scope
 from promptlint.model.layout import Block, Confidence, Kind, Layout
 from promptlint.model.spans import Span
