@@ -39,7 +39,8 @@ export async function answer(question: string) {
 """,
     "joined": ANTHROPIC
     + """
-function build({ now, tone = "Be kind." }: { now: Date; tone?: string }) {
+function build({ tone = "Be kind." }: { tone?: string }) {
+  const now = new Date();
   return [
     "You help the customers of a shop.",
     `Current time: ${now.toISOString()}`,
@@ -52,7 +53,7 @@ export const answer = (question: string) =>
   client.messages.create({
     model: "claude-sonnet-4-5",
     max_tokens: 100,
-    system: [{ type: "text", text: build({ now: new Date() }), cache_control: { type: "ephemeral" } }],
+    system: [{ type: "text", text: build({}), cache_control: { type: "ephemeral" } }],
     messages: [{ role: "user", content: question }],
   });
 """,
@@ -86,12 +87,6 @@ export async function answer(question: string) {
 export async function answer(question: string) {
   const request = { model: "claude-sonnet-4-5", max_tokens: 100, system: [{ type: "text" as const, text: RULES }] };
   return client.messages.create({ ...request, messages: [{ role: "user", content: question }] });
-}
-""",
-    "ai-sdk-system": AI
-    + """
-export async function answer(question: string) {
-  return generateText({ model: anthropic("claude-sonnet-4-5"), system: RULES, prompt: question });
 }
 """,
     "ai-sdk-messages": AI
