@@ -49,13 +49,14 @@ function build({ tone = "Be kind." }: { tone?: string }) {
   ].join("\\n");
 }
 
-export const answer = (question: string) =>
-  client.messages.create({
+export const answer = (question: string) => {
+  return client.messages.create({
     model: "claude-sonnet-4-5",
     max_tokens: 100,
     system: [{ type: "text", text: build({}), cache_control: { type: "ephemeral" } }],
     messages: [{ role: "user", content: question }],
   });
+};
 """,
     "ai-sdk": AI
     + """

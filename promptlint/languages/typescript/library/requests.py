@@ -23,6 +23,7 @@ from promptlint.analysis.values.types import (
     Value,
     force,
 )
+from promptlint.model.layout import Kind
 from promptlint.model.spans import Span
 
 _OPTION_KEYS = ("providerOptions", "experimental_providerMetadata", "providerMetadata")
@@ -128,7 +129,7 @@ def _tools(table: Value, span: Span) -> Value:
         kept: dict[Key, Value | Lazy] = {
             key: tool.entries[key] for key in ("description", *_OPTION_KEYS) if key in tool.entries
         }
-        schema = holes.unknown("its schema", tool.span, "a library builds it")
+        schema = holes.source(Kind.CONFIG, "its schema", tool.span)
         return replace(tool, entries={"name": name, **kept}, rest=schema)
 
     return each_option(

@@ -3,7 +3,16 @@
 from tree_sitter import Node
 
 from promptlint.ir import nodes as ir
-from promptlint.languages.typescript.lowering import blocks, exports, loops, operators, patterns, switches, variables
+from promptlint.languages.typescript.lowering import (
+    blocks,
+    completions,
+    exports,
+    loops,
+    operators,
+    patterns,
+    switches,
+    variables,
+)
 from promptlint.languages.typescript.lowering.context import Lowering, StatementHandlers
 from promptlint.languages.typescript.parsing import bare, children, part
 from promptlint.model.spans import Span
@@ -27,7 +36,7 @@ def _effect(lowering: Lowering, written: Node) -> None:
         lowering.statement(node)
     elif kind != "call_expression" or not loops.for_each(lowering, node, _effect):
         if not isinstance(value := lowering.expression(written), ir.Name | ir.Constant | ir.Literal):
-            lowering.out.append(_as_statement(lowering.span(written), value))
+            lowering.out += (_as_statement(lowering.span(written), value), *completions.after(lowering, value))
 
 
 def _as_statement(span: Span, value: ir.Expression) -> ir.Statement:
