@@ -10,8 +10,8 @@ from promptlint.analysis.libraries import roles
 from promptlint.analysis.protocols import Session
 from promptlint.analysis.requests import selection, surroundings, tools
 from promptlint.analysis.requests.variants import Variants
-from promptlint.analysis.values import clocks, holes, logic, strings
-from promptlint.analysis.values.choices import is_none
+from promptlint.analysis.values import clocks, holes, logic, sequences, strings
+from promptlint.analysis.values.choices import is_none, options_of
 from promptlint.analysis.values.types import (
     NONE,
     Choice,
@@ -297,11 +297,20 @@ class Reader:
                 ]
             )
             whole = holes.summary(known, "a message", span)
-            return self._run(whole if whole.kind is Kind.HISTORY else holes.forget(whole, "a message", span), span)
+            self._run(whole if whole.kind is Kind.HISTORY else holes.forget(whole, "a message", span), span)
+            return self._mark(self._marker_within(value.get(key) if key else None) or self.marker(value))
         self._begin(role, value.span)
         self._content(value.get(key) or NONE, value.span_of(key))
         marker = self.marker(value)
         return self._mark(marker and marker._replace(on_message=True))
+
+    def _marker_within(self, content: Value | None) -> Marker | None:
+        """On a block of a turn that is otherwise not known."""
+        content = content and self.picked(content)
+        if not isinstance(content, Seq) or not content.parts:
+            return None
+        blocks = options_of(sequences.element(content, self.blocks[-1].span))
+        return next(filter(None, (self.marker(block) for block in blocks if isinstance(block, Map))), None)
 
     def _content(self, value: Value, span: Span) -> None:
         self._each(value, span, lambda item: self._block(item, span))

@@ -2,11 +2,10 @@
 
 import json
 import posixpath
-import re
 from dataclasses import replace
 from typing import Literal
 
-from promptlint.analysis.libraries import regexes
+from promptlint.analysis.libraries import commands, regexes
 from promptlint.analysis.limits import MAX_WEIGHT
 from promptlint.analysis.protocols import Session
 from promptlint.analysis.templates import files
@@ -43,8 +42,6 @@ _SAME = frozenset(
     | {"asgiref.sync.sync_to_async", "asgiref.sync.async_to_sync"}
 )
 _IN_THREADS = frozenset({"to_thread", "run_sync", "run_in_threadpool"})
-_WORKING_TREE = re.compile(r"git (?:status|diff)\b")
-_DATE_ONLY = re.compile(r"^date\b")
 
 
 def constant(qualified: str, span: Span, session: Session) -> Value | None:
@@ -64,7 +61,7 @@ def constant(qualified: str, span: Span, session: Session) -> Value | None:
 def call(qualified: str, arguments: Arguments, session: Session) -> Value | None:
     package, name = qualified.partition(".")[0], qualified.rpartition(".")[2]
     if package == "subprocess" or qualified == "os.popen":
-        return _command_output(arguments)
+        return commands.output(arguments.get(0, "args") or NONE, arguments)
     if package == "time" and session.knowledge.call_source(qualified):
         clock, given = holes.source(Kind.CLOCK, arguments.label, arguments.span), arguments.get(name == "strftime")
         if given and not clocks.is_clock(given):
@@ -157,20 +154,6 @@ def _standard(qualified: str, package: str, name: str, arguments: Arguments, ses
         case "indent" | "fill" | "shorten" | "escape" | "pformat" | "Markup" | "gettext" | "gettext_lazy" if is_seen:
             return strings.to_text(first, span)
     return replace(holes.summary(first, label, span), label=label)
-
-
-def _command_output(arguments: Arguments) -> Value | None:
-    command = arguments.get(0, "args") or NONE
-    words = command.items if isinstance(command, Seq) else [command]
-    text = " ".join(strings.known_text(word) or "?" for word in words or ())
-    if state := _WORKING_TREE.match(text):
-        why = f"`{state[0]}` gives the state of the repository"
-        output = holes.source(Kind.RETRIEVAL, arguments.label, arguments.span, why)
-        return replace(output, assumption="the repository changes between requests")
-    if not _DATE_ONLY.match(text):
-        return None
-    clock = holes.source(Kind.CLOCK, arguments.label, arguments.span)
-    return clocks.formatted(clock, text.partition("+")[2]) if "+" in text else clock
 
 
 def _is_modelled(qualified: str, package: str, name: str, session: Session) -> bool:

@@ -4,6 +4,7 @@ import posixpath
 from collections.abc import Iterable, Mapping
 from itertools import chain
 
+from promptlint.config.tables import load_table
 from promptlint.ir.language import Package
 from promptlint.ir.nodes import DEFAULT_EXPORT, Module
 from promptlint.languages.typescript import manifests
@@ -14,6 +15,7 @@ from promptlint.workspace.project import Project
 
 SUFFIXES = (".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs")
 GLOBAL = "globalThis"
+_GLOBALS = frozenset(load_table("typescript")["words"]["globals"])
 _DECLARATIONS = (".d.ts", ".d.mts", ".d.cts")
 # A default import has no name of its own, and rules know these classes by theirs.
 _DEFAULT_CLASSES = {
@@ -55,7 +57,10 @@ class TypeScriptSyntax:
         return f"{name}.{member}" if member else name
 
     def builtin_name(self, name: str, wildcards: tuple[str, ...]) -> str | None:
-        return name if name in (GLOBAL, "process") else f"{GLOBAL}.{name}"
+        """Any other name is that of a type, which is gone when the code runs."""
+        if name in (GLOBAL, "process"):
+            return name
+        return f"{GLOBAL}.{name}" if name in _GLOBALS or name.startswith("<") else None
 
 
 SYNTAX = TypeScriptSyntax()

@@ -7,6 +7,7 @@ from promptlint.analysis.values.choices import is_none
 from promptlint.analysis.values.types import (
     NONE,
     Arguments,
+    Class,
     Const,
     FilePath,
     Function,
@@ -78,6 +79,9 @@ class TypeScriptLibrary(Library):
     def field(self, owner: Value, name: str, span: Span, session: Session) -> Value | None:
         if is_none(owner):
             return NONE
+        if isinstance(owner, Class) and (found := session.names.methods(owner.scope, name)):
+            is_getter = found[-1].is_function and found[-1].function.kind == "getter"
+            return session.call(Function(found[-1], None, owner), Arguments(span, label=name)) if is_getter else None
         if name == "length" or (name == "size" and not (isinstance(owner, Map) and name in owner.entries)):
             return primitives.length(owner, span)
         if isinstance(owner, Opaque):
@@ -87,7 +91,9 @@ class TypeScriptLibrary(Library):
     def mutate(self, container: Value, name: str, arguments: Arguments, session: Session) -> Value:
         if isinstance(container, Opaque) and clocks.is_clock(container):
             return dates.member(container, name, session)
-        return (records.mutated if isinstance(container, Map) else arrays.mutated)(container, name, arguments)
+        if isinstance(container, Map):
+            return records.mutated(container, name, arguments)
+        return arrays.mutated(container, name, arguments, session)
 
     def operator(
         self, operator: str, left: Value, right: Value, spans: tuple[Span, Span], session: Session

@@ -11,6 +11,7 @@ from promptlint.analysis.values.types import (
     Arguments,
     Choice,
     Const,
+    Function,
     Map,
     Opaque,
     Repeat,
@@ -25,7 +26,7 @@ from promptlint.model.layout import Kind, Rewrite
 from promptlint.model.spans import Span
 
 _AS_FOR_ANY_ARRAY = frozenset({"map", "flatMap", "reduce", "entries"})
-_SAME_ITEMS = frozenset({"sort", "toSorted", "reverse", "toReversed", "flat", "values", "toArray"})
+_SAME_ITEMS = frozenset({"reverse", "toReversed", "flat", "values", "toArray"})
 
 
 def method(items: Seq, name: str, arguments: Arguments, session: Session) -> Value | None:
@@ -48,7 +49,7 @@ def method(items: Seq, name: str, arguments: Arguments, session: Session) -> Val
         case "flat":
             return sequences.map_items(items, _flattened, span)
         case "sort" | "toSorted" | "reverse" | "toReversed" | "add":
-            return mutated(items, name, arguments)
+            return mutated(items, name, arguments, session)
         case "values" | "keys" | "toArray":
             return items
         case "entries":
@@ -68,6 +69,8 @@ def of_unknown(items: Opaque, name: str, arguments: Arguments, session: Session)
     span, first = arguments.span, arguments.get(0) if name in ("filter", "find", "findLast", "concat", "at") else None
     if name in _AS_FOR_ANY_ARRAY or (name == "concat" and not isinstance(first, Str)):
         return method(sequences.as_seq(items), name, arguments, session)
+    if name in ("sort", "toSorted"):
+        return _sorted(items, arguments, session)
     if name == "join" or (name in _SAME_ITEMS and not items.by_name):
         return changed(holes.derive(items), rewrite=items.rewrite)
     if name in ("at", "pop", "shift"):
@@ -80,7 +83,7 @@ def of_unknown(items: Opaque, name: str, arguments: Arguments, session: Session)
     return items if name == "filter" else item
 
 
-def mutated(container: Value, name: str, arguments: Arguments) -> Value:
+def mutated(container: Value, name: str, arguments: Arguments, session: Session) -> Value:
     if not isinstance(container, Seq | Opaque):
         return container
     span, is_list = arguments.span, isinstance(container, Seq)
@@ -100,7 +103,7 @@ def mutated(container: Value, name: str, arguments: Arguments) -> Value:
             if is_known:
                 return container.with_parts(container.parts[:-1] if name == "pop" else container.parts[1:])
         case "sort" | "toSorted":
-            return sequences.in_order(container, plain=not arguments.positional)
+            return _sorted(container, arguments, session)
         case "reverse" | "toReversed" if isinstance(container, Seq):
             return container.with_parts(container.parts[::-1])
         case "clear" if is_list:
@@ -125,6 +128,16 @@ def distinct(items: Value) -> Value:
 
 def _given(arguments: Arguments, start: int = 0) -> Seq:
     return Seq([*arguments.values[start:], *sequences.as_seq(arguments.more_positional or NONE).parts])
+
+
+def _sorted(items: Value, arguments: Arguments, session: Session) -> Value:
+    """`sort(() => Math.random() - 0.5)` shuffles."""
+    compare = arguments.get(0)
+    if isinstance(compare, Function) and not compare.scope.positional:
+        answer = session.call(compare, Arguments(arguments.span))
+        if isinstance(answer, Opaque) and answer.kind is Kind.RANDOM:
+            return Seq(sequences.as_seq(items).parts, answer)
+    return sequences.in_order(items, plain=compare is None)
 
 
 def _spliced(items: Seq, arguments: Arguments) -> Seq:
@@ -163,7 +176,12 @@ def _filtered(items: Seq, test: Value, span: Span, session: Session) -> Seq:
             item = item.parts[0]
         if isinstance(item, Choice):
             return choose([kept(option, index) for option in item.options], item.key, item.locales)
-        answer = primitives.truth(session.call(test, Arguments(span, [item, index, items])))
+        return kept_if(session.call(test, Arguments(span, [item, index, items])), item)
+
+    def kept_if(result: Value, item: Value) -> Value:
+        if isinstance(result, Choice):
+            return choose([kept_if(option, item) for option in result.options], result.key)
+        answer = primitives.truth(result)
         return choose([Seq([item]), Seq()]) if answer is None else Seq([item] if answer else [])
 
     return sequences.map_items(items, lambda item: sequences.as_seq(kept(item, number())), span)

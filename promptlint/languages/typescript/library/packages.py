@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from promptlint.analysis.libraries import template_engines
+from promptlint.analysis.libraries import commands, template_engines
 from promptlint.analysis.protocols import Session
 from promptlint.analysis.templates import files, mustache, unseen
 from promptlint.analysis.values import defaults, holes, mappings, strings
@@ -44,6 +44,8 @@ def call(qualified: str, arguments: Arguments, session: Session) -> Value | None
             return template_engines.render(first(), variables, {}, None, session, span)
         case "yaml" | "js-yaml", "parse" | "load" | "safeLoad":
             return files.parsed(first(), "yaml", span, session)
+        case "child_process", "execSync":
+            return commands.output(first(), arguments)
         case "react", "useState":
             state = holes.unknown("the state", span, "the component's setter changes it")
             start = first() if isinstance(first(), Str) else NONE

@@ -1,6 +1,6 @@
 """What the packages for Node make of a call's options before a provider sees them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from promptlint.analysis.protocols import Session
@@ -35,6 +35,7 @@ _MARKERS = {
     "openrouter": (("openrouter", "anthropic"), *_CACHE_CONTROL),
     "bedrock": (("bedrock", "amazonBedrock"), ("cachePoint",), "cachePoint"),
 }
+_DEEPEST_SCHEMA = 8
 _HOOKS = ("prepareStep", "experimental_prepareStep", "prepareCall", "inputProcessors")
 
 
@@ -130,11 +131,26 @@ def _tools(table: Value, span: Span) -> Value:
             key: tool.entries[key] for key in ("description", *_OPTION_KEYS) if key in tool.entries
         }
         schema = holes.source(Kind.CONFIG, "its schema", tool.span)
-        return replace(tool, entries={"name": name, **kept}, rest=schema)
+        given = tool.get("inputSchema") or tool.get("parameters") or NONE
+        words = Seq(list(_descriptions(given, _DEEPEST_SCHEMA)))
+        return replace(tool, entries={"name": name, **kept, **({"fields": words} if words.parts else {})}, rest=schema)
 
     return each_option(
         table, lambda one: sequences.map_items(mappings.items(one), described, span) if isinstance(one, Map) else one
     )
+
+
+def _descriptions(schema: Value, depth: int) -> Iterator[Value]:
+    """What `.describe(...)` is given, anywhere in a Zod schema."""
+    if isinstance(schema, Map) and depth:
+        for entry in schema.entries.values():
+            yield from _descriptions(force(entry), depth - 1)
+    elif isinstance(schema, Opaque) and schema.foreign and depth:
+        for name, call in schema.foreign.calls():
+            if name.endswith(".describe"):
+                yield from call.values
+            elif name.endswith((".object", ".array", ".extend")):
+                yield from _descriptions(call.get(0) or NONE, depth - 1)
 
 
 def _with_markers(value: Value, platform: str) -> Value:

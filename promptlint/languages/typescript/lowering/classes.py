@@ -161,6 +161,17 @@ def _class_expression(lowering: Lowering, node: Node) -> ir.Expression:
     return ir.Name(lowered.span, lowered.name)
 
 
+def _interface(lowering: Lowering, node: Node) -> None:
+    """One with methods leads to the classes that implement it. Any other only describes a record."""
+    name, span = lowering.text(part(node, "name")), lowering.span(node)
+    written = [one for one in children(part(node, "body")) if one.type == "method_signature" and not one.has_error]
+    if written and lowering.scope.owner(name) is None:
+        methods = (
+            functions.function(lowering, one, lowering.word(part(one, "name")), is_method=True) for one in written
+        )
+        lowering.out.append(ir.Class(span, lowering.scope.declare(name), (), tuple(methods)))
+
+
 def _enum(lowering: Lowering, node: Node) -> None:
     entries: list[tuple[ir.Expression | None, ir.Expression]] = []
     following: int | None = 0
@@ -193,6 +204,7 @@ STATEMENTS: StatementHandlers = {
     "class_declaration": _declaration,
     "abstract_class_declaration": _declaration,
     "enum_declaration": _enum,
+    "interface_declaration": _interface,
     "internal_module": namespace,
 }
 EXPRESSIONS: ExpressionHandlers = {"class": _class_expression}

@@ -91,7 +91,17 @@ def _call(lowering: Lowering, node: Node) -> ir.Expression:
         return ir.Slice(span, callee.owner, start and _from_end(start, callee.owner), stop)
     if isinstance(callee, ir.Field) and callee.name == "then" and len(passed) == 1:  # a promise is its value
         return ir.Call(span, passed[0], (callee.owner,))
+    if isinstance(callee, ir.Field) and callee.name == "filter" and passed and isinstance(passed[0], ir.Closure):
+        _as_branch(passed[0].function.body)
     return ir.Call(span, callee, passed)
+
+
+def _as_branch(test: ir.Body) -> None:
+    """A filter's answer as a branch, so that the items which it keeps are tied to its condition."""
+    if test and isinstance(last := test[-1], ir.Return) and last.value:
+        last.value = ir.Conditional(
+            last.value.span, last.value, ir.Constant(last.span, True), ir.Constant(last.span, False)
+        )
 
 
 def _from_end(start: ir.Expression, items: ir.Expression) -> ir.Expression:
