@@ -1,0 +1,90 @@
+"""Each rule in the idioms of TypeScript, and the programs that only look like one."""
+
+import pytest
+
+from tests.typescript.test_findings import PRELUDE, codes
+
+SHARED = """
+import Anthropic from "@anthropic-ai/sdk";
+import { anthropic } from "@ai-sdk/anthropic";
+import { bedrock } from "@ai-sdk/amazon-bedrock";
+import { openai } from "@ai-sdk/openai";
+import { generateText, streamText, tool } from "ai";
+import { z } from "zod";
+const claude = new Anthropic(), model = "claude-sonnet-4-5", cache_control = { type: "ephemeral" } as const;
+const system = [{ type: "text", text: RULES, cache_control }];
+const providerOptions = { anthropic: { cacheControl: cache_control } };
+"""
+FAULTS = {
+    "PCH101 a field of a schema": """
+        const inputSchema = () => z.object({ day: z.string().describe(`After ${new Date().toISOString()}`) });
+        export const ask = (messages) => streamText({
+          model: openai("gpt-4.1"), system: RULES, messages, tools: { book: tool({ inputSchema: inputSchema() }) } });""",
+    "PCH101 a static getter": """
+        class Prompts { static get system() { return `At ${new Date()}${RULES}` } }
+        export const ask = (history) => send(Prompts.system, history);""",
+    "PCH101 through an interface": """
+        interface Model { run(system: string, turns: any[]): any }
+        class Remote implements Model { run(system, turns) { return send(system, turns) } }
+        export const ask = (model: Model, history) => model.run(`At ${new Date()}${RULES}`, history);""",
+    "PCH103 a shuffle": """
+        export const ask = (history) => send(["One.", "Two."].sort(() => Math.random() - 0.5).join() + RULES, history);""",
+    "PCH104 a command": """
+        import { execSync } from "child_process";
+        export const ask = (history) => send(`Git: ${execSync("git status").toString()}${RULES}`, history);""",
+    "PCH105 tools as their servers answer": """
+        export async function ask(servers, messages) {
+          const tools = {};
+          await Promise.all(servers.map(async (server) => { tools[server.name] = await server.tool() }));
+          return streamText({ model: openai("gpt-4.1"), tools, system: RULES, messages });
+        }""",
+    "PCH106 a filter": """
+        const ALL = [{ name: "a", description: RULES }, { name: "b", description: "Other." }];
+        export const ask = (query, input) => client.responses.create({
+          model: "gpt-4.1", tools: ALL.filter((one) => query.includes(one.name)), instructions: RULES, input });""",
+    "PCH202 a splice": """
+        const history = [];
+        export function ask(question) {
+          history.push({ role: "user", content: question });
+          history.splice(0, history.length - 20);
+          return send(RULES, history);
+        }""",
+    "PCH401 the marker of another provider": """
+        export const ask = (question) => generateText({
+          model: bedrock("us.anthropic.claude-sonnet-4-5-20250929-v1:0"),
+          messages: [{ role: "system", content: RULES, providerOptions }, { role: "user", content: question }] });""",
+    "PCH404 all at once": """
+        export const run = (items) => Promise.all(items.map((content) =>
+          claude.messages.create({ model, system, messages: [{ role: "user", content }] })));""",
+}
+SOUND = {
+    "tools in the order of their servers": """
+        export async function ask(servers, input) {
+          const tools = (await Promise.all(servers.map((server) => server.listTools()))).flat();
+          return client.responses.create({ model: "gpt-4.1", tools, instructions: RULES, input });
+        }""",
+    "a copy of the last turn is marked": """
+        const marked = (turns) => turns.map((turn, at) =>
+          at === turns.length - 1 ? { ...turn, content: [{ type: "text", text: turn.content, cache_control }] } : turn);
+        export const ask = (messages) => claude.messages.create({ model, system, messages: marked(messages) });""",
+    "the last turn is marked in place": """
+        export function ask(messages) {
+          messages.at(-1).providerOptions = providerOptions;
+          return streamText({ model: anthropic(model), system: RULES, messages });
+        }""",
+    "a clock in a tool's handler": """
+        export const ask = (messages) => streamText({ model: openai("gpt-4.1"), system: RULES, messages,
+          tools: { now: tool({ description: "The time.", execute: async () => new Date() }) } });""",
+    "a notice on the screen": """
+        export const notify = () => setMessages((shown) => [...shown, { role: "system", content: `Saved ${new Date()}` }]);""",
+}
+
+
+@pytest.mark.parametrize("name", FAULTS)
+def test_a_fault_is_found(lint, name):
+    assert codes(lint({"app.ts": PRELUDE + SHARED + FAULTS[name]})) == [name.split()[0]]
+
+
+@pytest.mark.parametrize("name", SOUND)
+def test_a_look_alike_is_not(lint, name):
+    assert codes(lint({"app.ts": PRELUDE + SHARED + SOUND[name]})) == []
