@@ -1,6 +1,6 @@
 """promptlint's speed and memory on crewai and litellm, as ratios to other tools measured in the same run.
 
-    python benchmarks/speed.py [ROW ...] [--work FOLDER]
+    python benchmarks/speed.py [ROW ...] [--work FOLDER] [--update docs/performance.md]
 
 The two projects, pyflakes and pcdlint are installed into the work folder, once. The projects are never run.
 ruff is taken from the PATH. It needs Linux, for the memory and CPU time of a tree of processes.
@@ -17,23 +17,19 @@ import tempfile
 import time
 from pathlib import Path
 
+import growth
 from editor import Editor
 from measuring import measure, typical
 
 PROJECTS = {"crewai": "1.15.53", "litellm": "1.114.2"}
 PEERS = ("pyflakes==4.1.0", "pcdlint==0.3.0")
-COPIES = 10
 RUNS = 7  # of a short command, of which the median is taken
+COLD_RUNS = {"crewai": 3, "litellm": 1}
+FEW = 50  # findings or callers, beside ten times as many
 PROMPT_OPENING = "You are "
 CHECK = [sys.executable, "-m", "promptlint", "check"]
 RUFF = ["ruff", "check", "--no-cache", "--isolated", "."]
-BARE_PARSE = """
-import ast, gc, pathlib
-gc.disable()
-for path in pathlib.Path().rglob("*.py"):
-    try: ast.parse(path.read_bytes())
-    except SyntaxError: pass
-"""
+HEADINGS = "| Run | Seconds (CPU) | Beside | Seconds (CPU) | Ratio |\n" + "|---" * 5 + "|"
 
 
 class Bench:
@@ -64,20 +60,29 @@ class Bench:
 
     def cold(self, name):
         if name not in self.cold_runs:
-            self.cold_runs[name] = measure([*CHECK, "--no-cache"], self.project(name), watch_memory=True)
+            self.cold_runs[name] = typical(first_run(self.project(name)) for _ in range(COLD_RUNS[name]))
         return self.cold_runs[name]
 
     def warm_crewai(self):
         root = self.project("crewai")
-        measure(CHECK, root)
         time.sleep(2)  # newer files are compared by their content, not their times
         measure(CHECK, root)
         return root
 
-    def edited(self, file):
-        """The file's text, with a new word in its prompt."""
-        word = f"{PROMPT_OPENING}number {next(self.edits)}, "
-        return file.read_text(encoding="utf-8").replace(PROMPT_OPENING, word, 1)
+    def new_words(self, text):
+        return text.replace(PROMPT_OPENING, f"{PROMPT_OPENING}number {next(self.edits)}, ", 1)
+
+    def new_comment(self, text):
+        """It moves every line."""
+        return f"# Note {next(self.edits)}.\n{text}"
+
+    def new_function(self, text):
+        return f"{text}\n\ndef added_{next(self.edits)}(size):\n    return size + 1\n"
+
+
+def first_run(root):
+    shutil.rmtree(root / ".promptlint_cache", ignore_errors=True)
+    return measure(CHECK, root, watch_memory=True)
 
 
 def prompt_files(root):
@@ -85,90 +90,108 @@ def prompt_files(root):
     return [file for file in files if PROMPT_OPENING in file.read_text(encoding="utf-8")]
 
 
-def show(run, cost, beside, other, target=None):
-    ratio = cost.wall / other.wall
-    verdict = "" if target is None else f"{target}x: {'met' if ratio <= target else 'missed'}"
-    ratios = f"{ratio:.2f}x | {cost.cpu / other.cpu:.2f}x"
-    print(f"| {run} | {cost} | {beside} | {other} | {ratios} | {verdict} |", flush=True)
+def row(run, cost, beside, other):
+    return f"| {run} | {cost} | {beside} | {other} | {cost.wall / other.wall:.2f} |"
 
 
-def show_edits(run, costs, ruff, target):
-    ordered = sorted(costs, key=lambda file: costs[file].wall)
-    show(f"{run}, median of {len(costs)} files", typical(costs.values()), "ruff", ruff, target)
-    for label, file in (("quickest", ordered[0]), ("slowest", ordered[-1])):
-        show(f"{run}, {label} (`{file.name}`)", costs[file], "ruff", ruff, target)
+def edit_rows(run, costs, ruff):
+    slowest = max(costs, key=lambda file: costs[file].wall)
+    yield row(f"{run}, median of {len(costs)} files", typical(costs.values()), "ruff", typical(ruff))
+    yield row(f"The slowest of them (`{slowest.name}`)", costs[slowest], "ruff", typical(ruff))
 
 
 def cold(bench, name):
-    root, ours = bench.project(name), bench.cold(name)
-    show(f"Cold, {name}", ours, "pyflakes", bench.peer("pyflakes", root), 1)
-    show(f"Cold, {name}", ours, "`ast.parse`", measure([sys.executable, "-c", BARE_PARSE], root))
+    yield row(f"Cold, {name}", bench.cold(name), "pyflakes", bench.peer("pyflakes", bench.project(name)))
 
 
-def beside_pcdlint(bench, name):
-    show(f"Cold, {name}", bench.cold(name), "pcdlint", bench.peer("pcdlint", bench.project(name)))
+def beside_pcdlint(bench):
+    yield row("Cold, crewai", bench.cold("crewai"), "pcdlint", bench.peer("pcdlint", bench.project("crewai")))
+
+
+def memory(bench):
+    yield f"| Peak memory of all processes, cold, litellm | {bench.cold('litellm').memory / 1e6:.0f} MB | | | |"
 
 
 def unchanged(bench):
     root = bench.warm_crewai()
     ours, ruff = zip(*((measure(CHECK, root), measure(RUFF, root)) for _ in range(RUNS)), strict=True)
-    show("Nothing changed", typical(ours), "ruff", typical(ruff), 1)
+    yield row("Nothing changed", typical(ours), "ruff", typical(ruff))
 
 
-def edit(bench):
+def edits(bench, run, files, change, is_whole=False):
     root, costs, ruff = bench.warm_crewai(), {}, []
-    for file in prompt_files(root):
-        file.write_text(bench.edited(file), encoding="utf-8")
-        costs[file] = measure([*CHECK, file], root)
+    for file in files(root):
+        file.write_text(change(file.read_text(encoding="utf-8")), encoding="utf-8")
+        costs[file] = measure(CHECK if is_whole else [*CHECK, file], root)
         ruff.append(measure(RUFF, root))
-    show_edits("One file edited", costs, typical(ruff), 3)
+    return edit_rows(run, costs, ruff)
+
+
+def commented_files(root):
+    """With the base class of every model, which nearly every request passes through."""
+    return [*(file for file in prompt_files(root) if file.suffix == ".py"), root / "crewai/llms/base_llm.py"]
+
+
+def unrelated_files(root):
+    return sorted(root.glob("crewai/knowledge/source/*_source.py"))
 
 
 def server(bench):
     root, costs, ruff = bench.warm_crewai(), {}, []
     with Editor(root) as editor:
         for file in prompt_files(root):
+            text = file.read_text(encoding="utf-8")
             editor.open(file)
-            editor.change(file, bench.edited(file))  # the first edit also loads the syntax trees around the file
-            costs[file] = editor.change(file, bench.edited(file))
+            editor.change(file, bench.new_words(text))  # the first edit also lowers the files around this one
+            costs[file] = editor.change(file, bench.new_words(text))
             editor.close(file)
             ruff.append(measure(RUFF, root))
-    show_edits("In the server", costs, typical(ruff), 1)
+    return edit_rows("A prompt edited in the language server", costs, ruff)
 
 
-def memory(bench):
-    megabytes = bench.cold("litellm").memory / 1e6
-    print(f"| Peak memory, litellm | {megabytes:.0f} MB | | | | | 500 MB: {'met' if megabytes < 500 else 'missed'} |")
-
-
-def tenfold(bench):
-    """Copies under other package names: each imports its own modules, but every other name is shared by all ten."""
-    root = bench.scratch / "tenfold"
-    for number in range(COPIES):
-        package = shutil.copytree(bench.project("crewai") / "crewai", root / f"crewai{number}")
-        for file in package.rglob("*.py"):
-            file.write_bytes(re.sub(rb"\b(from|import) crewai\b", rb"\1 crewai%d" % number, file.read_bytes()))
-    (root / "pyproject.toml").touch()
-    show(f"{COPIES} copies of crewai", measure([*CHECK, "--no-cache"], root), "one copy", bench.cold("crewai"), 12)
+def tenfold(bench, files_of, what):
+    costs = []
+    for count in (FEW, 10 * FEW):
+        root = bench.scratch / f"{files_of.__name__}{count}"
+        root.mkdir()
+        for name, text in {"pyproject.toml": "", **files_of(count)}.items():
+            (root / name).write_text(text, encoding="utf-8")
+        costs.append(first_run(root))
+    yield row(f"{10 * FEW} {what}, cold", costs[1], f"{FEW} of them", costs[0])
 
 
 ROWS = {
     "cold-crewai": lambda bench: cold(bench, "crewai"),
+    "pcdlint": beside_pcdlint,
     "cold-litellm": lambda bench: cold(bench, "litellm"),
-    "pcdlint-crewai": lambda bench: beside_pcdlint(bench, "crewai"),
-    "pcdlint-litellm": lambda bench: beside_pcdlint(bench, "litellm"),
     "memory": memory,
-    "tenfold": tenfold,
     "unchanged": unchanged,
-    "edit": edit,
+    "comment": lambda bench: edits(bench, "A comment added", commented_files, bench.new_comment),
+    "unrelated": lambda bench: edits(bench, "Code that no prompt uses edited", unrelated_files, bench.new_function),
+    "edit": lambda bench: edits(bench, "A prompt edited", prompt_files, bench.new_words),
+    "edit-all": lambda bench: edits(bench, "A prompt edited, and all checked", prompt_files, bench.new_words, True),
     "server": server,
+    "findings": lambda bench: tenfold(bench, growth.findings, "findings in one file"),
+    "callers": lambda bench: tenfold(bench, growth.callers, "callers of one wrapper"),
 }
+
+
+def report(rows, work):
+    ruff = subprocess.run(["ruff", "--version"], capture_output=True, text=True, check=True).stdout.strip()
+    cores, load = len(os.sched_getaffinity(0)), os.getloadavg()[0]
+    yield f"Python {sys.version.split()[0]}, {ruff}, {cores} cores, with a load of {load:.1f} at the start.\n"
+    yield HEADINGS
+    with tempfile.TemporaryDirectory() as scratch:
+        bench = Bench(work, Path(scratch).resolve())
+        for name in rows:
+            yield from ROWS[name](bench)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("rows", nargs="*", metavar="ROW", help=f"any of {', '.join(ROWS)}; by default, all")
     parser.add_argument("--work", type=Path, default=Path(tempfile.gettempdir(), "promptlint-benchmark"))
+    parser.add_argument("--update", type=Path, metavar="PAGE", help="put the table between the page's two marks")
     options = parser.parse_args()
     if unknown := set(options.rows) - set(ROWS):
         parser.error(f"there is no row {min(unknown)}")
@@ -177,14 +200,13 @@ def main():
     import promptlint
 
     subprocess.run([sys.executable, "-m", "compileall", "-q", *promptlint.__path__], check=True)
-    ruff = subprocess.run(["ruff", "--version"], capture_output=True, text=True, check=True).stdout.strip()
-    cores, load = len(os.sched_getaffinity(0)), os.getloadavg()[0]
-    print(f"Python {sys.version.split()[0]}, {ruff}, {cores} cores, load {load:.1f} at the start\n")
-    print("| Run | Seconds (CPU) | Beside | Seconds (CPU) | Ratio | CPU ratio | Target |\n" + "|---" * 7 + "|")
-    with tempfile.TemporaryDirectory() as scratch:
-        bench = Bench(options.work.resolve(), Path(scratch).resolve())
-        for row in options.rows or ROWS:
-            ROWS[row](bench)
+    lines = []
+    for line in report(options.rows or ROWS, options.work.resolve()):
+        print(line, flush=True)
+        lines.append(line)
+    if options.update:
+        ahead, _, behind = re.split(r"(?s)(?<=<!-- figures -->\n)(.*)(?=<!-- end -->)", options.update.read_text("utf-8"))
+        options.update.write_text("\n".join([ahead, *lines, "", behind]), "utf-8")
 
 
 if __name__ == "__main__":
