@@ -95,7 +95,7 @@ def test_a_fix_is_planned_again_only_if_its_requests_may_differ(cli, write, monk
     root, planned, plan = write(FILES), [], planning.with_fixes
     monkeypatch.setattr(planning, "with_fixes", lambda found, *more: planned.append(len(found)) or plan(found, *more))
     assert "unsafe fix" in cli("check").output
-    (root / "third.py").write_text(CALLER.replace("from helpers", "from elsewhere").format(name="other"))
+    (root / "third.py").write_text(CALLER.replace("helpers", "elsewhere").replace("TEXTS", "WORDS").format(name="other"))
     assert "unsafe fix" in cli("check").output
     assert planned == [1]
     (root / "third.py").write_text(CALLER.format(name="opening").replace("gpt-4o", "gpt-4.1"))
