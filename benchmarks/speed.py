@@ -205,7 +205,9 @@ def main():
         print(line, flush=True)
         lines.append(line)
     if options.update:
-        ahead, _, behind = re.split(r"(?s)(?<=<!-- figures -->\n)(.*)(?=<!-- end -->)", options.update.read_text("utf-8"))
+        ahead, _, behind = re.split(
+            r"(?s)(?<=<!-- figures -->\n)(.*)(?=<!-- end -->)", options.update.read_text("utf-8")
+        )
         options.update.write_text("\n".join([ahead, *lines, "", behind]), "utf-8")
 
 

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
-from itertools import islice
+from itertools import groupby, islice
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
 from promptlint.analysis.limits import MAX_LOADED_LINES
@@ -13,9 +14,7 @@ from promptlint.config.settings import Settings
 from promptlint.ir import summaries
 from promptlint.model.layout import Analysis
 from promptlint.model.source import SourceFile
-from promptlint.workspace.cache import reads
 from promptlint.workspace.cache.edits import Edit
-from promptlint.workspace.cache.results import Input
 from promptlint.workspace.project import Project
 
 if TYPE_CHECKING:
@@ -43,12 +42,12 @@ class Run:
             on_deep_stack(lambda: self._summarise(new))
             on_deep_stack(lambda: project.inherit(summaries.terms_in, self._compare))
             self.paths = code + results.get(("prompt files", ""), lambda: self._solver.prompt_files())
-            left = [path for path in self.paths if not results.has(("shown", path))]
-            before = len(results.known)
+            left = [path for path in self.paths if not results.is_intact(("sites", path))]
+            done = 0
             for answer in workers.share("solve", left, project.summaries):
                 self._take(*answer)
-                progress(min(len(results.known) - before, len(left)), len(left))
-        if left := [path for path in left if not results.has(("shown", path))]:
+                progress(done := done + sum(kind == "sites" for kind, _ in answer[2]), len(left))
+        if left := [path for path in left if not results.has(("sites", path))]:
             on_deep_stack(lambda: self._solver.solve(left, progress))
         self._reads_cache_usage()
 
@@ -56,13 +55,13 @@ class Run:
         """After `update`. The syntax of the `given` files is checked, even if they lead to no prompt."""
         from promptlint.analysis.sites import views
 
-        keys: list[Input] = [("shown", path) for path in self.paths]
-        for key in (("listing", ""), *keys):
-            reads.note(key)
-        shown: list[Shown] = [self.project.results.known[key].value for key in keys]
-        tiered = [pair for one in shown for pair in one.layouts]
-        tiers = ([one for own, one in tiered if own == tier] for tier in sorted({tier for tier, _ in tiered}))
-        calls = sorted(call for one in shown for call in one.calls)
+        results = self.project.results
+        self.project.listing()
+        names = (name for path in self.paths for name in results.use(("sites", path)))
+        shown: list[Shown] = [results.use(("shown", name)) for name in names]
+        by_tier = groupby(sorted(shown, key=attrgetter("tier")), attrgetter("tier"))
+        tiers = ([layout for one in group for layout in one.layouts] for _, group in by_tier)
+        calls = sorted((one.call, one.is_read) for one in shown if one.call)
         return Analysis(
             layouts=tuple(sorted(views.best_views(tiers), key=lambda layout: (layout.sink, layout.calls))),
             problems=tuple(sorted({problem for one in shown for problem in one.problems})),

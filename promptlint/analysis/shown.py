@@ -20,8 +20,19 @@ class Languages(NamedTuple):
 
 
 class Shown(NamedTuple):
-    """What the sites of one file show."""
+    """What one site shows."""
 
-    layouts: list[tuple[int, Layout]]  # each with the tier of its site
+    tier: int
+    layouts: list[Layout]
     problems: list[Problem]
-    calls: list[tuple[Span, bool]]  # each call to a model, and whether its request was laid out
+    call: Span | None = None  # to a model, if it is one
+    is_settled: bool = False  # no lesser site of the same node need be tried
+
+    @property
+    def has_content(self) -> bool:
+        return bool(self.layouts or self.problems or self.call)
+
+    @property
+    def is_read(self) -> bool:
+        """Whether any of its request could be laid out."""
+        return any(block.kind != "unseen" for layout in self.layouts for block in layout.blocks)

@@ -1,7 +1,7 @@
-"""Works out what the sites of each file show."""
+"""Works out the sites of each file, and what each of them shows."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property, partial
 
 from promptlint.analysis.evaluate.frames import OutOfSteps
@@ -11,14 +11,13 @@ from promptlint.analysis.limits import MAX_LOADED_LINES
 from promptlint.analysis.protocols import Library
 from promptlint.analysis.reach.reach import Reach
 from promptlint.analysis.shown import Languages, Progress, Shown
-from promptlint.analysis.sites import exploration, finding, prompt_files, recognition
-from promptlint.analysis.sites.site import Tier
+from promptlint.analysis.sites import exploration, finding, naming, prompt_files, recognition
+from promptlint.analysis.sites.site import Site, Tier
 from promptlint.analysis.values.choices import TooLarge
 from promptlint.config.settings import Settings
 from promptlint.ir import nodes
 from promptlint.ir.index import Index, lines_in
 from promptlint.model.errors import describe_failure
-from promptlint.model.layout import Layout
 from promptlint.model.spans import Problem
 from promptlint.workspace.cache import reads
 from promptlint.workspace.project import Project
@@ -61,7 +60,7 @@ class Solver:
             if lines_in(self.project) > MAX_LOADED_LINES:
                 self._evaluations.clear()  # nothing depends on what is kept, so all of it can go at once
                 self.project.forget()
-            self.project.results.work_out(("shown", path), partial(self._shown, path))
+            self.project.results.work_out(("sites", path), partial(self._sites, path))
 
     def _evaluation(self, language: str) -> Evaluation:
         if language not in self._evaluations:
@@ -71,46 +70,49 @@ class Solver:
             )
         return self._evaluations[language]
 
-    def _shown(self, path: str) -> Shown:
+    def _sites(self, path: str) -> list[str]:
+        """The names of their results. A file that is a prompt is its own site."""
+        results = self.project.results
         try:
             if path in self.code:
-                return _of_code(path, self._evaluation(self.code[path]))
-            self.project.listing()  # which decides the languages
-            return _of_template(path, self._evaluation("python" if "python" in self.indexes else min(self.indexes)))
+                return list(_of_code(path, self._evaluation(self.code[path])))
+            evaluation = self._evaluation("python" if "python" in self.indexes else min(self.indexes))
+            return [path] if results.get(("shown", path), partial(_of_template, path, evaluation)).has_content else []
         except Exception as error:  # the other files keep their findings
             if os.environ.get("PROMPTLINT_DEBUG"):
                 raise
             self.project.is_steady = False
-            return Shown([], [Problem(path, 1, describe_failure(error))], [])
+            results.keep(("shown", path), Shown(0, [], [Problem(path, 1, describe_failure(error))]), ())
+            return [path]
 
 
-def _of_code(path: str, evaluation: Evaluation) -> Shown:
-    result, file = Shown([], [], []), evaluation.reach.index.file(path)
-    sinks: set[nodes.Node] = set()
+def _of_code(path: str, evaluation: Evaluation) -> Iterator[str]:
+    index, settled = evaluation.reach.index, set[nodes.Node]()
+    file = index.file(path)
     reads.note(("code", path))
     reads.forget_provisional()
-    for site in finding.in_file(file, evaluation.reach) if file else ():
-        if site.node in sinks:
-            continue
-        found = exploration.explore(site, evaluation)
-        result.layouts.extend((int(site.tier), layout) for layout in found.layouts)
-        result.problems.extend(found.problems)
-        if found.is_sink and (found.layouts or site.tier is Tier.CALL):
-            sinks.add(site.node)
-        if found.is_sink and site.tier is Tier.CALL:
-            result.calls.append((site.node.span, any(map(_is_read, found.layouts))))
-    return result
+    sites = finding.in_file(file, evaluation.reach) if file else ()
+    for site, name in zip(sites, naming.names_of(sites), strict=True):
+        if site.node not in settled:
+            shown = index.project.results.get(("shown", name.text), partial(_of_site, site, name, evaluation))
+            settled.update([site.node] * shown.is_settled)
+            yield from [name.text] * shown.has_content
+
+
+def _of_site(site: Site, name: naming.Name, evaluation: Evaluation) -> Shown:
+    for one in name.inputs:
+        reads.note(one)
+    found = exploration.explore(site, evaluation)
+    is_call = found.is_sink and site.tier is Tier.CALL
+    is_settled = is_call or (found.is_sink and bool(found.layouts))
+    return Shown(int(site.tier), found.layouts, found.problems, site.node.span if is_call else None, is_settled)
 
 
 def _of_template(path: str, evaluation: Evaluation) -> Shown:
-    evaluation.steps = 0
+    evaluation.steps, tier = 0, int(Tier.FILE)
+    evaluation.reach.index.project.listing()  # which decides the language
     try:
         found = prompt_files.layouts(path, evaluation.session())
     except (OutOfSteps, TooLarge, RecursionError):
-        return Shown([], [Problem(path, 1, f"{LIMIT}this template is larger than the analysis follows", False)], [])
-    problems = [fact for fact in reads.so_far() if isinstance(fact, Problem)]
-    return Shown([(int(Tier.FILE), layout) for layout in found], sorted(problems), [])
-
-
-def _is_read(layout: Layout) -> bool:
-    return any(block.kind != "unseen" for block in layout.blocks)
+        return Shown(tier, [], [Problem(path, 1, f"{LIMIT}this template is larger than the analysis follows", False)])
+    return Shown(tier, found, sorted(fact for fact in reads.so_far() if isinstance(fact, Problem)))

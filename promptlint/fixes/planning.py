@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Generic, NamedTuple, TypeVar
@@ -19,6 +19,7 @@ from promptlint.model.findings import Edit, Finding, Fix
 from promptlint.model.layout import Layout
 from promptlint.model.spans import Span
 from promptlint.workspace.cache import reads
+from promptlint.workspace.cache.results import Input
 from promptlint.workspace.project import Project
 
 T = TypeVar("T")
@@ -45,13 +46,13 @@ class _Case:
         self.failures: list[str] = []  # of the proof
         self.fix: Fix | None = None
         self.paths = {finding.span.path, request.layout.sink.path}
-        self.facts: set[Hashable] = set()
+        self.inputs: set[Input] = set()
 
 
 class Planned(NamedTuple):
     finding: Finding
     paths: set[str]  # the plan rests on each request that is made from these files
-    facts: set[Hashable]  # and on whatever else it read
+    inputs: set[Input]  # and on whatever else it read
 
 
 class _Lines(Generic[T]):
@@ -94,7 +95,7 @@ def with_fixes(findings: Sequence[Finding], codebase: Codebase, settings: Settin
     planned = []
     for case in cases:
         with _watching(case):
-            planned.append(Planned(_concluded(case, codebase), case.paths, case.facts))
+            planned.append(Planned(_concluded(case, codebase), case.paths, case.inputs))
     return planned
 
 
@@ -102,7 +103,7 @@ def with_fixes(findings: Sequence[Finding], codebase: Codebase, settings: Settin
 def _watching(case: _Case) -> Iterator[None]:
     with reads.apart():
         yield
-        case.facts.update(reads.so_far())
+        case.inputs.update(reads.inputs_so_far())
 
 
 def _attempts(case: _Case, codebase: Codebase) -> Iterator[Attempt]:

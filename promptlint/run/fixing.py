@@ -9,7 +9,7 @@ from promptlint.config.settings import Settings
 from promptlint.model.findings import Finding, Fix, Severity
 from promptlint.model.layout import Analysis, Layout
 from promptlint.workspace.cache import codec, reads
-from promptlint.workspace.cache.results import Entry, Input
+from promptlint.workspace.cache.results import Entry, Input, number_of
 from promptlint.workspace.cache.states import digest_of
 from promptlint.workspace.discovery import Scope
 from promptlint.workspace.project import Project
@@ -64,20 +64,19 @@ def _planned(findings: list[Finding], analysis: Analysis, scope: Scope, settings
         plans, trials = _plans(list(new.values()), analysis, scope, settings)
         for path in {path for plan in plans for path in plan.paths}:
             entries = [*readers(path).values(), *(one for trial in trials for one in _readers(trial, path).values())]
-            results.keep_inputs(("requests through", path), [("file", path), *entries])
-        for key, (finding, paths, facts) in zip(new, plans, strict=True):
+            results.keep_union(("requests through", path), entries)
+        for key, (finding, paths, inputs) in zip(new, plans, strict=True):
             # An edit and its advice also rest on where the code stands.
-            files = [("file", fact[1]) for fact in facts if type(fact) is tuple and fact[0] == "outline"]
+            files = [("file", path) for path in {*paths, *(path for kind, path in inputs if kind == "outline")}]
             kept = KeptPlan(finding.fix, finding.help, sorted(paths), names_of_readers(sorted(paths)))
-            results.keep(key, kept, [*facts, *files, *(("requests through", path) for path in paths)], version)
-    for key in keys:
-        reads.note(key)
-    kept_plans = (results.known[key].value for key in keys)
+            results.keep(key, kept, [*inputs, *files, *(("requests through", path) for path in paths)], version)
+    kept_plans = map(results.use, keys)
     return [replace(one, fix=kept.fix, help=kept.help) for one, kept in zip(findings, kept_plans, strict=True)]
 
 
 def _readers(entries: Mapping[Input, Entry], path: str) -> dict[Input, Entry]:
-    return {key: one for key, one in entries.items() if key[0] == "shown" and one.read(path)}
+    numbers = {number_of((kind, path)) for kind in ("file", "outline")}
+    return {key: one for key, one in entries.items() if key[0] in ("sites", "shown") and one.has_any(numbers)}
 
 
 def _plans(

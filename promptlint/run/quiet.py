@@ -17,15 +17,14 @@ def without_quiet(analysis: Analysis, project: Project, settings: Settings) -> A
     results, version = project.results, version_of(settings)
 
     def solve(key: Input) -> list[bool]:
-        project.record(key)
-        return [_is_quiet(layout, settings) for _, layout in results.known[key].value.layouts]
+        return [_is_quiet(layout, settings) for layout in results.use(key).layouts]
 
     quiet: set[int] = set()
-    for (kind, path), entry in list(results.known.items()):
+    for (kind, name), entry in list(results.known.items()):
         if kind == "shown" and entry.value.layouts:
-            found = results.get(("quiet", path), partial(solve, (kind, path)), version)
+            found = results.get(("quiet", name), partial(solve, (kind, name)), version)
             verdicts = zip(entry.value.layouts, found, strict=True)
-            quiet.update(id(layout) for (_, layout), is_quiet in verdicts if is_quiet)
+            quiet.update(id(layout) for layout, is_quiet in verdicts if is_quiet)
     return replace(analysis, layouts=tuple(layout for layout in analysis.layouts if id(layout) not in quiet))
 
 

@@ -5,24 +5,30 @@ A set of facts is an integer with one bit for each, since such sets are joined a
 
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
+from itertools import compress
 from typing import Any, Generic, TypeVar
 
 T = TypeVar("T")
 
 _CYCLE = 1  # the bit of whatever met itself, and so depends on where it was entered
+_TRUTHS = bytes.maketrans(b"01", b"\0\1")
 _PENDING: Any = object()
 _RUNNING: Any = object()
 
 
 class _State:
-    __slots__ = ("bits", "depth", "facts", "provisional", "reads")
+    __slots__ = ("bits", "depth", "facts", "others", "provisional", "reads")
 
     def __init__(self) -> None:
-        self.reads = 0
         self.depth = 0  # of the blocks that are `apart`
+        self.provisional: list[Memo[Any]] = []
+        self.clear()
+
+    def clear(self) -> None:
+        self.reads = 0
+        self.others = 0  # the bits of the facts that are no inputs
         self.bits: dict[Hashable, int] = {}
         self.facts: list[Any] = [None]
-        self.provisional: list[Memo[Any]] = []
 
 
 _state = _State()
@@ -74,12 +80,13 @@ class MemoWithFallback(Memo[T]):
 
 
 def note(fact: Hashable) -> None:
-    """A fact is plain data."""
+    """A fact is plain data. A bare tuple is an input: a question about the files, or the key of a result."""
     state = _state
     bit = state.bits.get(fact)
     if bit is None:
         bit = state.bits[fact] = 1 << len(state.facts)
         state.facts.append(fact)
+        state.others |= 0 if type(fact) is tuple else bit
     state.reads |= bit
 
 
@@ -95,12 +102,16 @@ def snapshot() -> Memo[None]:
 
 
 def so_far() -> list[Any]:
-    """The facts that the innermost computation has read, in no fixed order."""
-    digits = bin(_state.reads)[:1:-1]
-    facts, found, position = _state.facts, [], 0
-    while (position := digits.find("1", position + 1)) > 0:
-        found.append(facts[position])
-    return found
+    """The facts that the innermost computation has read, other than its inputs, in no fixed order."""
+    return _listed(_state.reads & _state.others)
+
+
+def inputs_so_far() -> list[Any]:
+    return _listed(_state.reads & ~(_state.others | _CYCLE))
+
+
+def _listed(bits: int) -> list[Any]:
+    return list(compress(_state.facts, bin(bits)[:1:-1].encode().translate(_TRUTHS))) if bits else []
 
 
 @contextmanager
@@ -118,29 +129,28 @@ def apart(is_passed_on: bool = True) -> Iterator[None]:
 @contextmanager
 def ignored() -> Iterator[None]:
     """What is read within the block does not count, and takes up no bits. It may use no memo."""
-    kept = _state.reads, _state.bits, _state.facts
-    _state.reads, _state.bits, _state.facts = 0, {}, [None]
+    kept = _state.reads, _state.others, _state.bits, _state.facts
+    _state.clear()
     try:
         yield
     finally:
-        _state.reads, _state.bits, _state.facts = kept
+        _state.reads, _state.others, _state.bits, _state.facts = kept
 
 
 def restart() -> None:
     """For when every memo is dropped, so that the sets stay short. Within another computation, memos live on."""
     forget_provisional()
     if not _state.depth:
-        _state.reads, _state.bits, _state.facts = 0, {}, [None]
+        _state.clear()
 
 
 @contextmanager
 def without(kind: type) -> Iterator[None]:
     """The facts of one kind that are met within the block do not count."""
-    with apart(is_passed_on=False):
+    with apart():
         yield
-        kept = [fact for fact in so_far() if not isinstance(fact, kind)]
-    for fact in kept:
-        note(fact)
+        for fact in so_far():
+            _state.reads ^= _state.bits[fact] if isinstance(fact, kind) else 0
 
 
 def forget_provisional() -> None:

@@ -1,7 +1,7 @@
 """Results that outlive a run, each with the inputs that it was worked out from."""
 
 from array import array
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import cached_property, lru_cache
 from typing import Any, TypeVar
 from zlib import crc32
@@ -13,6 +13,9 @@ T = TypeVar("T")
 # A question about the files, listed in `Project`, or the key of a result.
 Input = tuple[str, str]
 ABOUT_FILES = frozenset({"file", "outline", "part", "code", "word", "term", "name", "folder", "listing", "root"})
+
+
+_FEW = 4  # for so many, a search of the bytes is quicker than a look at each number
 
 
 @lru_cache(maxsize=1 << 17)
@@ -35,10 +38,11 @@ class Entry:
     def numbers(self) -> Sequence[int]:
         return memoryview(self.inputs).cast("I")
 
-    def read(self, path: str) -> bool:
-        """Whether a file is among its inputs."""
-        marks = (array("I", [number_of((kind, path))]).tobytes() for kind in ("file", "outline"))
-        return any(mark in self.inputs and memoryview(mark).cast("I")[0] in self.numbers for mark in marks)
+    def has_any(self, numbers: set[int]) -> bool:
+        """Among its inputs."""
+        if len(numbers) < _FEW and not any(array("I", [one]).tobytes() in self.inputs for one in numbers):
+            return False
+        return not numbers.isdisjoint(self.numbers)
 
     @cached_property
     def value(self) -> Any:
@@ -59,7 +63,7 @@ class Results:
         """`moves` gives the new places in each edited file."""
         self._earlier, numbers = earlier, set(map(number_of, changed))
         for key, entry in earlier.items():
-            if numbers and not numbers.isdisjoint(entry.numbers):
+            if entry.has_any(numbers):
                 continue
             if (data := codec.moved(entry.data, moves) if moves else entry.data) is None:
                 continue
@@ -71,37 +75,41 @@ class Results:
             self.known[key] = entry
         return key in self.known and self.known[key].version == version
 
+    def is_intact(self, key: Input) -> bool:
+        """Like `has`, for a result to which it makes no difference that spans have moved in those it used."""
+        if (entry := self._waiting.pop(key, None)) and all(used in self.known for used in entry.uses):
+            self.known[key] = entry
+        return key in self.known
+
     def get(self, key: Input, solve: Callable[[], T], version: str = "") -> T:
         """`solve` may read nothing but the project, and other results."""
         if not self.has(key, version):
             self.work_out(key, solve, version)
-        reads.note(key)
-        value: T = self.known[key].value  # even a new one is read from its bytes, so that it equals a stored one
+        value: T = self.use(key)
         return value
+
+    def use(self, key: Input) -> Any:
+        """One that is known. Even a new one is read from its bytes, so that it equals a stored one."""
+        reads.note(key)
+        return self.known[key].value
 
     def work_out(self, key: Input, solve: Callable[[], T], version: str = "") -> T:
         with reads.apart(is_passed_on=False):  # its users depend on its value alone
             value = solve()
-            self.keep(key, value, reads.so_far(), version)
+            self.keep(key, value, reads.inputs_so_far(), version)
         return value
 
-    def keep(self, key: Input, value: object, facts: Iterable[object], version: str = "") -> None:
-        """Among the facts, an `Entry` stands for its inputs."""
-        numbers: set[int] = set()
-        uses: list[Input] = []
-        for fact in facts:
-            if type(fact) is Entry:
-                numbers.update(fact.numbers)
-            elif type(fact) is tuple:
-                numbers.add(number_of(fact)) if fact[0] in ABOUT_FILES else uses.append(fact)
-        self.known[key] = Entry(array("I", numbers).tobytes(), codec.encode(value), uses, version)
+    def keep(self, key: Input, value: object, inputs: Collection[Input], version: str = "") -> None:
+        uses = [one for one in inputs if one[0] not in ABOUT_FILES]
+        self.known[key] = Entry(array("I", map(number_of, inputs)).tobytes(), codec.encode(value), uses, version)
 
-    def keep_inputs(self, key: Input, facts: Iterable[object]) -> None:
-        """A result that only stands for inputs which many share. Its value counts how often they have changed."""
+    def keep_union(self, key: Input, entries: Iterable[Entry]) -> None:
+        """A result that only stands for the inputs of others. Its value counts how often those have changed."""
         if self.has(key):
-            self.keep(key, self.known[key].value, [*facts, self.known[key]])
+            entries, data = [*entries, self.known[key]], self.known[key].data
         else:
-            self.keep(key, self._earlier[key].value + 1 if key in self._earlier else 0, facts)
+            data = codec.encode(self._earlier[key].value + 1 if key in self._earlier else 0)
+        self.known[key] = Entry(array("I", set[int]().union(*(one.numbers for one in entries))).tobytes(), data)
 
     def holding(self) -> dict[Input, Entry]:
         """All that hold now, whether or not this run wanted them."""
