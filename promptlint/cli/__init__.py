@@ -10,6 +10,7 @@ import click
 
 from promptlint import __version__
 from promptlint.model.errors import ConfigError, SourceError, describe_failure
+from promptlint.workspace import collector
 
 COMMANDS = ("check", "explain", "cost", "changes", "usage", "compare", "rule", "models", "server")
 
@@ -31,6 +32,8 @@ class _Commands(click.Group):
 
                 ctx.fail(f"there is no command or path `{args[0]}`{suggestion(args[0], COMMANDS)}")
             args = ["check", *args]
+        if args[:1] != ["server"]:
+            ctx.with_resource(collector.for_one_command())
         return super().parse_args(ctx, args)
 
     def invoke(self, ctx: click.Context) -> Any:

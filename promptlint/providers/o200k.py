@@ -5,6 +5,7 @@ import re
 from binascii import a2b_base64, b2a_base64
 from collections.abc import Iterator
 from functools import cache
+from itertools import compress
 from pathlib import Path
 
 import tiktoken
@@ -56,20 +57,20 @@ def _encoding_for(text: str) -> tiktoken.Encoding:
         return _encoding()
     _small_loads += 1
     parts = {word[start:end] for word in encoded for end in range(len(word) + 1) for start in range(end)}
-    ranks = _ranks()
-    found = {part: rank for part in parts if (rank := ranks.get(b2a_base64(part, newline=False))) is not None}
+    wanted = {b2a_base64(part, newline=False) for part in parts}
+    tokens = _tokens()
+    found = {a2b_base64(tokens[rank]): rank for rank in compress(range(len(tokens)), map(wanted.__contains__, tokens))}
     return tiktoken.Encoding("o200k_part", pat_str=PATTERN, mergeable_ranks=found, special_tokens={})
 
 
 @cache
 def _encoding() -> tiktoken.Encoding:
-    ranks = dict(zip(map(a2b_base64, _ranks()), _ranks().values(), strict=True))
-    _ranks.cache_clear()
+    ranks = dict(zip(map(a2b_base64, _tokens()), range(len(_tokens())), strict=True))
+    _tokens.cache_clear()
     return tiktoken.Encoding("o200k_base", pat_str=PATTERN, mergeable_ranks=ranks, special_tokens={})
 
 
 @cache
-def _ranks() -> dict[bytes, int]:
+def _tokens() -> list[bytes]:
     # Each line is a token in base64 and its rank, which is its line number.
-    tokens = gzip.decompress(VOCABULARY.read_bytes()).split()[::2]
-    return dict(zip(tokens, range(len(tokens)), strict=True))
+    return gzip.decompress(VOCABULARY.read_bytes()).split()[::2]

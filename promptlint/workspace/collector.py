@@ -1,11 +1,11 @@
 """Keeps the garbage collector from walking the syntax trees again and again."""
 
+import atexit
 import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 _YOUNG_OBJECTS = 400_000
-_WORTH_SWEEPING = 40_000
 _NEVER = 1 << 30
 
 
@@ -23,8 +23,10 @@ def sparing() -> Iterator[None]:
         gc.set_threshold(*thresholds)
 
 
-def sweep() -> None:
-    """For a moment when no work is under way, so that what survives is what will be kept."""
-    young, collections, _ = gc.get_count()
-    if young > _WORTH_SWEEPING or collections:
-        gc.collect(1)
+@contextmanager
+def for_one_command() -> Iterator[None]:
+    """What is left when the process ends is not examined either."""
+    atexit.unregister(gc.freeze)
+    atexit.register(gc.freeze)
+    with sparing():
+        yield

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from functools import cache, cached_property
 from typing import Any
 
-from promptlint.analysis.knowledge.knowledge import glob, in_package
+from promptlint.analysis.knowledge.globs import Globs
+from promptlint.analysis.knowledge.knowledge import in_package
 from promptlint.config.tables import RULES_DIR, load_table
 
 Methods = Mapping[str, str | Sequence[str]]  # what each does with its arguments
@@ -33,8 +34,8 @@ class Builder:
     date: str = ""
 
     @cached_property
-    def pattern(self) -> re.Pattern[str]:
-        return glob(self.classes)
+    def pattern(self) -> Globs:
+        return Globs(self.classes)
 
     @property
     def is_client(self) -> bool:

@@ -1,6 +1,5 @@
 """The tables of sinks, sources and names, with the user's own rows ahead of the built-in ones."""
 
-import fnmatch
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
@@ -8,6 +7,7 @@ from dataclasses import replace
 from functools import cache
 from typing import Any
 
+from promptlint.analysis.knowledge.globs import Globs
 from promptlint.analysis.knowledge.rows import (
     Client,
     MarkerSwitch,
@@ -28,10 +28,6 @@ from promptlint.model.layout import Confidence, Kind, MarkerDialect
 from promptlint.model.spans import Span, Step
 
 _WORD_BOUNDARY = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
-
-
-def glob(patterns: Iterable[str]) -> re.Pattern[str]:
-    return re.compile("|".join(fnmatch.translate(pattern) for pattern in patterns) or "(?!)")
 
 
 @cache
@@ -83,14 +79,14 @@ class Knowledge:
         own = [source_row(row) for row in settings.sources]
         rows = [*own, *map(source_row, rows_of("sources"))]
         self._own_calls = [(call, row) for row in own for call in row.call]
-        self._own_names = glob(snake_case(name) for row in own for name in row.name)
-        self._calls = [(glob(row.call), row) for row in rows if row.call]
-        self._attributes = [(glob(row.attribute), row) for row in rows if row.attribute]
-        self._methods = [(glob(row.method), glob(row.receiver or "*"), row) for row in rows if row.method]
-        self._names = [(glob(snake_case(name) for name in row.name), row) for row in rows if row.name]
-        self._own_stable = glob(snake_case(name) for name in settings.stable_names)
-        self._stable = glob(rows_of("stable-names"))
-        self._patterns: dict[str, re.Pattern[str]] = {}
+        self._own_names = Globs(snake_case(name) for row in own for name in row.name)
+        self._calls = [(Globs(row.call), row) for row in rows if row.call]
+        self._attributes = [(Globs(row.attribute), row) for row in rows if row.attribute]
+        self._methods = [(Globs(row.method), Globs(row.receiver or "*"), row) for row in rows if row.method]
+        self._names = [(Globs(snake_case(name) for name in row.name), row) for row in rows if row.name]
+        self._own_stable = Globs(snake_case(name) for name in settings.stable_names)
+        self._stable = Globs(rows_of("stable-names"))
+        self._patterns: dict[str, Globs] = {}
         self._name_rows: dict[str, Source | None] = {}
         self.matches = cache(self._matches)
         self.call_source = cache(self._call_source)
@@ -100,7 +96,7 @@ class Knowledge:
     def _matches(self, words: str, name: str) -> bool:
         """Whether a name is in one of the tables' word lists, as it is or in snake case."""
         if words not in self._patterns:
-            self._patterns[words] = glob(self.words[words])
+            self._patterns[words] = Globs(self.words[words])
         return bool(self._patterns[words].match(name) or self._patterns[words].match(snake_case(name)))
 
     def is_sender(self, callee: str) -> bool:
