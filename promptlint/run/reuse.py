@@ -18,6 +18,7 @@ _KEPT_COUNTS = 20_000
 def reusing(project: Project, settings: Settings) -> Iterator[None]:
     """The disk is left alone when an earlier run of this process is at hand, as in an editor or for a trial fix."""
     on_disk = not settings.no_cache and project.earlier is None
+    collector.sweep()
     with collector.sparing():
         earlier = _load(project) if on_disk else project.earlier
         project.recall(earlier, repr((settings.sinks, settings.sources, settings.stable_names)))

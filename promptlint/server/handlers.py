@@ -3,11 +3,11 @@
 from lsprotocol import types as lsp
 
 from promptlint.config.skipping import is_tool_folder
-from promptlint.server.actions import code_actions
+from promptlint.server.actions import code_actions, selected
 from promptlint.server.publisher import Publisher
 from promptlint.server.sizes import code_lenses, hover
 
-_TYPING_PAUSE = 0.1  # seconds
+_TYPING_PAUSE = 0.02  # seconds; the changes of one keystroke come within it
 
 server = Publisher()
 
@@ -49,18 +49,14 @@ def saved_or_closed(params: lsp.DidSaveTextDocumentParams | lsp.DidCloseTextDocu
 
 @server.feature(lsp.TEXT_DOCUMENT_CODE_ACTION, lsp.CodeActionOptions(code_action_kinds=[lsp.CodeActionKind.QuickFix]))
 async def code_action(params: lsp.CodeActionParams) -> list[lsp.CodeAction]:
-    async def offered() -> list[lsp.CodeAction]:
-        found = await server.view_of(params.text_document.uri)
-        return list(code_actions(*found, params.range)) if found else []
-
     if params.context.only and lsp.CodeActionKind.QuickFix not in params.context.only:
         return []
-    actions = await offered()
-    edited = {uri for action in actions if action.edit for uri in action.edit.changes or ()}
-    if edited <= {document.uri for document in server.workspace.text_documents.values()}:
-        return actions
-    server.recheck()  # a file that is not open may have changed unannounced
-    return await offered()
+    found = await server.view_of(params.text_document.uri)
+    if not found or not any(selected(*found, params.range)):
+        return []
+    server.recheck(with_fixes=True)  # a file that is not open may also have changed unannounced
+    found = await server.view_of(params.text_document.uri)
+    return list(code_actions(*found, params.range)) if found else []
 
 
 @server.feature(lsp.TEXT_DOCUMENT_CODE_LENS)

@@ -14,7 +14,9 @@ from promptlint.reports.terminal import safe
 from promptlint.server.diagnostics import all_diagnostics
 from promptlint.server.session import Buffer, Session
 from promptlint.server.view import View
+from promptlint.workspace import collector
 
+_IDLE = 1.0  # seconds
 _Publication = tuple[int | None, list[lsp.Diagnostic]]
 
 
@@ -29,10 +31,13 @@ class Publisher(LanguageServer):
         self._views: list[View] = []
         self._published: dict[str, _Publication] = {}
         self._failures: set[str] = set()
+        self._with_fixes = False
         self._due: float | None = None
         self._worker: asyncio.Task[None] | None = None
 
-    def recheck(self, delay: float = 0) -> None:
+    def recheck(self, delay: float = 0, with_fixes: bool = False) -> None:
+        """A fix takes an analysis to prove, so fixes are planned only when they are asked for."""
+        self._with_fixes |= with_fixes
         self._due = time.monotonic() + delay
         if self._worker is None or self._worker.done():
             self._worker = asyncio.create_task(self._work())
@@ -56,9 +61,15 @@ class Publisher(LanguageServer):
             }
             uris = [*self.workspace.folders, self.workspace.root_uri or ""]
             folders = [Path(path) for path in map(to_fs_path, uris) if path]
-            results, failures = await asyncio.to_thread(self._session.check, buffers, folders)
+            results, failures = await asyncio.to_thread(self._session.check, buffers, folders, self._with_fixes)
             if self._due is None:
                 self._show([View(checked, self.workspace.position_codec) for checked in results], failures)
+                self._with_fixes = False
+        asyncio.get_running_loop().call_later(_IDLE, self._tidy)
+
+    def _tidy(self) -> None:
+        if self._worker and self._worker.done():
+            collector.sweep(is_idle=True)
 
     def _show(self, views: list[View], failures: set[str]) -> None:
         resized = [view.report.sizes for view in views] != [view.report.sizes for view in self._views]

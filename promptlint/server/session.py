@@ -9,7 +9,7 @@ from typing import NamedTuple
 from promptlint.config.loading import load_settings
 from promptlint.config.roots import marked_root
 from promptlint.model.errors import ConfigError, describe_failure
-from promptlint.model.findings import Report
+from promptlint.model.findings import Fix, Report
 from promptlint.run import engine
 from promptlint.workspace.discovery import discover, relative_to_root
 from promptlint.workspace.project import Project
@@ -27,6 +27,7 @@ class Checked(NamedTuple):
     project: Project
     report: Report
     buffers: Mapping[str, Buffer]  # by path from the root
+    fixes: tuple[Fix | None, ...] = ()  # for each finding, if they were asked for
 
 
 class Session:
@@ -34,7 +35,9 @@ class Session:
         self._results: dict[Path, Checked] = {}
         self._last_good: dict[str, str] = {}
 
-    def check(self, buffers: Mapping[Path, Buffer], folders: Sequence[Path]) -> tuple[list[Checked], set[str]]:
+    def check(
+        self, buffers: Mapping[Path, Buffer], folders: Sequence[Path], with_fixes: bool = False
+    ) -> tuple[list[Checked], set[str]]:
         """The results, and why any project could not be checked. Such a project keeps its last result."""
         by_root: dict[Path, dict[Path, Buffer]] = defaultdict(dict)
         for path, buffer in buffers.items():
@@ -44,7 +47,7 @@ class Session:
         earlier, self._results, failures = self._results, {}, set()
         for root, group in by_root.items():
             try:
-                self._results[root] = self._check(root, group, buffers, earlier)
+                self._results[root] = self._check(root, group, buffers, earlier, with_fixes)
             except Exception as error:  # the server outlives whatever one run meets
                 failures.add(str(error) if isinstance(error, ConfigError) else describe_failure(error))
                 if root in earlier:
@@ -52,7 +55,12 @@ class Session:
         return list(self._results.values()), failures
 
     def _check(
-        self, root: Path, own: Mapping[Path, Buffer], every: Mapping[Path, Buffer], earlier: Mapping[Path, Checked]
+        self,
+        root: Path,
+        own: Mapping[Path, Buffer],
+        every: Mapping[Path, Buffer],
+        earlier: Mapping[Path, Checked],
+        with_fixes: bool,
     ) -> Checked:
         settings = load_settings([root], options={"force-exclude": True})
         buffers = _by_name(own, settings.root)
@@ -60,17 +68,18 @@ class Session:
         scope = discover(list(own), settings, {path: buffer.text for path, buffer in every.items()})
         known = (checked.project for checked in reversed([*earlier.values(), *self._results.values()]))
         scope.project.earlier = next((project.memory() for project in known if project.root == settings.root), None)
-        report = engine.lint(scope, settings, sizes=True)
+        report = engine.lint(scope, settings, sizes=True, fixes="none")
         broken = {problem.path: problem for problem in report.problems if problem.unparsed and problem.path in buffers}
         self._last_good.update({buffer.uri: buffer.text for path, buffer in buffers.items() if path not in broken})
         held = {path: self._last_good[buffers[path].uri] for path in broken if buffers[path].uri in self._last_good}
         if held:
             # A half-typed line should not make findings blink, here or in the files that depend on this one.
             scope = scope.with_overlays(held)
-            report = engine.lint(scope, settings, sizes=True)
+            report = engine.lint(scope, settings, sizes=True, fixes="none")
             saved_broken = [broken[path] for path in held if buffers[path].saved]
             report = replace(report, problems=(*report.problems, *saved_broken))
-        return Checked(scope.project, report, buffers)
+        planned = engine.lint(scope, settings).findings if with_fixes else ()
+        return Checked(scope.project, report, buffers, tuple(finding.fix for finding in planned))
 
 
 def _by_name(buffers: Mapping[Path, Buffer], root: Path) -> dict[str, Buffer]:

@@ -14,7 +14,7 @@ from promptlint.server.session import Checked
 
 class View:
     def __init__(self, checked: Checked, codec: PositionCodec) -> None:
-        self.project, self.report, self.buffers = checked
+        self.project, self.report, self.buffers, self.fixes = checked
         self.places = Places(self.project, self.project.root)
         self._codec = codec
 

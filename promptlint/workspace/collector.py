@@ -1,17 +1,20 @@
-"""Keeps the garbage collector from walking the syntax trees again and again."""
+"""Keeps the garbage collector from walking the lowered files again and again."""
 
 import atexit
 import gc
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 _YOUNG_OBJECTS = 400_000
 _NEVER = 1 << 30
+_WORTH_SWEEPING = 3_000_000  # blocks of memory, of some 70 bytes each
+_kept = sys.getallocatedblocks()  # by the last sweep
 
 
 @contextmanager
 def sparing() -> Iterator[None]:
-    """Only new objects are examined. Whoever drops old ones must break their cycles."""
+    """Only new objects are examined. The rest wait for a `sweep`."""
     thresholds = gc.get_threshold()
     gc.set_threshold(_YOUNG_OBJECTS, _NEVER, _NEVER)
     try:
@@ -30,3 +33,11 @@ def for_one_command() -> Iterator[None]:
     atexit.register(gc.freeze)
     with sparing():
         yield
+
+
+def sweep(is_idle: bool = False) -> None:
+    """Frees what earlier runs have left, if that may be much. It starts sooner where nobody waits."""
+    global _kept
+    if sys.getallocatedblocks() - _kept > _WORTH_SWEEPING / (2 if is_idle else 1):
+        gc.collect()
+        _kept = sys.getallocatedblocks()

@@ -122,7 +122,7 @@ async def test_a_quick_fix_edits_the_template_and_the_code_that_renders_it(edito
     root = write({**STAMPED_BOT, "system.j2": "😀 Hello.\n😀 Time: {{ stamp }}\n😀 Be brief.\n"})
     editor.open("system.j2")
     action, _ = await editor.actions("system.j2", 1)
-    assert action.title == "PCH101: Move `stamp` and its line to the end of the user's message (unsafe)"
+    assert action.title == "PCH101: Move `stamp`, with its words, to the user's message (unsafe)"
     assert not action.is_preferred
     for path in ("system.j2", "bot.py"):
         editor.open(*{path} - editor.opened)
