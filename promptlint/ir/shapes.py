@@ -150,6 +150,11 @@ def call_of(callee: Node) -> Call | None:
     return parent if type(parent) is Call and parent.callee is callee else None
 
 
+def length_of(code: nodes.Function | nodes.Loop) -> int:
+    """In statements."""
+    return sum(1 for _ in statements_in(code.body))
+
+
 def always_exits(block: Body) -> bool:
     while block:
         last = block[-1]

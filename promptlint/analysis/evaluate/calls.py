@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Hashable
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from promptlint.analysis.evaluate import classes, expressions, flow, methods, outside
-from promptlint.analysis.evaluate.frames import At, Frame
+from promptlint.analysis.evaluate.frames import Allowance, At, Frame
 from promptlint.analysis.libraries import loaders, searches
-from promptlint.analysis.limits import MAX_CALL_DEPTH, MAX_PLAIN_DEPTH, MAX_RECURSION, SPARING_DEPTH
+from promptlint.analysis.limits import MAX_CALL_DEPTH, MAX_RECURSION, SPARING_DEPTH
 from promptlint.analysis.values import holes, sequences
 from promptlint.analysis.values.choices import each_option, options_of
 from promptlint.analysis.values.types import (
@@ -18,6 +19,7 @@ from promptlint.analysis.values.types import (
     Arguments,
     Choice,
     Class,
+    Const,
     Foreign,
     Function,
     Instance,
@@ -29,12 +31,14 @@ from promptlint.analysis.values.types import (
     Str,
     Value,
     changed,
+    force,
 )
 from promptlint.ir import nodes, writes
 from promptlint.ir.callers import fitting
 from promptlint.ir.scopes import Scope
 from promptlint.model.layout import Kind, Volatility
 from promptlint.model.spans import Span
+from promptlint.model.text import Text
 from promptlint.workspace.cache import reads
 
 if TYPE_CHECKING:
@@ -51,7 +55,8 @@ class MarksIn(NamedTuple):
 def call(callee: Value, arguments: Arguments, session: Session) -> Value:
     match callee:
         case Choice():
-            return each_option(callee, lambda option: call(option, arguments, session))
+            each = session.repeated(len(callee.options))
+            return each_option(callee, lambda option: call(option, arguments, each))
         case Function():
             return _decorated(callee, arguments, session) or _function(callee, arguments, session)
         case Class():
@@ -74,29 +79,37 @@ def combined(first: Arguments, second: Arguments) -> Arguments:
         keywords={**first.keywords, **second.keywords},
         more_keywords=second.more_keywords or first.more_keywords,
         spans={key: span for key, span in {**first.spans, **second.spans}.items() if isinstance(key, str)},
-        constant=None,
+        call=None,
     )
 
 
-def entered(callee: Function, arguments: Arguments, session: Session, is_plain: bool) -> Frame | None:
-    """The frame of a call. None if it is deeper than the analysis follows."""
-    scope, receiver = callee.scope, callee.receiver
-    if scope.is_closure:
-        inner = session.entering(scope, is_plain=False)
-        inner.plain_depth = session.plain_depth
-    else:
+def within(callee: Function, arguments: Arguments, session: Session, read: Callable[[Frame], Value]) -> Value:
+    """Enter a call, and read a value from its frame. `MISSING` if it is further than the analysis follows."""
+    scope, receiver, allowance = callee.scope, callee.receiver, session.allowance
+    if not scope.is_closure:
         depth = sum(not one.is_closure for one in session.running)
         if depth >= (SPARING_DEPTH if session.is_sparing else MAX_CALL_DEPTH):
             session.limit(arguments.span, "calls are nested deeper than the analysis follows")
-            return None
-        inner = session.entering(scope, is_plain)
+            return MISSING
+        if not session.has_room_for(scope.node):
+            return MISSING
+        if session.reach.writes_text(scope):
+            allowance = Allowance(is_open=False)
+        elif not allowance.is_open:
+            allowance = Allowance(is_open=True)
+        elif allowance.is_spent:
+            return MISSING
     if (again := session.running.count(scope)) and not (again < MAX_RECURSION and _takes_data_apart(arguments)):
-        return None
+        return MISSING
     if scope.receiver and receiver is None and arguments.positional:  # `Base.method(self, ...)`
         spans = {key - 1 if isinstance(key, int) else key: span for key, span in arguments.spans.items()}
         receiver, arguments = arguments.get(0), replace(arguments, positional=arguments.positional[1:], spans=spans)
     note_entry(scope, session)
-    return Frame(inner, scope, arguments, receiver, callee.closure)
+    try:
+        return read(Frame(session.entering(scope, allowance), scope, arguments, receiver, callee.closure))
+    finally:
+        if allowance is not session.allowance:
+            allowance.is_open = False
 
 
 def note_entry(scope: Scope, session: Session) -> None:
@@ -129,8 +142,7 @@ def _decorated(callee: Function, arguments: Arguments, session: Session) -> Valu
 def _function(callee: Function, arguments: Arguments, session: Session) -> Value:
     scope, knowledge, receiver = callee.scope, session.knowledge, callee.receiver
     if scope.is_closure:
-        frame = entered(callee, arguments, session, is_plain=False)
-        result = returned(frame) if frame else MISSING
+        result = within(callee, arguments, session, returned)
         return holes.unknown(arguments.label, arguments.span, "it calls itself") if result is MISSING else result
     if row := knowledge.declared_source(scope.qualified):
         return holes.source(Kind(row.kind), arguments.label, arguments.span)
@@ -157,32 +169,40 @@ def _function(callee: Function, arguments: Arguments, session: Session) -> Value
 
 def _result(callee: Function, arguments: Arguments, session: Session) -> Value:
     scope = callee.scope
-
-    def work(within: Session, is_plain: bool) -> Value:
-        frame = entered(callee, arguments, within, is_plain)
-        return returned(frame) if frame else MISSING
-
     result: Value = MISSING
-    is_plain = not session.reach.is_telling(scope)
-    if scope.is_stub:
-        reason = f"`{scope.title}` has no body here"
-    elif is_plain and session.plain_depth >= MAX_PLAIN_DEPTH:
-        reason = f"`{scope.title}` gives no prompt text and no changing value of its own"
-    else:
-        reason = "it is deeper than the analysis follows"
-        if arguments.constant is None or callee.closure or session.is_sparing:
-            result = work(session, is_plain)
+    if not scope.is_stub:
+        if callee.closure or session.is_sparing or (constants := _constants(arguments)) is None:
+            result = within(callee, arguments, session, returned)
         else:
             # What is called with constants gives the same wherever it is called from.
             home = getattr(callee.receiver, "home", None) or session.on(())
-            key = (scope, arguments.constant, _state_of(callee.receiver))
-            result = home.root.once(key, partial(work, home.root, is_plain), lambda: MISSING)
+            key = (scope, arguments.call, constants, _state_of(callee.receiver))
+            result = home.root.once(key, partial(within, callee, arguments, home.root, returned), lambda: MISSING)
             if any(isinstance(one, Instance) and not one.is_shared for one in options_of(result)):
-                result = work(session, is_plain)  # each call makes an object of its own
+                result = within(callee, arguments, session, returned)  # each call makes an object of its own
     if result is not MISSING:
         return result
+    if scope.is_stub:
+        reason = f"`{scope.title}` has no body here"
+    else:
+        reason = holes.NOT_FOLLOWED if session.reach.is_telling(scope) else f"`{scope.title}` gives no prompt text"
     pending = getattr(callee.receiver, "pending", ())
     return holes.handed(Opaque(arguments.label, arguments.span, reason=reason, pending=pending), arguments)
+
+
+def _constants(arguments: Arguments) -> Hashable:
+    """The same for equal arguments, if all are known scalars or texts. Else None."""
+    if arguments.call is None or arguments.more_keywords:
+        return None
+    found: list[Hashable] = [*arguments.keywords]
+    for value in map(force, (*arguments.positional, *arguments.keywords.values())):
+        if type(value) is Const:
+            found.append(repr(value.value))
+        elif type(value) is Str and all(type(part) is Text for part in value.parts):
+            found.append(value.parts)
+        else:
+            return None
+    return tuple(found)
 
 
 def _state_of(receiver: Value | None) -> object:

@@ -181,7 +181,7 @@ def _after_passing(write: Write, call: nodes.Call, at: At, before: Value) -> Val
         name = write.path.variable
         return Seq(sequences.as_seq(before).parts, holes.source(Kind.RANDOM, name, call.span, f"`{name}` is shuffled"))
     result = _left_by(callee, call, write.argument, "", at)
-    return before if result is None or result is MISSING else result
+    return result or before
 
 
 def _left_by(callee: Value, call: nodes.Call, argument: int | str | None, field: str, at: At) -> Value | None:
@@ -197,8 +197,8 @@ def _left_by(callee: Value, call: nodes.Call, argument: int | str | None, field:
     if changes.changed_in(scope, name, at.session.names).isdisjoint((field, changes.ANY_FIELD)):
         return None
     variable, arguments = f"{name}.{field}" if field else name, expressions.arguments_of(call, at)
-    frame = calls.entered(callee, arguments, at.session, is_plain=False)
-    return flow.final_value(variable, frame, call.span) if frame else None
+    left = calls.within(callee, arguments, at.session, lambda frame: flow.final_value(variable, frame, call.span))
+    return None if left is MISSING else left
 
 
 def _field_after_call(write: Write, field: str, before: Lazy, at: At) -> Value:
@@ -227,9 +227,11 @@ def _after_closure(write: Write, before: Lazy, at: At) -> Value:
     call = write.node
     assert isinstance(call, nodes.Call)
     callee = expressions.evaluate(call.callee, at)
-    arguments = expressions.arguments_of(call, at)
-    frame = calls.entered(callee, arguments, at.session, is_plain=False) if isinstance(callee, Function) else None
-    return flow.final_value(write.path.variable, frame, call.span) if frame else before.get()
+    if not isinstance(callee, Function):
+        return before.get()
+    arguments, variable = expressions.arguments_of(call, at), write.path.variable
+    left = calls.within(callee, arguments, at.session, lambda frame: flow.final_value(variable, frame, call.span))
+    return before.get() if left is MISSING else left
 
 
 def changed_fields(name: str, frame: Frame) -> frozenset[str]:

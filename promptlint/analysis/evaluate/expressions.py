@@ -46,11 +46,13 @@ from promptlint.ir import nodes, shapes
 from promptlint.model.spans import Span
 from promptlint.model.text import Text
 
-_CONSTANTS = (nodes.Constant, nodes.Literal)
+_SIMPLE = (nodes.Constant, nodes.Literal, nodes.Name, nodes.Field, nodes.Index)
 
 
 def evaluate(node: nodes.Expression, at: At) -> Value:
-    evaluation = at.frame.session.evaluation
+    session = at.frame.session
+    evaluation = session.evaluation
+    session.allowance.spent += 1
     evaluation.steps += 1
     if evaluation.steps > MAX_STEPS:
         raise OutOfSteps
@@ -67,8 +69,10 @@ def arguments_of(call: nodes.Call, at: At, skip: int = 0) -> Arguments:
     keywords: dict[str, Value | Lazy] = {}
     spans: dict[int | str, Span] = {}
     arguments = Arguments(call.span, positional, keywords, label=at.label(call), spans=spans)
-    if all(type(node) in _CONSTANTS for node in shapes.arguments_of(call)):
-        arguments.constant = call if call.positional or call.keywords else ()
+    if not call.positional and not call.keywords:
+        arguments.call = ()
+    elif not skip and all(type(node) in _SIMPLE for node in shapes.arguments_of(call)):
+        arguments.call = call
     for node in call.positional[skip:]:
         if not isinstance(node, nodes.Spread):
             spans[len(positional)] = node.span
@@ -197,12 +201,16 @@ def _operator(node: nodes.Operator, at: At) -> Value:
     if operator in ("and", "or", "??"):
         return _first_deciding(node, at)
     if operator == "each":
-        body, session = evaluate(node.operands[1], at), at.session
+        body, items = evaluate(node.operands[1], at), evaluate(first, at)
+        passes = sequences.passes_over(items)
+        if passes > 1 and isinstance(body, Function) and not at.session.has_room_for(body.scope.function, passes):
+            items, passes = sequences.blurred(items, span), 1
+        session = at.session.repeated(passes)
 
         def items_for(item: Value) -> Seq:
             return sequences.as_seq(calls.call(body, Arguments(span, [item]), session))
 
-        return sequences.map_items(evaluate(first, at), items_for, span)
+        return sequences.map_items(items, items_for, span)
     if len(node.operands) == 2:
         return _binary(node, at)
     value = evaluate(first, at)

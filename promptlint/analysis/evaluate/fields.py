@@ -143,7 +143,7 @@ def _when_built(instance: Instance, name: str, span: Span, session: Session) -> 
         if key not in instance.identity:
             blank = changed(instance, view=lambda asked: _as_declared(instance, asked, arguments, span, session))
             given = arguments if initialiser == nodes.CONSTRUCTOR else Arguments(span)
-            instance.identity[key] = Frame(session.entering(method, is_plain=False), method, given, blank)
+            instance.identity[key] = Frame(session.entering(method, session.allowance), method, given, blank)
         if session.running.count(method) > 1:
             return holes.unknown(name, span, "its class builds itself")
         calls.note_entry(method, session)

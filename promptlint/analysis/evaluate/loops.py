@@ -75,7 +75,7 @@ def after_passes(variable: str, loop: nodes.Loop, frame: Frame, span: Span) -> V
     at = frame.before(loop)
     if frame.writes.edited_in_place(loop) == variable:
         return _edited(flow.lookup(variable, at, span), loop, frame, span)
-    return _through(_items(loop, frame), loop, frame, lambda name: flow.lookup(name, at, span), span)(variable)
+    return _all_passes(_items(loop, frame), loop, frame, lambda name: flow.lookup(name, at, span), span)(variable)
 
 
 def pass_around_sink(loop: nodes.Loop, frame: Frame) -> Frame:
@@ -130,30 +130,37 @@ def _any_pass(loop: nodes.Loop, frame: Frame) -> Frame:
     return frame.in_pass(Pass(loop, frame, item, lambda name: flow.lookup(name, frame.before(loop), loop.span)))
 
 
-def _through(items: Value, loop: nodes.Loop, frame: Frame, state: State, span: Span) -> State:
+def _all_passes(items: Value, loop: nodes.Loop, frame: Frame, state: State, span: Span) -> State:
     """The variables after the loop has run over `items`, given what they were before."""
+    passes = sequences.passes_over(items)
+    if passes > 1 and not frame.session.has_room_for(loop, passes):
+        items, passes = sequences.blurred(items, span), 1
+    return _through(items, loop, frame, state, passes, span)
+
+
+def _through(items: Value, loop: nodes.Loop, frame: Frame, state: State, passes: int, span: Span) -> State:
     if isinstance(items, Choice):
-        states = [_through(option, loop, frame, state, span) for option in items.options]
+        states = [_through(option, loop, frame, state, passes, span) for option in items.options]
         return _cached(lambda name: choose([each(name) for each in states], items.key))
     for part in sequences.iterated(items, span).parts:
         if isinstance(part, Value):
-            end = _end_of_pass(part, loop, frame, state)
+            end = _end_of_pass(part, loop, frame, state, passes)
             state = _one_pass(end, state, span)
             if _breaks(loop, end):
                 break
         elif isinstance(part, Splice) and isinstance(part.value, Choice):
-            state = _through(part.value, loop, frame, state, span)
+            state = _through(part.value, loop, frame, state, passes, span)
         elif isinstance(part, Repeat) and part.order and isinstance(part.body, Seq) and part.body.items:
-            state = _repeated(_through(part.body, loop, frame, state, span), state, part.order, span)
+            state = _repeated(_through(part.body, loop, frame, state, passes, span), state, part.order, span)
         else:
-            end = _end_of_pass(sequences.element(Seq([part]), span), loop, frame, state)
+            end = _end_of_pass(sequences.element(Seq([part]), span), loop, frame, state, passes)
             order = part.order if isinstance(part, Repeat) else None
             state = _repeated(_one_pass(end, state, span), state, order, span)
     return state
 
 
-def _end_of_pass(item: Value, loop: nodes.Loop, frame: Frame, before: State) -> At:
-    return frame.in_pass(Pass(loop, frame, Lazy(lambda: item), before)).end_of(loop.body, loop)
+def _end_of_pass(item: Value, loop: nodes.Loop, frame: Frame, before: State, passes: int) -> At:
+    return frame.in_pass(Pass(loop, frame, Lazy(lambda: item), before), passes).end_of(loop.body, loop)
 
 
 def _may_break(loop: nodes.Loop, frame: Frame) -> bool:
@@ -209,7 +216,7 @@ def _edited(items: Value, loop: nodes.Loop, frame: Frame, span: Span) -> Value:
         return flow.lookup(variable, frame.before(loop), span)
 
     if isinstance(items, Seq) and items.items is not None and not is_partial:
-        ends = (_end_of_pass(item, loop, frame, outer) for item in items.items)
+        ends = (_end_of_pass(item, loop, frame, outer, len(items.parts)) for item in items.items)
         return items.with_parts([_one_pass(end, outer, span)(name) for end in ends])
     keys = (hop.key for write in frame.writes.by_variable[name] for hop in write.path.hops)
     # Only a loop that spares the latest turns changes, on each turn, something that was already sent.

@@ -38,7 +38,8 @@ def call_method(
     receiver: Value, name: str, arguments: Arguments, session: Session, caller: Scope | None = None
 ) -> Value:
     if isinstance(receiver, Choice):
-        return each_option(receiver, lambda option: call_method(option, name, arguments, session, caller))
+        each = session.repeated(len(receiver.options))
+        return each_option(receiver, lambda option: call_method(option, name, arguments, each, caller))
     span, count = arguments.span, len(arguments.positional) + len(arguments.keywords)
     if isinstance(receiver, Instance):
         if rendered := template_engines.of_own_class(receiver, name, arguments, session):

@@ -21,12 +21,12 @@ from promptlint.analysis.evaluate import (
     outside,
     positions,
 )
-from promptlint.analysis.evaluate.frames import Chain, Frame, Link, OutOfSteps
-from promptlint.analysis.limits import MAX_STEPS
+from promptlint.analysis.evaluate.frames import Allowance, Chain, Frame, Link, OutOfSteps
+from promptlint.analysis.limits import MAX_REPEATED_STATEMENTS, MAX_STEPS
 from promptlint.analysis.protocols import Library
 from promptlint.analysis.reach.reach import Reach
 from promptlint.analysis.values.types import Arguments, Foreign, Instance, Map, Opaque, Value
-from promptlint.ir import nodes
+from promptlint.ir import nodes, shapes
 from promptlint.ir.scopes import Scope
 from promptlint.model.spans import Problem, Span
 from promptlint.workspace.cache import reads
@@ -67,15 +67,29 @@ class Session:
         self.is_sparing = is_sparing  # the second try at a chain that ran out of steps
         self.root = self
         self.running: tuple[Scope, ...] = ()  # the calls that lead here from the root
-        self.plain_depth = 0  # how many of the innermost of them give nothing of note
+        self.allowance = Allowance(is_open=False)
+        self.repeats = 1  # how often the code here is evaluated, for the items and alternatives around it
         self._frames: dict[Scope, Frame] = {}
         self._memo: dict[Hashable, Memo[Any]] = {}
 
-    def entering(self, function: Scope, is_plain: bool) -> Session:
+    def entering(self, function: Scope, allowance: Allowance) -> Session:
         inner = copy(self)
         inner.running = (*self.running, function)
-        inner.plain_depth = self.plain_depth + 1 if is_plain else 0
+        inner.allowance = allowance
         return inner
+
+    def repeated(self, times: int) -> Session:
+        if times < 2:
+            return self
+        inner = copy(self)
+        inner.repeats *= times
+        return inner
+
+    def has_room_for(self, code: nodes.Function | nodes.Loop, times: int = 1) -> bool:
+        """Loops and alternatives multiply when they nest, so long code is not followed for each of many."""
+        if self.allowance.is_spent and isinstance(code, nodes.Loop):
+            return False
+        return self.repeats == 1 or self.repeats * times * shapes.length_of(code) <= MAX_REPEATED_STATEMENTS
 
     def __copy__(self) -> Session:
         twin = object.__new__(Session)

@@ -131,7 +131,7 @@ class _Walk:
     def over(self, start: list[Node], key: str | None) -> Inflow:
         pending: list[tuple[Node, str | None, Way | None]] = [(node, key, None) for node in start]
         seen: set[object] = set()
-        total = Mark.NONE
+        total, prose = Mark.NONE, 0
         while pending:
             node, key, onward = pending.pop()
             if (node, key) in seen:
@@ -140,10 +140,11 @@ class _Walk:
             way = (node, onward)
             own = marks.of(node, self.names, self.graph.knowledge) if self.is_exact else Mark.NONE
             total |= own
+            prose += marks.prose_in(node)
             if own & (Mark.SOURCE | Mark.REQUEST):
                 self.found.sources.append(way)
             pending += [(inner, part, way) for inner, part in self.behind(node, key, way, seen)]
-        return self.found._replace(marks=total)
+        return self.found._replace(marks=total | marks.of_prose(prose))
 
     def behind(self, node: Node, key: str | None, way: Way, seen: set[object]) -> Iterator[tuple[Node, str | None]]:
         match node:

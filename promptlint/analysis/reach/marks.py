@@ -16,18 +16,34 @@ class Mark(IntFlag):
     SOURCE = 1  # a clock, a random value or an unordered listing
     REQUEST = 2  # request data
     SENTENCE = 4
-    PROMPT = 8  # text that is worth protecting, or a file
+    TEXT = 8  # text that is worth protecting, or the name of a prompt file
     SHAPE = 16  # a message, a marker or the name of a model
+    FILE = 32  # whatever is read from a file
+    PROMPT = TEXT | FILE
+
+
+def prose_in(node: nodes.Node) -> int:
+    """The characters of an expression's own text, unless that is a key or a name."""
+    if isinstance(node, nodes.Literal | nodes.Interpolation):
+        return sum(len(text) for text in shapes.texts_of(node) if " " in text or not text.isascii())
+    match node:
+        case nodes.Operator(operator="*", operands=(text, nodes.Constant(value=int(count)))):
+            return prose_in(text) * count
+    return 0
+
+
+def of_prose(size: int) -> Mark:
+    """Prompts are built from short pieces too, so it is the sum that counts."""
+    return Mark.SENTENCE | Mark.TEXT if size >= WORTH_PROTECTING else Mark.SENTENCE if size >= _SENTENCE else Mark.NONE
 
 
 def of(node: nodes.Node, names: Names, knowledge: Knowledge) -> Mark:
     if isinstance(node, nodes.Literal | nodes.Interpolation):
         texts = shapes.texts_of(node)
-        size = sum(map(len, texts))
-        if size >= _SENTENCE:
-            return Mark.SENTENCE | Mark.PROMPT if size >= WORTH_PROTECTING else Mark.SENTENCE
+        if sum(map(len, texts)) >= _SENTENCE:
+            return of_prose(sum(map(len, texts)))
         if texts and knowledge.matches("prompt-files", texts[-1]):
-            return Mark.PROMPT
+            return Mark.TEXT
         return Mark.SHAPE if texts and knowledge.matches("models", texts[0]) else Mark.NONE
     if isinstance(node, nodes.Operator):
         return Mark.SOURCE if node.operator == "to-set" else Mark.NONE
@@ -37,7 +53,7 @@ def of(node: nodes.Node, names: Names, knowledge: Knowledge) -> Mark:
     if isinstance(node, nodes.Call):
         name = shapes.last_name(node)
         if knowledge.matches("file-readers", name):
-            found |= Mark.PROMPT
+            found |= Mark.FILE
         if knowledge.matches("listings", name):
             found |= Mark.SOURCE
         if any(row.reach == "message" for row in knowledge.sinks_by_word.get(name, ())):

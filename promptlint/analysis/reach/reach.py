@@ -47,6 +47,10 @@ class Reach:
         """Whether a function may give prompt text or a changing value of its own."""
         return self._holds(Vertex(function), _TELLING)
 
+    def writes_text(self, function: Scope) -> bool:
+        """Whether a function spells out a sentence of its result itself."""
+        return bool(self.graph.into(Vertex(function)).marks & Mark.SENTENCE)
+
     def _holds(self, start: Vertex, wanted: Mark) -> bool:
         def search() -> bool:
             found, seen = [start], {start}

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 
 from promptlint.analysis.limits import MAX_OPTIONS, MAX_WEIGHT
 from promptlint.analysis.values import holes
@@ -17,6 +18,7 @@ from promptlint.analysis.values.types import (
     Locales,
     Map,
     Opaque,
+    Repeat,
     Seq,
     SeqPart,
     Slot,
@@ -30,6 +32,8 @@ from promptlint.analysis.values.types import (
 from promptlint.model.layout import Kind
 
 _HEAVY = 150
+_FEW = 4
+_UNCHANGED = Value()
 
 
 def choose(options: Sequence[Value], key: Hashable = None, locales: Locales | None = None) -> Value:
@@ -51,6 +55,8 @@ def choose(options: Sequence[Value], key: Hashable = None, locales: Locales | No
         return first
     choice = Choice(options, key, locales)
     # Each operation on a choice is done for each of its leaves.
+    if locales is None and choice.leaves > _FEW and (distinct := _distinct(choice)):
+        return choose(distinct)
     return choice if choice.leaves <= MAX_OPTIONS else _pruned(choice)
 
 
@@ -66,6 +72,39 @@ def _one_unknown(options: Sequence[Value]) -> Opaque | None:
     first = next((option for option in unknowns if option.default), unknowns[0])
     leads = tuple(dict.fromkeys(lead for option in unknowns for lead in option.leads))
     return first if (pending, leads) == (first.pending, first.leads) else changed(first, pending=pending, leads=leads)
+
+
+def _distinct(choice: Choice) -> list[Value] | None:
+    """One leaf for each outline, if that leaves any out."""
+    found: dict[Hashable, Value] = {}
+    for leaf in options_of(choice):
+        first = found.setdefault(outline := _outline(leaf), leaf)
+        if first is not leaf and isinstance(first, Opaque):
+            found[outline] = _one_unknown([first, leaf]) or first
+    is_worth_it = len(found) * 2 <= choice.leaves or not any(isinstance(one, Str) and one.parts for one in found.values())
+    return list(found.values()) if len(found) < choice.leaves and is_worth_it else None
+
+
+def _outline(value: Value | SeqPart | TextPart) -> Hashable:
+    """The same for values that were made at the same place, in the same way."""
+    match value:
+        case Opaque():
+            return value.kind, value.volatility, value.rewrite, value.default, value.foreign and value.foreign.name
+        case Instance():
+            return value.scope, value.arguments and value.arguments.span
+        case Seq():
+            return value.order is None, *map(_outline, value.parts)
+        case Str():
+            return tuple(map(_outline, value.parts))
+        case Map():
+            return value.span, *value.entries
+        case Splice() | Slot():
+            return type(value), _outline(value.value)
+        case Repeat():
+            return Repeat, value.order is None, _outline(value.body)
+        case Const() if value is not MISSING:
+            return repr(value.value)
+    return value
 
 
 def _without_heavy_twins(options: Sequence[Value]) -> Sequence[Value]:
@@ -195,16 +234,21 @@ def _shared_length(rows: Sequence[Sequence[TextPart | SeqPart]]) -> int:
 def _merge_objects(states: Sequence[Instance], key: Hashable) -> Instance:
     """States of one object, joined field by field."""
 
-    def field(name: str) -> Value | None:
+    first, fields = states[0], dict[str, Lazy]()
+
+    def joined(name: str) -> Value:
         found = [state.view(name) if state.view else None for state in states]
         if not any(found):
-            return None
-        first = states[0]
+            return _UNCHANGED
         return choose(
             [one or first.home.attribute(changed(first, view=None), name, first.scope.span) for one in found], key
         )
 
-    return changed(states[0], view=field)
+    def field(name: str) -> Value | None:
+        found = (fields.get(name) or fields.setdefault(name, Lazy(partial(joined, name)))).get()
+        return None if found is _UNCHANGED else found
+
+    return changed(first, view=field)
 
 
 def _merge_maps(maps: Sequence[Map], key: Hashable) -> Map:

@@ -34,6 +34,7 @@ from promptlint.model.spans import Span, Step
 from promptlint.model.text import Text
 
 TOO_LARGE = "it is larger than the analysis follows"
+NOT_FOLLOWED = "it is deeper than the analysis follows"
 COUNTED = "it is counted in a loop"
 PRINTED = "the template, which was not found, prints this value"
 SELF_EVIDENT = (Kind.CLOCK, Kind.DATE, Kind.RANDOM, Kind.ORDER)  # these change whoever calls

@@ -99,6 +99,25 @@ def iterated(value: Value, span: Span) -> Seq:
     return Seq(parts if len(parts) <= MAX_UNROLLED else (*parts[:MAX_UNROLLED], Repeat(Seq(parts[MAX_UNROLLED:]))))
 
 
+def passes_over(value: Value | SeqPart) -> int:
+    """How often the body of a loop over a value is evaluated."""
+    match value:
+        case Choice():
+            return sum(map(passes_over, value.options))
+        case Seq():
+            return sum(passes_over(part.value) if isinstance(part, Splice) else 1 for part in value.parts)
+        case Map():
+            return len(value.entries) + (not value.is_closed)
+    return 1
+
+
+def blurred(value: Value, span: Span) -> Seq:
+    """The same items, in a number and sequence that are not known."""
+    parts = as_seq(value)
+    orders = (part.order for part in (parts, *parts.parts) if isinstance(part, Seq | Repeat))
+    return Seq([Repeat(Seq([element(value, span)]), next(filter(None, orders), None))])
+
+
 def _elements(value: Value, span: Span) -> Iterator[Value]:
     if isinstance(value, Opaque):
         # `history` names a list; an item of `query` or `context` could be anything.

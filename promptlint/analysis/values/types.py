@@ -70,7 +70,7 @@ class Arguments:
     more_keywords: Value | None = None  # from `**unknown`
     label: str = ""  # the call as the code spells it
     spans: Mapping[int | str, Span] = field(default_factory=dict)
-    constant: Hashable = None  # if all are constants: the same for equal arguments
+    call: Hashable = None  # if all are constants or variables: what tells this call from others with the same values
 
     def get(self, position: int | None, name: str = "") -> Value | None:
         if position is not None and position < len(self.positional):
