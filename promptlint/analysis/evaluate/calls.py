@@ -8,9 +8,9 @@ from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from promptlint.analysis.evaluate import classes, expressions, flow, methods, outside
-from promptlint.analysis.evaluate.frames import Allowance, At, Frame
+from promptlint.analysis.evaluate.frames import At, Frame
 from promptlint.analysis.libraries import loaders, searches
-from promptlint.analysis.limits import MAX_CALL_DEPTH, MAX_RECURSION, SPARING_DEPTH
+from promptlint.analysis.limits import MAX_CALL_DEPTH, MAX_DETOUR, MAX_RECURSION, SPARING_DEPTH
 from promptlint.analysis.values import holes, sequences
 from promptlint.analysis.values.choices import each_option, options_of
 from promptlint.analysis.values.types import (
@@ -33,7 +33,7 @@ from promptlint.analysis.values.types import (
     changed,
     force,
 )
-from promptlint.ir import nodes, writes
+from promptlint.ir import nodes, shapes, writes
 from promptlint.ir.callers import fitting
 from promptlint.ir.scopes import Scope
 from promptlint.model.layout import Kind, Volatility
@@ -85,7 +85,7 @@ def combined(first: Arguments, second: Arguments) -> Arguments:
 
 def within(callee: Function, arguments: Arguments, session: Session, read: Callable[[Frame], Value]) -> Value:
     """Enter a call, and read a value from its frame. `MISSING` if it is further than the analysis follows."""
-    scope, receiver, allowance = callee.scope, callee.receiver, session.allowance
+    scope, receiver, detour = callee.scope, callee.receiver, session.detour
     if not scope.is_closure:
         depth = sum(not one.is_closure for one in session.running)
         if depth >= (SPARING_DEPTH if session.is_sparing else MAX_CALL_DEPTH):
@@ -93,11 +93,8 @@ def within(callee: Function, arguments: Arguments, session: Session, read: Calla
             return MISSING
         if not session.has_room_for(scope.node):
             return MISSING
-        if session.reach.writes_text(scope):
-            allowance = Allowance(is_open=False)
-        elif not allowance.is_open:
-            allowance = Allowance(is_open=True)
-        elif allowance.is_spent:
+        detour = 0 if session.reach.leads_to_text(scope) else detour + shapes.length_of(scope.node)
+        if detour > MAX_DETOUR and session.detour and not session.reach.makes_of_note(scope):
             return MISSING
     if (again := session.running.count(scope)) and not (again < MAX_RECURSION and _takes_data_apart(arguments)):
         return MISSING
@@ -105,15 +102,11 @@ def within(callee: Function, arguments: Arguments, session: Session, read: Calla
         spans = {key - 1 if isinstance(key, int) else key: span for key, span in arguments.spans.items()}
         receiver, arguments = arguments.get(0), replace(arguments, positional=arguments.positional[1:], spans=spans)
     note_entry(scope, session)
-    try:
-        return read(Frame(session.entering(scope, allowance), scope, arguments, receiver, callee.closure))
-    finally:
-        if allowance is not session.allowance:
-            allowance.is_open = False
+    return read(Frame(session.entering(scope, detour), scope, arguments, receiver, callee.closure))
 
 
 def note_entry(scope: Scope, session: Session) -> None:
-    session.project.record(("file", scope.file.path))
+    session.project.record(("outline", scope.file.path))
     if session.reach.writes_markers(scope):
         reads.note(MarksIn(scope.title, scope.span))
 
@@ -176,8 +169,9 @@ def _result(callee: Function, arguments: Arguments, session: Session) -> Value:
         else:
             # What is called with constants gives the same wherever it is called from.
             home = getattr(callee.receiver, "home", None) or session.on(())
-            key = (scope, arguments.call, constants, _state_of(callee.receiver))
-            result = home.root.once(key, partial(within, callee, arguments, home.root, returned), lambda: MISSING)
+            start = home.root.aside(min(session.detour, MAX_DETOUR))
+            key = (scope, arguments.call, constants, _state_of(callee.receiver), start.detour)
+            result = home.root.once(key, partial(within, callee, arguments, start, returned), lambda: MISSING)
             if any(isinstance(one, Instance) and not one.is_shared for one in options_of(result)):
                 result = within(callee, arguments, session, returned)  # each call makes an object of its own
     if result is not MISSING:

@@ -50,9 +50,7 @@ _SIMPLE = (nodes.Constant, nodes.Literal, nodes.Name, nodes.Field, nodes.Index)
 
 
 def evaluate(node: nodes.Expression, at: At) -> Value:
-    session = at.frame.session
-    evaluation = session.evaluation
-    session.allowance.spent += 1
+    evaluation = at.frame.session.evaluation
     evaluation.steps += 1
     if evaluation.steps > MAX_STEPS:
         raise OutOfSteps

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from promptlint.analysis.evaluate import access, calls, changes, classes, flow, parameters, stores
 from promptlint.analysis.evaluate.frames import Frame
-from promptlint.analysis.limits import MAX_OPTIONS
+from promptlint.analysis.limits import MAX_DETOUR, MAX_OPTIONS
 from promptlint.analysis.values import holes, mappings
 from promptlint.analysis.values.choices import choose, is_none
 from promptlint.analysis.values.types import (
@@ -113,7 +113,7 @@ def _own(instance: Instance, name: str, span: Span, session: Session) -> Value:
         if scope.owner not in names.lineage(instance.scope) or scope in session.links:
             return session.frame(scope)
         calls.note_entry(scope, session)
-        return frames.setdefault(scope, Frame(session, scope, None, receiver))
+        return frames.setdefault(scope, Frame(session.aside(MAX_DETOUR // 2), scope, None, receiver))
 
     return stores.after(value, name, later, frame_of, session)
 
@@ -143,7 +143,7 @@ def _when_built(instance: Instance, name: str, span: Span, session: Session) -> 
         if key not in instance.identity:
             blank = changed(instance, view=lambda asked: _as_declared(instance, asked, arguments, span, session))
             given = arguments if initialiser == nodes.CONSTRUCTOR else Arguments(span)
-            instance.identity[key] = Frame(session.entering(method, session.allowance), method, given, blank)
+            instance.identity[key] = Frame(session.entering(method, session.detour), method, given, blank)
         if session.running.count(method) > 1:
             return holes.unknown(name, span, "its class builds itself")
         calls.note_entry(method, session)

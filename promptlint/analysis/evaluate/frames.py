@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable
 from typing import TYPE_CHECKING, NamedTuple
 
-from promptlint.analysis.limits import HELPER_STEPS
 from promptlint.analysis.values.types import Arguments, Lazy, Value
 from promptlint.ir import nodes, writes
 from promptlint.ir.callers import Caller
@@ -17,23 +16,6 @@ if TYPE_CHECKING:
 
 class OutOfSteps(Exception):
     pass
-
-
-class Allowance:
-    """The steps spent by a helper that writes no prompt text, with all such helpers that it calls.
-
-    It is open only while the outermost of them runs, so what it lets in depends on nothing that ran before.
-    """
-
-    __slots__ = ("is_open", "spent")
-
-    def __init__(self, is_open: bool) -> None:
-        self.is_open = is_open
-        self.spent = 0
-
-    @property
-    def is_spent(self) -> bool:
-        return self.is_open and self.spent > HELPER_STEPS
 
 
 class Link(NamedTuple):

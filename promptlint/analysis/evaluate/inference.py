@@ -40,7 +40,9 @@ def traceable(value: Value, node: nodes.Expression, at: At) -> Value:
     """An unknown value, with the means to ask reach about it later."""
     if type(value) is not Opaque or value.kind is not Kind.UNKNOWN or value.foreign:
         return value
-    return changed(value, leads=(*value.leads, Lead(Lazy(partial(_by_reach, node, at.session.on(()))), "")))
+    base = at.session.on(())
+    lead = base.leads.get(node) or base.leads.setdefault(node, Lead(Lazy(partial(_by_reach, node, base)), ""))
+    return changed(value, leads=(*value.leads, lead))
 
 
 def _by_reach(node: nodes.Expression, session: Session) -> Value:
@@ -48,7 +50,7 @@ def _by_reach(node: nodes.Expression, session: Session) -> Value:
     for path in session.reach.paths_to(node):
         source, last = path[0].span, None
         for step in path:
-            value = session.evaluate(step)
+            value = session.once(("on a path", step), partial(session.evaluate, step), lambda: NONE)
             found = (
                 one for one, _ in _within(value) if one.varies and one.trace and source.contains(one.trace[0].span)
             )

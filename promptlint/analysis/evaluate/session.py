@@ -21,11 +21,11 @@ from promptlint.analysis.evaluate import (
     outside,
     positions,
 )
-from promptlint.analysis.evaluate.frames import Allowance, Chain, Frame, Link, OutOfSteps
+from promptlint.analysis.evaluate.frames import Chain, Frame, Link, OutOfSteps
 from promptlint.analysis.limits import MAX_REPEATED_STATEMENTS, MAX_STEPS
 from promptlint.analysis.protocols import Library
 from promptlint.analysis.reach.reach import Reach
-from promptlint.analysis.values.types import Arguments, Foreign, Instance, Map, Opaque, Value
+from promptlint.analysis.values.types import Arguments, Foreign, Instance, Lead, Map, Opaque, Value
 from promptlint.ir import nodes, shapes
 from promptlint.ir.scopes import Scope
 from promptlint.model.spans import Problem, Span
@@ -67,15 +67,21 @@ class Session:
         self.is_sparing = is_sparing  # the second try at a chain that ran out of steps
         self.root = self
         self.running: tuple[Scope, ...] = ()  # the calls that lead here from the root
-        self.allowance = Allowance(is_open=False)
+        self.detour = 0  # statements in the innermost of them that lead to no prompt text
         self.repeats = 1  # how often the code here is evaluated, for the items and alternatives around it
+        self.leads: dict[nodes.Expression, Lead] = {}  # what reach says of each, asked when it is wanted
         self._frames: dict[Scope, Frame] = {}
         self._memo: dict[Hashable, Memo[Any]] = {}
 
-    def entering(self, function: Scope, allowance: Allowance) -> Session:
+    def entering(self, function: Scope, detour: int) -> Session:
         inner = copy(self)
         inner.running = (*self.running, function)
-        inner.allowance = allowance
+        inner.detour = detour
+        return inner
+
+    def aside(self, detour: int) -> Session:
+        inner = copy(self)
+        inner.detour = detour
         return inner
 
     def repeated(self, times: int) -> Session:
@@ -87,8 +93,6 @@ class Session:
 
     def has_room_for(self, code: nodes.Function | nodes.Loop, times: int = 1) -> bool:
         """Loops and alternatives multiply when they nest, so long code is not followed for each of many."""
-        if self.allowance.is_spent and isinstance(code, nodes.Loop):
-            return False
         return self.repeats == 1 or self.repeats * times * shapes.length_of(code) <= MAX_REPEATED_STATEMENTS
 
     def __copy__(self) -> Session:
@@ -107,7 +111,7 @@ class Session:
     def frame(self, scope: Scope) -> Frame:
         """The frame of a scope that was not entered by a call."""
         session = self.root if scope.is_function or not self.chain else self.on(())
-        self.project.record(("file", scope.file.path))
+        self.project.record(("outline", scope.file.path))
         if scope not in session._frames:
             session._frames[scope] = Frame(session, scope)
         return session._frames[scope]

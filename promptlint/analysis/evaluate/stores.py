@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
-from promptlint.analysis.evaluate import expressions, flow, histories, windows
+from promptlint.analysis.evaluate import expressions, flow, histories, inference, windows
 from promptlint.analysis.evaluate.frames import Frame
 from promptlint.analysis.limits import MAX_OPTIONS
 from promptlint.analysis.values import holes, sequences, strings
@@ -84,7 +84,10 @@ def after(
     for statement in assignments[:MAX_OPTIONS] if not (growing and isinstance(value, Seq)) else ():
         assert isinstance(statement, nodes.Assign)
         path, frame = writes.path_of(statement.target), frames[statement]
-        if path and not path.hops:
+        if _is_worked_out(statement.value, session):
+            stored = holes.unknown(name, statement.target.span, "other code works it out")
+            stored = inference.traceable(stored, statement.value, frame.before(statement))
+        elif path and not path.hops:
             stored = flow.after(path.variable, statement, frame, statement.target.span)
         else:
             stored = expressions.evaluate(statement.value, frame.before(statement))
@@ -127,6 +130,13 @@ def _entry_after(
     is_cache = is_cache or (is_none(first) and not session.index.scope_of(mentions[0]).owner)
     found = after(first, key, mentions, frame_of, session, is_cache)
     return session.knowledge.named(found, key, mentions[0].span)
+
+
+def _is_worked_out(value: nodes.Expression, session: Session) -> bool:
+    """Whether a value is the result of the project's functions, and they show nothing of a prompt."""
+    called = session.reach.graph.into_node(value).vertices
+    is_result = any(not vertex.name for vertex in called)
+    return is_result and not session.reach.is_of_note(value) and not session.names.meanings(value)
 
 
 def _assigns(statement: nodes.Statement, mention: nodes.Expression) -> bool:

@@ -17,8 +17,9 @@ class Mark(IntFlag):
     REQUEST = 2  # request data
     SENTENCE = 4
     TEXT = 8  # text that is worth protecting, or the name of a prompt file
-    SHAPE = 16  # a message, a marker or the name of a model
+    SHAPE = 16  # a message or a marker
     FILE = 32  # whatever is read from a file
+    MODEL = 64  # the name of one
     PROMPT = TEXT | FILE
 
 
@@ -44,7 +45,7 @@ def of(node: nodes.Node, names: Names, knowledge: Knowledge) -> Mark:
             return of_prose(sum(map(len, texts)))
         if texts and knowledge.matches("prompt-files", texts[-1]):
             return Mark.TEXT
-        return Mark.SHAPE if texts and knowledge.matches("models", texts[0]) else Mark.NONE
+        return Mark.MODEL if texts and knowledge.matches("models", texts[0]) else Mark.NONE
     if isinstance(node, nodes.Operator):
         return Mark.SOURCE if node.operator == "to-set" else Mark.NONE
     found = Mark.NONE

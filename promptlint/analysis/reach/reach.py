@@ -16,7 +16,9 @@ from promptlint.ir.scopes import Scope
 from promptlint.workspace.cache import reads
 from promptlint.workspace.cache.reads import Memo
 
-_TELLING = Mark.SOURCE | Mark.SENTENCE | Mark.PROMPT | Mark.SHAPE
+_TELLING = Mark.SOURCE | Mark.SENTENCE | Mark.PROMPT | Mark.SHAPE | Mark.MODEL
+_TEXT = Mark.SENTENCE | Mark.TEXT
+_OF_NOTE = _TEXT | Mark.SOURCE | Mark.REQUEST | Mark.SHAPE | Mark.MODEL
 _MAX_PATHS = 8  # from different sources, to one unknown value
 
 
@@ -47,9 +49,19 @@ class Reach:
         """Whether a function may give prompt text or a changing value of its own."""
         return self._holds(Vertex(function), _TELLING)
 
-    def writes_text(self, function: Scope) -> bool:
-        """Whether a function spells out a sentence of its result itself."""
-        return bool(self.graph.into(Vertex(function)).marks & Mark.SENTENCE)
+    def leads_to_text(self, function: Scope) -> bool:
+        """Whether a function's result holds a sentence that it spells out, or takes directly from another."""
+        return self._memo(("leads to text", function), lambda: self._is_near(self.graph.into(Vertex(function)), _TEXT))
+
+    def makes_of_note(self, function: Scope) -> bool:
+        return bool(self.graph.into(Vertex(function)).marks & _OF_NOTE)
+
+    def is_of_note(self, node: Node) -> bool:
+        """Whether an expression is made of text, a changing value, a message or a model, at first or second hand."""
+        return self._is_near(self.graph.into_node(node), _OF_NOTE)
+
+    def _is_near(self, inflow: Inflow, wanted: Mark) -> bool:
+        return bool(inflow.marks & wanted) or any(self.graph.into(one).marks & wanted for one in inflow.vertices)
 
     def _holds(self, start: Vertex, wanted: Mark) -> bool:
         def search() -> bool:

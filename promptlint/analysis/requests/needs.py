@@ -5,7 +5,7 @@ from enum import IntEnum
 
 from promptlint.analysis.limits import WORTH_PROTECTING
 from promptlint.analysis.values.types import Pending
-from promptlint.model.layout import Block, Confidence, Kind, Layout, Volatility
+from promptlint.model.layout import Block, Confidence, Kind, Layout, Segment, Volatility
 
 _LABEL = 60
 
@@ -25,6 +25,7 @@ def of_layout(layout: Layout, pending: Mapping[int, tuple[Pending, ...]], asked:
     # A wrapper that is handed whole messages takes them apart as its provider needs.
     is_relay = any(block.kind != "text" and not block.role for block in layout.blocks) and total < WORTH_PROTECTING
     is_broken = False  # only the first changing value of the messages makes a finding
+    is_decided = False  # the system prompt certainly changes here, so nothing behind it is read from the cache
     is_marked = any(block.marker for block in layout.blocks)
     for block in layout.blocks:
         is_bare = block.kind != "text" or _size(block) < _LABEL
@@ -33,6 +34,7 @@ def of_layout(layout: Layout, pending: Mapping[int, tuple[Pending, ...]], asked:
             if not (hole := segment.hole):
                 continue
             is_late, is_broken = is_broken, is_broken or (block.kind == "text" and hole.volatility is Volatility.CALL)
+            is_shadowed, is_decided = is_decided, is_decided or _certainly_breaks(block, segment)
             if not (scopes := pending.get(id(hole))):
                 continue
             is_run = block.kind != "text" and not block.role
@@ -40,10 +42,14 @@ def of_layout(layout: Layout, pending: Mapping[int, tuple[Pending, ...]], asked:
                 need = Need.VALUE if block.kind == "text" else Need.SETTING if total >= WORTH_PROTECTING else None
             elif is_bare and (block.section == "system" or total - behind < WORTH_PROTECTING):
                 need = Need.MESSAGES if is_relay else Need.PROMPT
-            elif hole.kind is Kind.ITEM or (
-                block.section == "messages"
-                and not is_marked
-                and (is_late or asked >= (2 if hole.confidence >= Confidence.BY_NAME else 4))
+            elif (
+                (is_shadowed and hole.volatility.changes)
+                or hole.kind is Kind.ITEM
+                or (
+                    block.section == "messages"
+                    and not is_marked
+                    and (is_late or asked >= (2 if hole.confidence >= Confidence.BY_NAME else 4))
+                )
             ):
                 need = None
             elif block.section == "system" or behind >= WORTH_PROTECTING or is_marked or is_run:
@@ -56,6 +62,12 @@ def of_layout(layout: Layout, pending: Mapping[int, tuple[Pending, ...]], asked:
                 # The place that builds a class has no site of its own for the text that it gives.
                 is_given_text = need is Need.MESSAGES and one.scope.is_class and block.section == "system"
                 yield Need.PROMPT if is_given_text else need, one
+
+
+def _certainly_breaks(block: Block, segment: Segment) -> bool:
+    hole = segment.hole
+    is_certain = hole is not None and hole.confidence is Confidence.CERTAIN and hole.volatility is Volatility.CALL
+    return is_certain and block.section == "system" and not segment.guard
 
 
 def text_size(layout: Layout) -> int:

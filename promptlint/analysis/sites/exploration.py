@@ -7,13 +7,15 @@ from dataclasses import dataclass, replace
 from promptlint.analysis.evaluate.frames import Chain, Link
 from promptlint.analysis.evaluate.session import LIMIT, Evaluation
 from promptlint.analysis.limits import MAX_CHAINS
-from promptlint.analysis.reach.reach import Reach
 from promptlint.analysis.requests import markers, needs
 from promptlint.analysis.requests.needs import Need
 from promptlint.analysis.sites import callers
 from promptlint.analysis.sites.attempts import Attempt, attempt, has_text, way_to
 from promptlint.analysis.sites.site import Site, Tier
 from promptlint.model.layout import Confidence, Layout
+
+# How many times a site puts a question about a value or a setting to all callers. After that, reach picks them.
+_OPEN_QUESTIONS = {Tier.CALL: 3, Tier.SENT: 2, Tier.ROLE: 2, Tier.NAME: 1, Tier.WORDING: 1, Tier.FILE: 0}
 
 
 @dataclass(slots=True)
@@ -22,6 +24,7 @@ class _Fork:
 
     attempt: Attempt
     waiting: int
+    questions: int  # about values and settings, this one included
     is_answered: bool = False
 
 
@@ -45,12 +48,13 @@ def explore(site: Site, evaluation: Evaluation) -> Attempt:
             if not fork.waiting and not fork.is_answered:
                 total.layouts += fork.attempt.layouts
         assert found
-        chains = _next_chains(site, chain, found, asked, evaluation.reach)
-        if chains is None:
+        questions = fork.questions if fork else 0
+        need, chains = _next_chains(site, chain, found, asked, questions < _OPEN_QUESTIONS[site.tier], evaluation)
+        if need is None:
             total.layouts += found.layouts
             total.problems += [one for one in found.problems if not chain or not one.message.startswith(LIMIT)]
         elif chains:
-            following = _Fork(found, len(chains))
+            following = _Fork(found, len(chains), questions + (need > Need.MESSAGES))
             queue += [(one, following) for one in chains]
     if site.tier >= Tier.NAME:  # it may be no prompt at all
         total.problems = [one for one in total.problems if not one.message.startswith(LIMIT)]
@@ -66,22 +70,24 @@ def _says_less(found: Attempt, before: Attempt, chain: Chain) -> bool:
     return chain[-1].scope.is_class and size * 2 < earlier and not found.is_dead
 
 
-def _next_chains(site: Site, chain: Chain, found: Attempt, asked: set[Hashable], reach: Reach) -> list[Chain] | None:
-    """One for each caller of the function that can say most. None if none can; no chain if a twin has asked them."""
-    linked = {link.scope for link in chain}
-    way = way_to(site, chain, reach.index)
-    on_way = {site.scope, *map(reach.index.scope_of, way)}
+def _next_chains(
+    site: Site, chain: Chain, found: Attempt, asked: set[Hashable], is_open: bool, evaluation: Evaluation
+) -> tuple[Need | None, list[Chain]]:
+    """One for each caller of the function that can say most. No need if none can; no chain if a twin has asked them."""
+    linked, index = {link.scope for link in chain}, evaluation.reach.index
+    on_way = {site.scope, *map(index.scope_of, way_to(site, chain, index))}
     for scope, wanted in found.pending.items():
         if scope in linked or (wanted.need is Need.MESSAGES and not _adds_to_callers(site, found)):
             continue
-        if not (ways := callers.ways_to_ask(scope, wanted, linked, has_text(found.layouts), reach)):
+        is_text, is_asked_of_all = has_text(found.layouts), is_open or wanted.need <= Need.MESSAGES
+        if not (ways := callers.ways_to_ask(scope, wanted, linked, is_text, is_asked_of_all, evaluation)):
             continue
         key = (scope, wanted.need, _outline(found.layouts))
         if key in asked:
-            return []
+            return wanted.need, []
         asked.add(key)
-        return [(*chain, *(Link(*step, scope in on_way) for step in steps)) for steps in ways]
-    return None
+        return wanted.need, [(*chain, *(Link(*step, scope in on_way) for step in steps)) for steps in ways]
+    return None, []
 
 
 def _adds_to_callers(site: Site, found: Attempt) -> bool:

@@ -78,30 +78,33 @@ def _distinct(choice: Choice) -> list[Value] | None:
     """One leaf for each outline, if that leaves any out."""
     found: dict[Hashable, Value] = {}
     for leaf in options_of(choice):
-        first = found.setdefault(outline := _outline(leaf), leaf)
+        first = found.setdefault(key := outline(leaf), leaf)
         if first is not leaf and isinstance(first, Opaque):
-            found[outline] = _one_unknown([first, leaf]) or first
-    is_worth_it = len(found) * 2 <= choice.leaves or not any(isinstance(one, Str) and one.parts for one in found.values())
+            found[key] = _one_unknown([first, leaf]) or first
+    is_worth_it = len(found) * 2 <= choice.leaves or not any(
+        isinstance(one, Str) and one.parts for one in found.values()
+    )
     return list(found.values()) if len(found) < choice.leaves and is_worth_it else None
 
 
-def _outline(value: Value | SeqPart | TextPart) -> Hashable:
+def outline(value: Value | SeqPart | TextPart) -> Hashable:
     """The same for values that were made at the same place, in the same way."""
     match value:
         case Opaque():
-            return value.kind, value.volatility, value.rewrite, value.default, value.foreign and value.foreign.name
+            origin = value.span if value.foreign else value.trace[:1] * (not value.by_name)
+            return value.kind, value.volatility, value.rewrite, origin, value.default and outline(value.default)
         case Instance():
             return value.scope, value.arguments and value.arguments.span
         case Seq():
-            return value.order is None, *map(_outline, value.parts)
+            return value.order is None, *map(outline, value.parts)
         case Str():
-            return tuple(map(_outline, value.parts))
+            return tuple(map(outline, value.parts))
         case Map():
             return value.span, *value.entries
         case Splice() | Slot():
-            return type(value), _outline(value.value)
+            return type(value), outline(value.value)
         case Repeat():
-            return Repeat, value.order is None, _outline(value.body)
+            return Repeat, value.order is None, outline(value.body)
         case Const() if value is not MISSING:
             return repr(value.value)
     return value

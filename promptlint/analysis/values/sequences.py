@@ -105,7 +105,11 @@ def passes_over(value: Value | SeqPart) -> int:
         case Choice():
             return sum(map(passes_over, value.options))
         case Seq():
-            return sum(passes_over(part.value) if isinstance(part, Splice) else 1 for part in value.parts)
+            return sum(1 if isinstance(part, Value) else passes_over(part) for part in value.parts)
+        case Splice():
+            return passes_over(value.value)
+        case Repeat():
+            return passes_over(value.body)
         case Map():
             return len(value.entries) + (not value.is_closed)
     return 1
