@@ -21,6 +21,7 @@ MUTATORS = {
     **dict.fromkeys(("pop", "shift", "delete", "clear"), "shrink"),
     **dict.fromkeys(("splice", "sort", "reverse", "setHours", "setUTCHours"), "edit"),
 }
+_WRAPPED = frozenset({"lexical_declaration", "variable_declaration", "expression_statement", "export_statement"})
 
 
 class Lowering:
@@ -48,7 +49,12 @@ class Lowering:
 
     def statement(self, node: Node) -> None:
         if (handler := self._statements.get(node.type)) and node.id not in self.broken:
+            before = len(self.out)
             handler(self, node)
+            if node.type in _WRAPPED and node.named_child_count == 1 and len(self.out) == before + 1:
+                # An edit that moves the statement takes its `const` and its semicolon along.
+                if isinstance(only := self.out[-1], ir.Assign | ir.Do | ir.Delete):
+                    only.span = self.span(node)
 
     @contextmanager
     def capturing(self) -> Iterator[list[ir.Statement]]:
