@@ -56,6 +56,12 @@ FAULTS = {
     "PCH404 all at once": """
         export const run = (items) => Promise.all(items.map((content) =>
           claude.messages.create({ model, system, messages: [{ role: "user", content }] })));""",
+    "PCH404 each in a callback that waits": """
+        const one = (content) => claude.messages.create({ model, system, messages: [{ role: "user", content }] });
+        export async function run(items) {
+          const replies = items.map(async (item) => { const reply = await one(item); return reply.content });
+          return await Promise.all(replies);
+        }""",
 }
 SOUND = {
     "tools in the order of their servers": """

@@ -85,6 +85,8 @@ def _parallel(node: nodes.Node, session: Session) -> tuple[nodes.Call, str] | No
     if not found:
         return None
     is_awaited, is_many = found[0].awaited, _is_repeated(node, session)
+    if isinstance(node, nodes.Closure) and iterated_by(session.index.scope_for(node.function)):
+        is_many = node.parent is found[0]  # each call of it may wait, and they still run at once
     for call in found:
         name = shapes.last_name(call)
         if name in ("batch", "abatch") and call is found[0]:
