@@ -97,6 +97,23 @@ FLOWS = {
         import fs from "fs"; import path from "path";
         const text = fs.readFileSync(path.join(process.cwd(), "system.md"), "utf8");
         export const ask = (history) => send(text.split("{time}").join(new Date().toTimeString()), history);""",
+    "shared record": """
+        const state = { prompt: "" };
+        export function refresh() { state.prompt = `At ${new Date()}${RULES}` }
+        export const ask = (history) => send(state.prompt, history);""",
+    "handlebars": """
+        import Handlebars from "handlebars";
+        const template = Handlebars.compile("{{#if now}}At {{now}}{{else}}Hello{{/if}}" + RULES);
+        export const ask = (history) => send(template({ now: new Date() }), history);""",
+    "imported text": """
+        import text from "./system.md?raw";
+        export const ask = (history) => send(text.replaceAll("{time}", new Date().toTimeString()), history);""",
+    "promise": """
+        const load = async () => `At ${Date.now()}${RULES}`;
+        export const ask = (history) => load().then((system) => send(system, history));""",
+    "builder": """
+        class Page { parts: string[] = []; add(part) { this.parts.push(part); return this } build() { return this.parts.join() } }
+        export const ask = (history) => send(new Page().add(`At ${new Date()}`).add(RULES).build(), history);""",
     "host's hook": """
         export const plugin = { transform: async (input, output) => { output.system.push(`At ${new Date()}${RULES}`) } };""",
     "fetch": """

@@ -129,7 +129,9 @@ class _Walk:
         self.found = Inflow(Mark.NONE, [], {}, {})
 
     def over(self, start: list[Node], key: str | None) -> Inflow:
-        pending: list[tuple[Node, str | None, Way | None]] = [(node, key, None) for node in start]
+        pending: list[tuple[Node, str | None, Way | None]] = [
+            (node, None if _is_entry(node) else key, None) for node in start
+        ]
         seen: set[object] = set()
         total, prose = Mark.NONE, 0
         while pending:
@@ -217,6 +219,8 @@ class _Walk:
                 if is_lookup:
                     yield from ((one, key) for one in call.positional[1:])
                     return
+            elif not is_built and isinstance(self.names.definition_of(callee), Variable):
+                yield callee, None  # such as a compiled template
             if key is None or key in given:
                 yield from ((one, None) for one in ([given[key]] if key else shapes.arguments_of(call)))
             return
@@ -230,7 +234,7 @@ class _Walk:
             passed = self.graph.passed_on(function) if self.is_exact else None
             for argument in shapes.arguments_of(call):
                 parameter = parameter_for(function, call, argument)
-                if passed is None or parameter in passed or (parameter is None and passed):
+                if passed is None or parameter in passed or (parameter is None and passed) or _is_fluent(function):
                     yield argument, key
             if (
                 function.receiver
@@ -238,6 +242,17 @@ class _Walk:
                 and (passed is None or function.receiver in passed)
             ):
                 yield callee.owner, None
+
+
+def _is_fluent(method: Scope) -> bool:
+    """A builder gives back its own object, and keeps what it is given."""
+    return any(isinstance(one.value, nodes.Name) and one.value.name == method.receiver for one in method.returns)
+
+
+def _is_entry(value: Node) -> bool:
+    """Whether it is stored under a key: it is then the part that a vertex asks for, and not a record that has it."""
+    store = value.parent
+    return isinstance(store, nodes.Assign) and isinstance(store.target, nodes.Index)
 
 
 def _is_constant(node: Node) -> bool:

@@ -5,7 +5,7 @@ from enum import IntFlag
 from promptlint.analysis.knowledge.knowledge import Knowledge
 from promptlint.analysis.limits import WORTH_PROTECTING
 from promptlint.ir import nodes, shapes
-from promptlint.ir.names import Names, Outside
+from promptlint.ir.names import Imported, Names, Outside
 
 _SENTENCE = 60  # characters; a shorter text is a label or a message for people
 _SELF_EVIDENT = ("clock", "date", "random", "order")
@@ -55,7 +55,7 @@ def of(node: nodes.Node, names: Names, knowledge: Knowledge) -> Mark:
         name = shapes.last_name(node)
         if knowledge.matches("file-readers", name):
             found |= Mark.FILE
-        if knowledge.matches("listings", name):
+        if knowledge.matches("listings", name) and name not in names.index.file_of(node).syntax.mutators:
             found |= Mark.SOURCE
         if any(row.reach == "message" for row in knowledge.sinks_by_word.get(name, ())):
             found |= Mark.SHAPE
@@ -64,6 +64,9 @@ def of(node: nodes.Node, names: Names, knowledge: Knowledge) -> Mark:
         rows += [knowledge.declared_source(one.qualified) for one in names.callees(node)]
     elif isinstance(node, nodes.Name | nodes.Field) and isinstance(origin := names.definition_of(node), Outside):
         rows = [knowledge.attribute_source(origin.name)]
+    elif isinstance(node, nodes.Name) and isinstance(origin, Imported):
+        is_code = not origin.package.files or any(map(names.index.syntax_of, origin.package.files))
+        return Mark.NONE if is_code else Mark.TEXT
     else:
         return found
     for row in filter(None, rows):
