@@ -78,11 +78,12 @@ def _to_marked(wrapper: Scope, names: set[str], marks: Mark, linked: set[Scope],
             above = reach.index.scope_of(caller.call)
             if any(reach.may_hold(node, marks) for node in given):
                 yield longer
-            elif above.named not in seen:
-                passed = {name for holder, name in reach.parameters_in(given) if holder is above.named}
-                if passed := passed & above.named.parameters.keys():
-                    seen.add(above.named)
-                    waiting.append((above.named, passed, longer))
+                continue
+            read = reach.parameters_in(given)
+            for holder in dict.fromkeys(one for one, _ in read if one.named is above.named and one not in seen):
+                if passed := {name for one, name in read if one is holder} & holder.parameters.keys():
+                    seen.add(holder)
+                    waiting.append((holder, passed, longer))
 
 
 def _arguments(scope: Scope, names: set[str], caller: Caller, reach: Reach) -> list[nodes.Expression]:
