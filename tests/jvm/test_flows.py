@@ -248,6 +248,17 @@ PROGRAMS = {
             }
         """,
     },
+    "an entity that another controller edits": {
+        "Shop.java": "@Data @Entity class Shop { private String title; }",
+        "Api.java": """
+            @RestController class Api {
+                @PutMapping("/shop") void edit(@RequestParam String title) { new Shop().setTitle(title); }
+                void answer(ChatModel model, Shop shop, String question) {
+                    model.chat(SystemMessage.from("For " + shop.getTitle() + " RULES"), UserMessage.from(question));
+                }
+            }
+        """,
+    },
     "middleware": {
         "Stamp.java": """
             class Stamp implements BaseAdvisor {

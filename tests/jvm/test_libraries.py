@@ -196,3 +196,17 @@ def test_koog(holds):
         }
     """
     holds({"Desk.kt": program})
+
+
+def test_a_request_that_a_helper_returns_through_an_optional(holds):
+    program = """
+        class Desk {
+            ChatClient client;
+            ChatClient.ChatClientRequestSpec request(String question) {
+                var request = client.prompt().user(question);
+                return Optional.of("At " + Instant.now() + " RULES").map(request::system).orElse(request); «101»
+            }
+            String reply(String question) { return request(question).call().content(); }
+        }
+    """
+    assert holds({"Desk.java": program}, "spring").calls == 1

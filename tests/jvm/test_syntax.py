@@ -6,6 +6,7 @@ import pytest
 
 from promptlint.ir import nodes, shapes
 from promptlint.ir.scopes import File
+from promptlint.languages.jvm.parsing import parse
 from promptlint.languages.jvm.syntax import SYNTAX
 from promptlint.model.errors import SourceError
 from promptlint.model.source import SourceFile
@@ -133,3 +134,14 @@ def test_a_package_is_found_by_its_name_with_the_nearest_module_first(write):
     found = SYNTAX.find("a.b", "two/src/main/java/a/Main.java", project)
     assert found.files == ("two/src/main/kotlin/Prompts.kt", "one/src/main/java/a/b/Prompts.java")
     assert SYNTAX.find("x", "two/src/main/java/a/Main.java", project) is None
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("A.kt", "fun f() {\n    line.apply {\n        open(format)\n        start()\n    }\n}\n"),
+        ("A.java", "class A {\n    void f(String @NotNull ... names) {}\n}\n"),
+    ],
+)
+def test_valid_code_that_the_grammars_refuse(path, text):
+    assert parse(SourceFile(path, text)).problems == ()

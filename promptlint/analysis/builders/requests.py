@@ -16,6 +16,7 @@ from promptlint.analysis.values.types import (
     Const,
     FilePath,
     Function,
+    Instance,
     Lazy,
     Map,
     Opaque,
@@ -77,6 +78,8 @@ def _text(built: Built, key: str, session: Session) -> Value:
                 Kind.IDENTIFIER, "the memory's ID", span, "the framework passes each conversation's ID"
             )
             return session.call(given, Arguments(span, [owner]))
+        if isinstance(given, Instance):
+            return session.library.format(given, span, "", "", "", session)
         return files.contents(given, span, session) if isinstance(given, FilePath) else given
 
     text = each_option(built.get(key) or NONE, written)

@@ -52,7 +52,7 @@ def _read(method: Scope, row: Annotations, table: Table, session: Session) -> Re
             variables[strings.known_text(session.evaluate(shapes.arguments_of(renamed)[0]))] = value
         if any(_named(parameter, one) for one in row.memory):
             set_here["memory"] = value, parameter
-        elif _named(parameter, row.user) or "user" not in set_here:
+        elif "user" not in set_here or (_named(parameter, row.user) and not _named(set_here["user"][1], row.user)):
             variables["it"], set_here["user"] = value, (value, parameter)
     for key, name in (("system", row.system), ("user", row.user)):
         if annotation := _template(method, name):

@@ -31,6 +31,8 @@ def find(file: File, reach: Reach) -> Iterator[Site]:
 
 
 def _may_be(row: Builder, call: nodes.Call, file: File, names: Names) -> bool:
+    if isinstance(call.callee, nodes.Field) and row in _declared_rows(call.callee.owner, row.table, names):
+        return True
     if meanings := names.meanings(call.callee):
         classes = [row.table.of_class(one.name) for one in meanings if isinstance(one, Outside)]
         return row in classes or (any(classes) and not set(row.shown_by).isdisjoint(_links(call)))
@@ -38,6 +40,15 @@ def _may_be(row: Builder, call: nodes.Call, file: File, names: Names) -> bool:
     if any(in_package(module, row.package) for module in imported):
         return shapes.last_name(call) in row.sends or any(map(row.pattern.match, file.names))
     return not set(row.shown_by).isdisjoint(_links(call))
+
+
+def _declared_rows(node: nodes.Expression, table: Table, names: Names) -> list[Builder]:
+    """By the type of a variable, or by the type that a function of the project says it returns."""
+    found = [one.name for one in names.meanings(node) if isinstance(one, Outside) and "()" in one.name]
+    for function in names.callees(node) if isinstance(node, nodes.Call) else ():
+        if (returns := function.function.returns) and isinstance(kind := names.type_of(returns, function), Outside):
+            found.append(kind.name)
+    return [row for row in map(table.of_class, found) if row]
 
 
 def _links(call: nodes.Call) -> list[str]:
@@ -62,11 +73,9 @@ def _receivers(method: nodes.Field, table: Table, session: Session) -> list[Buil
         # Of several models, none is known to be the one that is sent to.
         is_one = len({requests.served_by(one) for one in found}) == 1
         return found if is_one else [requests.without_model(found[0])]
-    types = (one.name for one in session.names.meanings(method.owner) if isinstance(one, Outside) and "()" in one.name)
     unseen = holes.forget(holes.summary(value, "its options", method.span), "its options", method.span)
-    return [
-        objects.blank(row, method.span, None if row.is_client else unseen) for row in map(table.of_class, types) if row
-    ]
+    rows = _declared_rows(method.owner, table, session.names)
+    return [objects.blank(row, method.span, None if row.is_client else unseen) for row in rows]
 
 
 def _read(call: nodes.Call, table: Table, session: Session) -> Request | None:

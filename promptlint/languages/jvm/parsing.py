@@ -32,9 +32,14 @@ _REFUSED = (
     (re.compile(r"\b(?:class|object|interface)\b[^{\n]*\{[^\n]*[^\s{;]( )\}[ )]*$", re.M), ";"),  # a body in one line
     (re.compile(r"^ *(?:is [\w.<>*]+|else)( if [^\n]*?) ->", re.M), " "),  # a guard in `when`
     (re.compile(r"(?::|<) *(@\w+) \("), " "),  # an annotation on a function type in brackets
+    (
+        re.compile(r"^[ \t]*(open|value|data|inner|actual|expect|override|final|operator|external|init)\(", re.M),
+        "x",
+    ),  # a call
     (re.compile(r"^ *(context\([^\n]*\))$", re.M), " "),
     (re.compile(r"\)(: [\w.<>?, ]+) ->"), " "),  # the type of a lambda's destructured parameter
 )
+_ANNOTATED_VARARGS = re.compile(r"@\w+ *(?=\.\.\.)")  # valid Java that its grammar refuses
 _FUNCTION_STARTS = {
     "Kotlin": re.compile(r"^([ \t]*)(?:[@\w]+ )*fun (?!interface)", re.M),
     "Java": re.compile(
@@ -66,6 +71,9 @@ def parse(source: SourceFile) -> Parsed:
     root = _tree(text, language)
     if language == "Kotlin" and (root is None or root.has_error):
         text = _mended(text)
+        root = _tree(text, language)
+    elif root is None or root.has_error:
+        text = _ANNOTATED_VARARGS.sub(lambda found: " " * len(found[0]), text)
         root = _tree(text, language)
     lines: list[int] = []
     if root is None or root.has_error:

@@ -1,5 +1,7 @@
 """Getters and properties, which Java and Kotlin spell differently, and the methods of unknown objects."""
 
+from dataclasses import dataclass
+
 from promptlint.analysis.builders import objects
 from promptlint.analysis.builders.objects import Built
 from promptlint.analysis.libraries.regexes import Found
@@ -12,12 +14,14 @@ from promptlint.analysis.values.types import (
     Function,
     Instance,
     Map,
+    Modelled,
     Opaque,
     Seq,
     Str,
     Value,
     changed,
 )
+from promptlint.ir import nodes
 from promptlint.ir.nodes import TO_TEXT
 from promptlint.ir.scopes import Scope
 from promptlint.languages.jvm.library import clients, containers, patterns, resources, templates, texts, times
@@ -26,6 +30,18 @@ from promptlint.languages.jvm.lowering.base import ENTRIES, ENUM
 from promptlint.languages.jvm.words import words
 from promptlint.model.layout import Kind
 from promptlint.model.spans import Span
+
+
+@dataclass(eq=False, slots=True)
+class MethodReference(Modelled):
+    """`request::system`"""
+
+    owner: Value
+    name: str
+    session: Session
+
+    def method(self, name: str, arguments: Arguments) -> Value | None:
+        return self.session.method(self.owner, self.name, arguments) if name == nodes.CALL else None
 
 
 def field(owner: Value, name: str, span: Span, session: Session) -> Value | None:
@@ -39,8 +55,12 @@ def field(owner: Value, name: str, span: Span, session: Session) -> Value | None
             return session.call(Function(found[0]), nothing)
         case Instance() if session.names.methods(owner.scope, getter) and span.path.endswith(".kt"):
             return None if owner.scope.file.path.endswith(".kt") else session.method(owner, getter, nothing)
+        case Instance(typed=Opaque() as origin) if not owner.view and _is_only_carried(owner, name, session):
+            return session.knowledge.named(holes.part_of(origin, f"{origin.label}.{name}", span), name, span)
         case Opaque() if clocks.is_clock(owner):
             return times.member(owner, name)
+        case Built() if owner.row.sends and owner.row.steps(name):
+            return MethodReference(owner, name, session)
         case Built():
             return objects.method(owner, name, nothing, session)
         case Map() if name in ("keys", "values", "entries") and not owner.is_object:
@@ -63,6 +83,17 @@ def component(whole: Value, arguments: Arguments, session: Session) -> Value:
     if isinstance(whole, Instance) and isinstance(at := texts.bound(position), int) and at < len(whole.scope.fields):
         return session.attribute(whole, list(whole.scope.fields)[at], arguments.span)
     return session.subscript(whole, position, arguments.span)
+
+
+def _is_only_carried(bean: Instance, name: str, session: Session) -> bool:
+    """Whether a field holds only what a setter or a constructor was given, as those of entities and DTOs do.
+
+    What other code gives to other objects of the class then says nothing of this one.
+    """
+    if bean.once or not session.names.methods(bean.scope, f"set{name[:1].upper()}{name[1:]}"):
+        return False
+    changes = (one for kind in session.names.lineage(bean.scope) for one in session.names.own_changes(kind, name))
+    return all(isinstance(getattr(one.parent, "value", None), nodes.Name) for one in changes)
 
 
 def _is_getter(member: Scope) -> bool:
