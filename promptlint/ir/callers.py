@@ -26,12 +26,15 @@ class Caller(NamedTuple):
 
 
 class Callers:
-    def __init__(self, names: Names, handing: Callable[[str], How | None], is_everyday: Callable[[str], bool]) -> None:
-        """`handing` says how a library's function of some name calls the function that it is given."""
+    def __init__(self, names: Names, handing: Callable[[str], How | None], matches: Callable[[str, str], bool]) -> None:
+        """`handing` says how a library's function of some name calls the function that it is given.
+
+        `matches` says whether a word list holds a name.
+        """
         self.names = names
         self.index = names.index
         self._handing = handing
-        self._is_everyday = is_everyday
+        self._matches = matches
 
     def of(self, target: Scope) -> list[Caller]:
         """In the order of the files. A function's calls to itself are left out."""
@@ -106,16 +109,25 @@ class Callers:
                 is_open = isinstance(owner, Object) and owner.is_open
                 if method in self.names.methods(other, field.name) or (is_open and other in self.names.lineage(kind)):
                     return ""
-        is_untyped = all(isinstance(one, Outside) and one.name.startswith("typing.") for one in owners)
+        is_untyped = all(isinstance(one, Outside) and self._matches("any-type", one.name) for one in owners)
         if is_untyped and self.only_family(method.name) in self.names.lineage(kind):
-            return f"`{shapes.dotted(field)}` is taken to be `{kind.name}.{method.name}`"
+            if self._may_meet(field.span.path, method.file.path):
+                return f"`{shapes.dotted(field)}` is taken to be `{kind.name}.{method.name}`"
         return None
+
+    def _may_meet(self, *paths: str) -> bool:
+        """False for two top-level packages that no code brings together."""
+        tops = {path.partition("/")[0] for path in paths}
+        if len(tops) == 1 or not all(self.index.project.exists(f"{top}/__init__.py") for top in tops):
+            return True
+        one, other = ({top, *(path.partition("/")[0] for path in self.index.paths_with(f"@{top}"))} for top in tops)
+        return not one.isdisjoint(other)
 
     def only_family(self, method: str) -> Scope | None:
         """The class that a method's name alone picks out: all that define it descend from this one."""
 
         def resolve() -> Scope | None:
-            if self._is_everyday(method) or method.startswith("<"):
+            if self._matches("everyday-methods", method) or method.startswith("<"):
                 return None
             files = self.index.files_with(f"+{method}")
             owners = [one.owner for file in files for one in file.scopes.values() if one.name == method and one.owner]

@@ -213,8 +213,9 @@ def test_a_short_marked_block_may_be_covered_by_a_marker_that_is_not_in_this_req
     program = f"""
         MARK = {{"cache_control": {{"type": "ephemeral"}}}}
         def mark_messages(turns):
-            last = turns[-1]
-            last["cache_control"] = {{"type": "ephemeral"}}
+            for block in blocks_of(turns[-1]):
+                block["cache_control"] = {{"type": "ephemeral"}}
+            turns[-1]["marked"] = True
         def ask(question, rules):
             system = [{{"type": "text", "text": "{"You are Ada. " * 99}", "cache_control": {{"type": "ephemeral"}}}}] «302 {level}»
             turns = [{{"role": "user", "content": question}}]

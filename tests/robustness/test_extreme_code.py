@@ -27,7 +27,7 @@ def each(line, count):
 
 # The code that makes the prompt, other files, and a part of the problem that is named. With none, the clock is found.
 CASES = {
-    "a long chain": ("p = " + " + ".join(["n"] * 50_000), {}, LIMIT),
+    "a long chain": ("p = " + " + ".join(["n"] * 50_000), {}, None),
     "a long chain of methods": ("p = 'a'" + ".strip()" * 5_000, {}, None),
     "many additions": ("p = ''\n" + "p += 'a'\n" * 3_000, {}, LIMIT),
     "deep brackets": ("p = " + "(" * 5_000 + "'a'" + ")" * 5_000, {}, "too many nested parentheses"),
@@ -128,7 +128,7 @@ def test_a_fault_in_the_analysis_of_one_file_is_a_problem_of_that_file(beside_a_
     explore = exploration.explore
 
     def faulty(site, *more):
-        return explore(site, *more) if site.use.span.path != "app.py" else 1 / 0
+        return explore(site, *more) if site.node.span.path != "app.py" else 1 / 0
 
     monkeypatch.delenv("PROMPTLINT_DEBUG")
     with monkeypatch.context() as patch:

@@ -68,6 +68,13 @@ def branch(
     return choose(options, Condition(at.frame, shapes.shape(test), expressions.later(test, at), test, at))
 
 
+def as_guarded(value: Value, statement: nodes.Statement, knowledge: Knowledge) -> Value:
+    """A value that was evaluated at a statement, with no regard to the tests around it."""
+    guards = (one.test for one, block in shapes.enclosing(statement) if isinstance(one, nodes.If) and block is one.then)
+    is_picked = any(picks_system(test, knowledge) for test in guards)
+    return holes.rewrite_changing(value, _of_any_message) if is_picked else value
+
+
 def picks_system(test: nodes.Node, knowledge: Knowledge) -> bool:
     """Whether a test asks if a message is the system message."""
     if not isinstance(test, nodes.Operator):

@@ -84,7 +84,7 @@ def arguments_of(call: nodes.Call, at: At, skip: int = 0) -> Arguments:
         if name:
             keywords[name], spans[name] = later(node, at), node.span
             continue
-        mapping = mappings.as_map(evaluate(node, at), node.span)
+        mapping, arguments.has_spread = mappings.as_map(evaluate(node, at), node.span), True
         keywords.update({key: entry for key, entry in mapping.entries.items() if isinstance(key, str)})
         spans.update({key: mapping.span_of(key) for key in mapping.spans if isinstance(key, str)})
         if not mapping.is_closed:

@@ -26,7 +26,7 @@ from promptlint.analysis.values.types import (
     changed,
     force,
 )
-from promptlint.ir import nodes
+from promptlint.ir import nodes, shapes
 from promptlint.model.layout import Confidence, Kind
 
 if TYPE_CHECKING:
@@ -47,7 +47,7 @@ def traceable(value: Value, node: nodes.Expression, at: At) -> Value:
 
 def _by_reach(node: nodes.Expression, session: Session) -> Value:
     """The evaluator says what the source has become, as far along the way as it can."""
-    for path in session.reach.paths_to(node):
+    for path in () if _is_fill(node, session) else session.reach.paths_to(node):
         source, last = path[0].span, None
         for step in path:
             value = session.once(("on a path", step), partial(session.evaluate, step), lambda: NONE)
@@ -56,12 +56,18 @@ def _by_reach(node: nodes.Expression, session: Session) -> Value:
             )
             if hole := next(found, None):
                 last = hole
-            elif not any(one.kind is Kind.UNKNOWN for one, _ in _within(value)):
+            elif _is_fill(step, session) or not any(one.kind is Kind.UNKNOWN for one, _ in _within(value)):
                 last = None  # it is gone, as the day is from a year
                 break
         if last:
             return Str([Slot(holes.with_step(last, node.span, "it may come out here"), node.span)])
     return NONE
+
+
+def _is_fill(node: nodes.Expression, session: Session) -> bool:
+    if not isinstance(node, nodes.Call):
+        return False
+    return session.knowledge.matches("fills", shapes.last_name(node)) and not session.names.callees(node)
 
 
 def inferred(value: Opaque) -> Opaque:

@@ -54,9 +54,9 @@ def unresolved(
 
 
 def _passing(result: Opaque, name: str, arguments: Arguments, session: Session) -> Opaque:
-    return (
-        changed(result, leads=()) if session.knowledge.matches("stops-flow", name) else holes.handed(result, arguments)
-    )
+    if session.knowledge.matches("stops-flow", name):
+        return changed(result, leads=())
+    return result if session.knowledge.matches("fills", name) else holes.handed(result, arguments)
 
 
 def _source(qualified: str, arguments: Arguments, session: Session) -> Value | None:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
-from promptlint.analysis.evaluate import expressions, flow, histories, inference, windows
+from promptlint.analysis.evaluate import conditions, expressions, flow, histories, inference, windows
 from promptlint.analysis.evaluate.frames import Frame
 from promptlint.analysis.limits import MAX_OPTIONS
 from promptlint.analysis.values import holes, sequences, strings
@@ -91,6 +91,7 @@ def after(
             stored = flow.after(path.variable, statement, frame, statement.target.span)
         else:
             stored = expressions.evaluate(statement.value, frame.before(statement))
+        stored = conditions.as_guarded(stored, statement, session.knowledge)
         options.append(holes.once_per_process(stored) if is_cache else holes.assuming(holes.shared(stored), _STATE))
     if not options or not edits:
         return choose(options) if options else value

@@ -34,7 +34,7 @@ class Reach:
         self.knowledge = knowledge
         self.index = index
         self.names = Names(index)
-        self.callers = Callers(self.names, handing, lambda name: knowledge.matches("everyday-methods", name))
+        self.callers = Callers(self.names, handing, knowledge.matches)
         self.graph = Graph(self.callers, knowledge)
         self.changers = self.graph.changers
         self._memo = index.project.memo

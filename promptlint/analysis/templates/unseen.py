@@ -15,7 +15,7 @@ def filled(template: Opaque, method: str, arguments: Arguments, session: Session
     span = arguments.span
     positional = range(len(arguments.positional) if method == "format" else 0)
     keys: list[int | str] = [*positional, *arguments.keywords]
-    if len(keys) > _FEW_VALUES or arguments.more_keywords:
+    if len(keys) > _FEW_VALUES or arguments.more_keywords or arguments.has_spread:
         return None
     slots = []
     for key in keys:

@@ -70,6 +70,7 @@ class Arguments:
     more_keywords: Value | None = None  # from `**unknown`
     label: str = ""  # the call as the code spells it
     spans: Mapping[int | str, Span] = field(default_factory=dict)
+    has_spread: bool = False  # some keywords come from `**record`
     call: Hashable = None  # if all are constants or variables: what tells this call from others with the same values
 
     def get(self, position: int | None, name: str = "") -> Value | None:
