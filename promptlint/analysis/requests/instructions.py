@@ -103,7 +103,8 @@ def _as_text(part: Argument, row: Sink, session: Session) -> Value:
             return placeholders.fill_names(option, session)
         if isinstance(option, Seq) and row.reach == "agent" and row.api in ("agno", "pydantic-ai"):
             lines = sequences.map_items(option, lambda line: Seq([each_option(line, of)]), part.span)
-            return strings.join(strings.literal("\n", part.span), lines, part.span)
+            separator = "\n" if row.api == "agno" else _SECTION_BREAK
+            return strings.join(strings.literal(separator, part.span), lines, part.span)
         if isinstance(option, Map) and row.api == "claude-agent-sdk":
             if path := option.get("path"):
                 return files.contents(files.as_path(path, part.span), part.span, session)
