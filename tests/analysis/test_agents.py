@@ -243,6 +243,16 @@ PROGRAMS = {
             turns = [{"role": "user", "content": question}]
             return anthropic.Anthropic().messages.create(model="claude-sonnet-4-5", system="RULES", messages=turns, **extras)
     """,
+    "options that may be added, in two spellings": """
+        def ask(question, extras):
+            request = {"model": "claude-sonnet-4-5", "system": "RULES", "messages": [{"role": "user", "content": question}]}
+            if extras:
+                request.update(extras)
+            return anthropic.Anthropic().messages.create(**request) «401 warning»
+        def ask_again(question, extras):
+            turns = [{"role": "user", "content": question}]
+            return anthropic.Anthropic().messages.create(model="claude-sonnet-4-5", system="Again. RULES", messages=turns, **(extras or {})) «401 warning»
+    """,
     "a URL that nothing sets is no gateway": """
         def ask(question):
             client = anthropic.Anthropic(base_url=os.getenv("CLAUDE_URL"))

@@ -264,10 +264,13 @@ def _merge_maps(maps: Sequence[Map], key: Hashable) -> Map:
 
     names = dict.fromkeys(name for one in maps for name in one.entries)
     others = [one.others for one in maps if one.others]
+    rest = next((one.rest for one in maps if one.rest), None)
+    if isinstance(rest, Opaque) and any(one.is_closed for one in maps):
+        rest = changed(rest, default=Map({}, rest.span))  # on some way through the code there is no more
     return replace(
         maps[0],
         entries={name: entry([one.entries.get(name, MISSING) for one in maps]) for name in names},
-        rest=next((one.rest for one in maps if one.rest), None),
+        rest=rest,
         others=choose(others) if others else None,
         spans={name: span for one in reversed(maps) for name, span in one.spans.items()},
     )

@@ -80,10 +80,7 @@ def as_map(value: Value, span: Span) -> Map:
             return value
         case Choice():
             maps = [replace(as_map(option, span), span=span) for option in value.options]
-            joined = as_map(choose(maps, value.key), span)
-            if isinstance(joined.rest, Opaque) and any(one.is_closed for one in maps):
-                return replace(joined, rest=replace(joined.rest, default=Map({}, span)))
-            return joined
+            return as_map(choose(maps, value.key), span)
         case Opaque():
             return Map({}, span, rest=value)
         case Seq():
