@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import NamedTuple
 
-from promptlint.fixes import meaning, passages
+from promptlint.fixes import folding, meaning, passages
 from promptlint.fixes.carrying import Route
 from promptlint.fixes.cuts import Cut, cuts_for
 from promptlint.fixes.editor import Unfixable
@@ -30,54 +31,83 @@ class Move(NamedTuple):
         return self.passage.start >= self.goal or not self.reading.text[self.passage.end : self.goal].strip()
 
 
-def moves_for(finding: Finding, writings: Writings) -> list[Move]:
-    """The finding's own passage comes first, and must be able to move. Later ones that cannot are left out."""
+class Plan(NamedTuple):
+    moves: list[Move]
+    left: int  # values that must move, and cannot
+
+
+def plans_for(finding: Finding, writings: Writings) -> list[Plan]:
+    """One for each text that the value passes through, the most complete first. Raises `Unfixable` if there is none."""
     layout, first = finding.subjects[0]
     wanted = [value for other, value in finding.subjects if other is layout and value]
-    found: list[Move] = []
-    for block in layout.blocks:
-        own = [value for value in wanted if any(value is segment for segment in block.segments)]
-        if block.section == "tools" and first in own:
-            raise Unfixable("it is in a tool's definition")
-        if own and block.section != "tools" and block.kind == "text":
-            found += _in_block(Reading(block, writings), own, first)
-    if not found:
+    blocks = [block for block in layout.blocks if any(map(partial(_is_among, block.segments), wanted))]
+    home = next((block for block in blocks if _is_among(block.segments, first)), None)
+    if home and home.section == "tools":
+        raise Unfixable("it is in a tool's definition")
+    if not first or not home or home.kind != "text":
         raise Unfixable("it is no part of a text")
-    return found
+    later: list[Move] = []
+    for block in blocks[blocks.index(home) + 1 :]:
+        with suppress(Unfixable):
+            own = next(value for value in wanted if _is_among(block.segments, value))
+            later += _plans_in(Reading(block, writings), wanted, own)[0].moves if block.kind == "text" else []
+    return [Plan([*plan.moves, *later], plan.left) for plan in _plans_in(Reading(home, writings), wanted, first)]
 
 
-def _in_block(reading: Reading, wanted: Sequence[Segment], first: Segment | None) -> Iterator[Move]:
-    text = reading.text
-    start = next((at for at, value in reading.values.items() if value in wanted), len(text))
-    changing = [at for at, value in reading.values.items() if at >= start and _must_move(value, wanted)]
-    found = {at: passages.around(text, at) for at in changing}
+def _is_among(segments: Sequence[Segment], value: Segment | None) -> bool:
+    return any(value is segment for segment in segments)
+
+
+def _plans_in(whole: Reading, wanted: Sequence[Segment], first: Segment) -> list[Plan]:
+    plans, refusals = [], []
+    for reading in folding.readings(whole, first):
+        try:
+            moves = list(_in_block(reading, wanted, first))
+        except Unfixable as refusal:
+            refusals.append(refusal)
+            continue
+        moved = [value for move in moves for value in reading.values_in(move.passage)]
+        plans.append(Plan(moves, sum(not _is_among(moved, value) for value in wanted)))
+    if not plans:
+        raise refusals[-1]
+    return sorted(plans, key=lambda plan: plan.left)
+
+
+def _in_block(reading: Reading, wanted: Sequence[Segment], first: Segment) -> Iterator[Move]:
+    """The first value's passage must be able to move. Later ones that cannot are left out."""
+    text, held = reading.text, {at: reading.values_in(Passage(at, at + 1)) for at in reading.values}
+    start = next(at for at, values in held.items() if _is_among(values, first))
+    changing = [at for at, values in held.items() if at >= start and any(_must_move(one, wanted) for one in values)]
     # In a message, a value that is not known is most often more of the input.
     unknown = [
         at for at, value in reading.values.items() if at > start and value.hole and value.hole.kind is Kind.UNKNOWN
     ]
-    others = {at: passages.around(text, at) for at in unknown if reading.block.section == "messages"}
-    pointers = {at: passages.pointing_at(text, one, _labels(reading, one)) for at, one in found.items()}
-    tied = [pointer for own in pointers.values() for pointer in own]
-    goal = _end_of_stable_text(text, sorted({*found.values(), *others.values(), *tied}))
-    for at, passage in others.items():
-        if any(one.start <= passage.start and not text[one.end : passage.start].strip() for one in found.values()):
-            found[at] = passage
-    chosen: list[Passage] = []
-    for at, passage in sorted(found.items()):
-        with suppress(*(() if reading.values[at] is first else (Unfixable,))):
-            together = [passage, *(one for one in pointers.get(at, ()) if one.start < goal)]
-            for one in together:
-                passages.check_movable(text, one)
-            chosen += together
-    for passage in _merged(chosen):
-        is_needed = first in reading.values_in(passage) or any(passage.start <= one.start < passage.end for one in tied)
-        with suppress(*(() if is_needed else (Unfixable,))):
+    inputs = unknown if reading.block.section == "messages" else []
+    found = {at: passages.around(text, at) for at in (*changing, *inputs)}
+    pointers: dict[int, list[int]] = {}
+    movable: set[int] = set()
+    for at in sorted(found):
+        with suppress(*(() if at == start else (Unfixable,))):
+            found[at] = passages.movable(text, at)
+            pointers[at] = passages.pointing_at(text, found[at], _labels(reading, found[at]))
+            movable.add(at)
+    tied = [passages.around(text, pointer) for at in changing for pointer in pointers.get(at, ())]
+    goal = _end_of_stable_text(text, _merged([*found.values(), *tied]))
+    groups: list[list[Passage]] = []  # each moves whole or not at all
+    for at in sorted(movable):
+        follows = any(one.start <= at and not text[one.end : found[at].start].strip() for one, *_ in groups)
+        with suppress(*(() if at == start else (Unfixable,))):
+            if at in changing or follows:
+                groups.append([found[at], *(passages.movable(text, one) for one in pointers[at] if one < goal)])
+    needed = [passage for group in groups for passage in group if len(group) > 1 or group is groups[0]]
+    for passage in _merged([passage for group in groups for passage in group]):
+        with suppress(*(() if any(passage.start <= one.start < passage.end for one in needed) else (Unfixable,))):
             cuts = cuts_for(reading, passage)
             bullet = passages.without_bullet(text, passage) - passage.start
             if bullet and cuts[0].written.text.startswith(text[passage.start : passage.start + bullet], cuts[0].start):
                 cuts[0] = cuts[0]._replace(bullet=bullet)
             is_pointed_at = any(own for at, own in pointers.items() if passage.start <= at < passage.end)
-            is_fact = not is_pointed_at and meaning.is_fact(passage.of(text), reading.values_in(passage))
+            is_fact = not is_pointed_at and meaning.is_fact(reading.said(passage), reading.values_in(passage))
             yield Move(reading, passage, cuts, Route(reading.writings.codebase, reading, cuts[0]), goal, is_fact)
 
 

@@ -1,8 +1,9 @@
 """Finds the passage that a value belongs to: the least text that makes sense alone, and leaves no gap behind."""
 
 import re
+from contextlib import suppress
 
-from promptlint.fixes import words
+from promptlint.fixes import structures, words
 from promptlint.fixes.editor import Unfixable
 from promptlint.fixes.sentences import (
     CHANGING,
@@ -20,6 +21,7 @@ from promptlint.fixes.sentences import (
 )
 
 MAX_LENGTH = 700  # more than this is a section, and belongs where its author put it
+_LONGEST_STRUCTURE = 2 * MAX_LENGTH  # a list or a table moves whole
 _REACH = 3 * MAX_LENGTH  # text further from a value has no bearing on its passage
 _LEADING_WORDS = 4  # a pronoun later in a sentence has something nearer to refer to
 _LABEL_ENDS = (":", "：", ":**")
@@ -36,8 +38,29 @@ def around(text: str, index: int) -> Passage:
     return Passage(found.start + offset, found.end + offset)
 
 
-def pointing_at(text: str, found: Passage, names: str) -> list[Passage]:
-    """The sentences that speak of a passage as being above them. `names` is what its values are called."""
+def movable(text: str, index: int) -> Passage:
+    """The passage around a character, or else the least structure that holds it. Raises `Unfixable`."""
+    offset = max(0, text.rfind("\n\n", 0, max(0, index - _REACH)))
+    found = around(text, index)
+    try:
+        _check_movable(text, found, MAX_LENGTH)
+    except Unfixable:
+        # What is cut off may open a fence, so the result is checked against the whole text.
+        near, wider = text[offset : index + _REACH], Passage(found.start - offset, found.end - offset)
+        while wider.end - wider.start <= _LONGEST_STRUCTURE:
+            if (step := _widened(near, structures.widened(near, wider))) == wider:
+                found = Passage(wider.start + offset, wider.end + offset)
+                with suppress(Unfixable):
+                    _check_movable(text, found, _LONGEST_STRUCTURE)
+                    return found
+                break
+            wider = step
+        raise
+    return found
+
+
+def pointing_at(text: str, found: Passage, names: str) -> list[int]:
+    """Where later text speaks of a passage as being above it. `names` is what its values are called."""
     own = _keywords(f"{found.of(text)} {names}")
     pointers = []
     for match in words.prose("points-up").finditer(text, found.end):
@@ -47,13 +70,13 @@ def pointing_at(text: str, found: Passage, names: str) -> list[Passage]:
         sentence = sentence_at(text, match.start())
         is_next = not text[found.end : sentence.start].strip(" \n-=")
         if is_next or own & _keywords(named) or words.prose("any-value").search(named):
-            pointers.append(around(text, match.start()))
+            pointers.append(match.start())
     return pointers
 
 
-def check_movable(text: str, found: Passage) -> None:
+def _check_movable(text: str, found: Passage, longest: int) -> None:
     own = found.of(text)
-    if len(own) > MAX_LENGTH:
+    if len(own) > longest:
         raise Unfixable("it is part of a long instruction")
     is_first = len(text[: found.start].split()) < _LEADING_WORDS
     if is_first and any(words.prose("role-openings").match(line.strip()) for line in own.split("\n")):
@@ -61,9 +84,14 @@ def check_movable(text: str, found: Passage) -> None:
     _check_ties(text, found)
     if ITEM.match(own):
         _check_item(text, found)
+    if longest == MAX_LENGTH and not ITEM.match(own) and (item := structures.opening_item(text, found.start)):
+        if item.of(text)[0].isdigit() or item.of(text).endswith(":"):
+            raise Unfixable("it is part of a list's item")
     next_lines = "\n".join(text[found.end : found.end + MAX_LENGTH].split("\n", 2)[:2])
     turn = rf"(?m)^[ \t]*({'|'.join(words.listed('prose', 'example-turns'))})( \d+)?: *\S"
-    if re.search(turn, own + next_lines) or _is_in_structure(text, found):
+    ahead = text[: found.start].lower()
+    is_in_example = re.search(turn, own + next_lines) or ahead.count("<example") > ahead.count("</example")
+    if is_in_example or structures.is_torn(text, found):
         raise Unfixable("it is inside an example, a table or other structured text")
 
 
@@ -170,11 +198,18 @@ def _check_ties(text: str, found: Passage) -> None:
     own, up, down = found.of(text), ahead_of(text, found), behind(text, found)
     above, below = up.of(text) if up else "", down.of(text) if down else ""
     last_value = max((match.end() for match in re.finditer(VALUE, own)), default=0)
-    pointer = words.prose("points-down").search(own)
-    announces_value = pointer and pointer.start() < last_value and re.search(r"[:：\n\"'<]", own[pointer.end() :])
-    if (pointer and not announces_value) or (below and own.endswith(_LABEL_ENDS)):
+
+    def announces_own_text(pointer: re.Match[str]) -> bool:
+        rest = own[pointer.end() :]
+        opens_value = pointer.start() < last_value and re.search(r"[:：\n\"'<]", rest)
+        return bool(opens_value or re.match(r"[^\n.]*[:：]\**\s*\S", rest))
+
+    pointers = words.prose("points-down").finditer(own)
+    if not all(map(announces_own_text, pointers)) or (below and own.endswith(_LABEL_ENDS)):
         raise Unfixable("its sentence points at the text behind it")
-    if below and HEADING.match(own.rpartition("\n")[2]) and not HEADING.match(below) and not LABELLED.match(own[1:]):
+    last_line = own.rpartition("\n")[2]
+    is_heading = HEADING.match(last_line) and re.search(VALUE, last_line) and not last_line.startswith("[")
+    if below and is_heading and not HEADING.match(below) and not LABELLED.match(own[1:]):
         raise Unfixable("it is in the heading of the text behind it")
     runs_on = not ENDED.search(own) and below.partition(" ")[0] in words.listed("prose", "open-ended")
     if runs_on or own.split()[0] in words.listed("prose", "open-ended") or above.endswith((",", " and", " or")):
@@ -186,7 +221,9 @@ def _check_ties(text: str, found: Passage) -> None:
 
 def _check_item(text: str, found: Passage) -> None:
     own, down = found.of(text), behind(text, found)
-    if own[0].isdigit():
+    up = ahead_of(text, found)
+    is_whole_list = not any(one and structures.opening_item(text, one.start) for one in (up, down))
+    if own[0].isdigit() and not (is_whole_list and own.startswith("1") and "\n" in own):
         raise Unfixable("it is an item of a numbered list")
     depth = found.start - text.rfind("\n", 0, found.start)
     if down and ITEM.match(down.of(text)) and down.start - text.rfind("\n", 0, down.start) > depth:
@@ -199,16 +236,3 @@ def _check_item(text: str, found: Passage) -> None:
     completes = heading.endswith(":") and (is_negated or text[without_bullet(text, found)].islower())
     if completes and not LABELLED.match(text, without_bullet(text, found)):
         raise Unfixable("its list item completes the sentence above the list")
-
-
-def _is_in_structure(text: str, found: Passage) -> bool:
-    own = found.of(text)
-    is_fenced = text.count("```", 0, found.start) % 2 or own.count("```") % 2
-    is_unbalanced = any(own.count(pair[0]) != own.count(pair[1]) for pair in ("()", "[]", "{}")) or own.count('"') % 2
-    opened, closed = (set(re.findall(rf"<{slash}([\w-]+)[^<>]*>", own)) for slash in ("", "/"))
-    is_torn = closed - opened or any(
-        f"</{tag}>" in text and re.search(rf"(?m)^\s*<{tag}", own) for tag in opened - closed
-    )
-    ahead = text[: found.start].lower()
-    is_in_example = ahead.count("<example") > ahead.count("</example")
-    return bool(is_fenced or is_unbalanced or is_torn or is_in_example or re.match(r'\||"[^"]*" *:', own))

@@ -7,7 +7,7 @@ from promptlint.fixes import reordering, user_turn
 from promptlint.fixes.codebase import Codebase
 from promptlint.fixes.drafts import Attempt, Draft
 from promptlint.fixes.editor import Unfixable
-from promptlint.fixes.moves import Move, moves_for
+from promptlint.fixes.moves import Move, plans_for
 from promptlint.fixes.patch import Patch
 from promptlint.fixes.user_turn import Way
 from promptlint.fixes.written import Writings
@@ -18,8 +18,11 @@ _NAMED_VALUES = 2
 
 
 def attempts(finding: Finding, codebase: Codebase) -> Iterator[Attempt]:
-    layout = finding.subjects[0].layout
-    moves = moves_for(finding, Writings(codebase))
+    for plan in plans_for(finding, Writings(codebase)):
+        yield from _attempts(plan.moves, finding.subjects[0].layout, codebase)
+
+
+def _attempts(moves: Sequence[Move], layout: Layout, codebase: Codebase) -> Iterator[Attempt]:
     own = [move for move in moves if move.reading is moves[0].reading]
     facts = [move for move in moves if move.reading.block.section == "system" and move.is_fact]
     at = next(at for at, block in enumerate(layout.blocks) if block is own[0].reading.block)

@@ -1,11 +1,13 @@
 """Text as it is written, and which character of it gives which character of a request."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 from itertools import accumulate
 from typing import NamedTuple
 
+from promptlint.fixes import words
 from promptlint.fixes.codebase import Codebase
 from promptlint.fixes.editor import Unfixable, extent
 from promptlint.fixes.sentences import CHANGING, STEADY, Passage
@@ -91,6 +93,21 @@ class Writings:
             return self.of(node)
         return self.of(node) if isinstance(node, Expression) and node.span == span else None
 
+    def listed(self, span: Span, label: str) -> Span:
+        """A bare item enters a text where its list is joined. This is where it enters the list."""
+        holders = self.codebase.holding(span)
+        if not holders or not isinstance(node := holders[-1], nodes.Name | nodes.List) or node.span != span:
+            return span
+        file, items = self.codebase.index.file_of(node), list(getattr(node, "items", ()))
+        for mention in file.names.around(file.scope_of(node).node, node.name) if isinstance(node, nodes.Name) else ():
+            match mention.parent:
+                case nodes.Assign(value=nodes.List() as given) | nodes.Operator(operands=(_, nodes.List() as given)):
+                    items += given.items
+                case nodes.Field() if (call := shapes.call_of(mention.parent)) and words.is_call_of("appending", call):
+                    items += call.positional
+        found = [item for item in items if file.label(item) == label]
+        return found[0].span if len(found) == 1 else span
+
 
 class Spot(NamedTuple):
     written: Written
@@ -98,17 +115,34 @@ class Spot(NamedTuple):
     end: int
 
 
+class Fold(NamedTuple):
+    """Segments that come into a text through one of its placeholders, and are read as one value."""
+
+    first: int
+    last: int
+    spot: Spot
+
+
 class Reading:
     """A block as the model reads it."""
 
-    def __init__(self, block: Block, writings: Writings) -> None:
+    def __init__(self, block: Block, writings: Writings, folds: Sequence[Fold] = ()) -> None:
         self.block = block
         self.writings = writings
         self.segments = [one for one in block.segments if not (one.hole and one.hole.kind is Kind.ORDER)]
+        self._spots: dict[int, tuple[Written, int, int, list[int] | None] | None] = {}
+        self._folded: dict[int, list[Segment]] = {}
+        shift = 0
+        for first, last, spot in folds:
+            at, inner = first - shift, self.segments[first - shift : last - shift]
+            value = next(one for one in inner if one.hole and one.hole.volatility.changes)
+            place = spot.written.source.span(spot.written.place(spot.start)[0], spot.written.place(spot.end - 1)[1])
+            self.segments[at : last - shift] = [replace(value, span=place)]
+            self._spots[at], self._folded[at] = (*spot, None), inner
+            shift += len(inner) - 1
         texts = [_shown(segment) for segment in self.segments]
         self.text = "".join(texts)
         self.starts = [0, *accumulate(map(len, texts))]
-        self._spots: dict[int, tuple[Written, int, int, list[int] | None] | None] = {}
         if len(self.text) > _LONGEST_BLOCK:
             raise Unfixable(f"its block has more than {_LONGEST_BLOCK:,} characters")
 
@@ -116,8 +150,18 @@ class Reading:
     def values(self) -> dict[int, Segment]:
         return {start: segment for start, segment in zip(self.starts, self.segments, strict=False) if segment.hole}
 
+    def unfolded(self, passage: Passage) -> list[Segment]:
+        """The block's own segments that a passage touches."""
+        numbers = range(bisect_right(self.starts, passage.start) - 1, bisect_left(self.starts, passage.end))
+        return [one for number in numbers for one in self._folded.get(number, [self.segments[number]])]
+
     def values_in(self, passage: Passage) -> list[Segment]:
-        return [value for at, value in self.values.items() if passage.start <= at < passage.end]
+        return [one for one in self.unfolded(passage) if one.hole]
+
+    def said(self, passage: Passage) -> str:
+        """A passage with the text that its folded values stand for."""
+        folded = {self.starts[number]: "".join(map(_shown, inner)) for number, inner in self._folded.items()}
+        return "".join(folded.get(at, self.text[at]) for at in range(*passage))
 
     def spot(self, index: int) -> Spot | None:
         """Where a character is written. None for text that was computed."""
@@ -144,9 +188,10 @@ class Reading:
         return found
 
     def _aligned(self, segment: Segment) -> tuple[Written, int, int, list[int] | None] | None:
-        if (written := self.writings.at(segment.span)) is None:
+        span = self.writings.listed(segment.span, segment.hole.label) if segment.hole else segment.span
+        if (written := self.writings.at(span)) is None:
             return None
-        start, end = written.within(segment.span)
+        start, end = written.within(span)
         if segment.hole or written.text[start:end] == segment.text:
             return (written, start, end, None) if start < end else None
         # Doubled braces and margins are written, but not sent.

@@ -1,0 +1,113 @@
+"""Finds the list, table, fence or tags that a passage cannot leave, so that all of that can move."""
+
+import re
+
+from promptlint.fixes.sentences import HEADING, ITEM, Passage, ahead_of, behind, line_at, sentence_at
+
+_TAG = re.compile(r"<(/?)([\w-]+)[^<>]*>")
+
+
+def widened(text: str, found: Passage) -> Passage:
+    """By one step. The same passage, if it tears nothing."""
+    for step in (_fence, _tags, _brackets, _table, _list, _section):
+        if (other := step(text, found)) and (other.start < found.start or other.end > found.end):
+            return Passage(min(found.start, other.start), max(found.end, other.end))
+    return found
+
+
+def is_torn(text: str, found: Passage) -> bool:
+    own = found.of(text)
+    is_open = own.count('"') % 2 or any(own.count(pair[0]) != own.count(pair[1]) for pair in ("[]", "{}"))
+    is_open = is_open or own.count("(") > own.count(")")
+    row = _table(text, found)
+    is_entry = re.match(r'"[^"]*" *:', own)
+    return bool(is_open or is_entry or _fence(text, found) or _tags(text, found) or (row and row != found))
+
+
+def _lines(text: str, start: int, end: int) -> Passage:
+    return Passage(line_at(text, start).start, line_at(text, end - 1).end)
+
+
+def _fence(text: str, found: Passage) -> Passage | None:
+    start = text.rfind("```", 0, found.start) if text.count("```", 0, found.start) % 2 else found.start
+    end = text.find("```", found.end) + 3 if text.count("```", 0, found.end) % 2 else found.end
+    return None if (start, end) == found else _lines(text, start, end if end > 2 else len(text))
+
+
+def _tags(text: str, found: Passage) -> Passage | None:
+    """A tag within a sentence may only be spoken of."""
+    tags = list(_TAG.finditer(text, *found))
+    opened, closed = ({tag[2] for tag in tags if bool(tag[1]) is is_closing} for is_closing in (False, True))
+    for tag in tags:
+        if tag[1] and tag[2] not in opened and (start := text.rfind(f"<{tag[2]}", 0, found.start)) >= 0:
+            return _lines(text, start, found.end)
+        starts_line = line_at(text, tag.start()).start == tag.start()
+        if starts_line and tag[2] not in closed and (end := text.find(f"</{tag[2]}>", found.end)) >= 0:
+            return _lines(text, found.start, end + 1)
+    return None
+
+
+def _brackets(text: str, found: Passage) -> Passage | None:
+    """Of data that is laid out in lines."""
+    opened: list[int] = []
+    for mark in re.finditer(r"[][{}]", text):
+        if mark[0] in "[{":
+            opened.append(mark.start())
+        elif opened and (start := opened.pop()) < found.end and mark.start() >= found.start:
+            if start < found.start or mark.start() >= found.end:
+                return _lines(text, start, mark.end())
+    return None
+
+
+def _table(text: str, found: Passage) -> Passage | None:
+    rows = (row.span(1) for row in re.finditer(r"(?m)^[ \t]*(\|.*(?:\n[ \t]*\|.*)*)", text))
+    hit = next((row for row in rows if row[0] < found.end and found.start < row[1]), None)
+    return hit and Passage(min(hit[0], found.start), max(line_at(text, hit[1] - 1).end, found.end))
+
+
+def _list(text: str, found: Passage) -> Passage | None:
+    """With the sentence that leads into it."""
+    up, down = ahead_of(text, found), behind(text, found)
+    if down and found.of(text).endswith(":") and ITEM.match(down.of(text)):
+        return down
+    if opening_item(text, found.start) is not None and up:
+        is_within = opening_item(text, up.start) is not None
+        if is_within and (_is_tight(text, up, found) or ITEM.match(text, found.start)):
+            return line_at(text, up.start)
+        if up.of(text).rstrip("*").endswith((":", "：")) or HEADING.match(up.of(text)):
+            return sentence_at(text, up.end - 1)
+    if opening_item(text, found.end - 1) is not None and down:
+        return down if _is_tight(text, found, down) or ITEM.match(down.of(text)) else None
+    return None
+
+
+def _is_tight(text: str, first: Passage, second: Passage) -> bool:
+    return text.count("\n", first.end, second.start) < 2
+
+
+def opening_item(text: str, index: int) -> Passage | None:
+    """The line of the list item that a character is in: its own, or one that it is the body of."""
+    own = line = line_at(text, index)
+    while not ITEM.match(line.of(text)):
+        if (up := ahead_of(text, line)) is None or not _is_tight(text, up, line):
+            return None
+        line = up
+    is_body = _depth(text, own) > _depth(text, line) or line.of(text).rstrip("*").endswith(":")
+    return line if own == line or is_body else None
+
+
+def _depth(text: str, line: Passage) -> int:
+    return line.start - text.rfind("\n", 0, line.start)
+
+
+def _section(text: str, found: Passage) -> Passage | None:
+    """A heading or a label is followed by what it announces, and a line under one belongs to it."""
+    last, up, down = line_at(text, found.end - 1).of(text), ahead_of(text, found), behind(text, found)
+    if down and (HEADING.match(last) or found.of(text).rstrip("*").endswith((":", "："))):
+        gap = re.compile(r"\s*\n\s*\n|\s*\Z").search(text, down.start)
+        return gap and Passage(found.start, gap.start())
+    is_bare = not re.search(r"[^\W\d_]", line_at(text, found.start).of(text))
+    if up and is_bare and _is_tight(text, up, found):
+        return sentence_at(text, up.end - 1)
+    is_labelled = HEADING.match(first := line_at(text, found.start).of(text)) or first.endswith((":", "："))
+    return down if down and is_labelled and _is_tight(text, found, down) else None
