@@ -9,6 +9,7 @@ from promptlint.fixes.codebase import Codebase, place
 from promptlint.fixes.cuts import Cut
 from promptlint.fixes.editor import Change, Piece, Printed, Unfixable, changed
 from promptlint.fixes.fills import take_argument
+from promptlint.fixes.flow import Flow
 from promptlint.fixes.patch import Patch
 from promptlint.fixes.sentences import Passage
 from promptlint.fixes.text_types import is_text
@@ -29,9 +30,13 @@ class Route:
         self._cut = cut
 
     @cached_property
-    def flow(self) -> flow.Flow:
+    def flow(self) -> Flow:
+        return self.flow_to(None)
+
+    def flow_to(self, goal: Node | None) -> Flow:
         written = self._cut.written
-        return flow.Flow(self.codebase, written.root or _loaded_at(self.codebase, written.source.path))
+        start = written.root or _loaded_at(self.codebase, written.source.path)
+        return Flow(self.codebase, start, lambda node: node is not goal)
 
     @cached_property
     def stops(self) -> list[Node]:
@@ -60,7 +65,9 @@ class Route:
 class Carrier:
     """Carries one passage to the expression `goal`."""
 
-    def __init__(self, patch: Patch, route: Route, goal: Node) -> None:
+    def __init__(self, patch: Patch, route: Route, goal: Node, rejoins: bool = False) -> None:
+        """If it `rejoins` its text there, later readers of the text lose nothing."""
+        self._rejoins = rejoins
         self.patch = patch
         self.codebase = codebase = patch.codebase
         self.route = route
@@ -72,7 +79,7 @@ class Carrier:
 
     def pieces(self, reading: Reading, cuts: Sequence[Cut]) -> list[Piece]:
         """The passage, to be written at the goal. Its values are computed when they were before."""
-        self.route.flow.check_only_sent("the text")
+        (self.route.flow_to(self.goal) if self._rejoins else self.route.flow).check_only_sent("the text")
         anchor = self._anchor(cuts[0])
         pieces: list[Piece] = []
         for before, cut in zip((None, *cuts), cuts, strict=False):
@@ -82,18 +89,11 @@ class Carrier:
         self.patch.landing = self.goal
         if anchor is shapes.statement_of(self.goal) or all(map(self._is_settled, pieces)):
             return pieces
-        editor, file = self.codebase.editor(anchor.span.path), self.home.file
         passage = Passage(cuts[0].passage.start, cuts[-1].passage.end)
         title = meaning.title(passage.of(reading.text), reading.values_in(passage))
-        for naming in ([*title, "context"], [*title, "prompt", "context"]):
-            is_constant = not self.codebase.scope(anchor).is_function
-            name, statement = editor.assignment(naming, editor.text(pieces), is_constant)
-            if name not in file.names and name not in self.patch.names:
-                self.patch.names.add(name)
-                self.patch.above(anchor, statement)
-                self.patch.landing = anchor
-                return [Printed(name)]
-        raise Unfixable("no name is free for it")
+        self.patch.landing = anchor
+        code = self.codebase.editor(anchor.span.path).text(pieces)
+        return [Printed(self.patch.declare(anchor, [*title, "context"], code))]
 
     def _anchor(self, cut: Cut) -> nodes.Statement:
         """The statement of the goal's function, or of its module, in which the values are computed today."""

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 
 class Draft(NamedTuple):
-    aim: Literal["move", "mark", "switch", "sort"]
+    aim: Literal["move", "mark", "sort"]
     title: str
     texts: dict[str, str]  # of each file that it changes
     safety: Literal["safe", "unsafe"] = "unsafe"

@@ -34,7 +34,7 @@ class Flow:
         pending = [Stop(start)]
         for stop in pending:
             if len(pending) > _MAX_STOPS:
-                self.other_uses.append(f"it has too many uses to follow from {place(start)}")
+                self.other_uses.append(f"has too many uses to follow from {place(start)}")
                 break
             for onward in self._onward(stop) if goes_on(stop.node) else ():
                 if onward not in self._came_from:

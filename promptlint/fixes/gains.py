@@ -5,7 +5,7 @@ from typing import NamedTuple
 from promptlint.model.layout import Kind, Volatility
 from promptlint.providers import plans
 from promptlint.providers.measure import Measure, Part
-from promptlint.providers.simulator import cases, simulate, simulate_turn, with_markers
+from promptlint.providers.simulator import simulate, simulate_turn, with_markers
 
 # Values that are sent with a turn, and are not kept with it.
 PASSING = (Kind.CLOCK, Kind.DATE, Kind.RANDOM, Kind.RETRIEVAL)
@@ -53,7 +53,7 @@ def reuse(measure: Measure, pace: Volatility) -> Reuse:
     history = turns is not None and turns in simulate_turn(measure).read and not is_slow_value_ahead
     history = history and not marks_passing_text(measure)
     system = all(part in matched for part in measure.parts if part.block.section == "system")
-    return Reuse(use.matched.middle, sum(part.hole is not None for part in matched), history, system)
+    return Reuse(use.matched.middle, sum(map(measure.may_be_long, matched)), history, system)
 
 
 def marks_passing_text(measure: Measure) -> bool:
@@ -72,10 +72,6 @@ def as_marked(measure: Measure, before: Measure) -> Measure:
 
 def is_marked(measure: Measure, position: int) -> bool:
     return any(mark.marker and not mark.on_request and mark.end > position for mark in measure.marks)
-
-
-def as_switched(measure: Measure) -> Measure:
-    return cases(measure).taken
 
 
 def at_best(measure: Measure, pace: Volatility) -> Reuse:

@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from promptlint.config.tables import load_table
-from promptlint.fixes import cuts, passages, words
+from promptlint.fixes import cuts, passages, pins, words
 from promptlint.fixes.carrying import Carrier, Route
 from promptlint.fixes.codebase import Codebase
 from promptlint.fixes.drafts import Attempt, Draft
@@ -28,6 +28,7 @@ _MARKERS: dict[str, dict[str, Data]] = {
     "cachePoint": {"type": "default"},
     "prompt_cache_breakpoint": {"mode": "explicit"},
 }
+_BODIES = ("json", "body", "data")  # of a request that is posted without an SDK
 _Step = Callable[[Patch, Measure], None]
 
 
@@ -69,7 +70,7 @@ def _switch(codebase: Codebase, layout: Layout, row: dict[str, Any]) -> Draft:
         system = next((block.message_span for block in layout.blocks if block.section == "system"), None)
         holder = codebase.expression(layout.sink if row["on"] == "call" else system)
     _set(patch, holder, row["option"], row["value"])
-    return Draft("switch", f"Switch caching on with `{row['option']}`", patch.texts())
+    return Draft("mark", f"Switch caching on with `{row['option']}`", patch.texts())
 
 
 def _call_given(codebase: Codebase, place: Span) -> Node | None:
@@ -106,11 +107,17 @@ def _options(codebase: Codebase, layout: Layout) -> Node:
     """The call that sends a request, or the record that is its body."""
     call = codebase.expression(layout.sink)
     given = shapes.entries_of(call)
-    body = given.get("json") or given.get("body") or given.get("data")
+    body = next((given[name] for name in _BODIES if name in given), None)
     while isinstance(body, Call) and body.positional:  # it is serialised
         body = body.positional[0]
     if isinstance(body, nodes.Name) and len(bindings := codebase.scope(body).bindings.get(body.name, [])) == 1:
         body = getattr(bindings[0], "value", None)
+    spread = [value for name, value in getattr(call, "keywords", ()) if name is None and isinstance(value, nodes.Name)]
+    if len(spread) == 1 and len(bindings := codebase.scope(call).bindings.get(spread[0].name, [])) == 1:
+        shared = getattr(bindings[0], "value", None)  # other calls that take these options are cured too
+        if isinstance(shared, Record) and "messages" in shapes.entries_of(shared):
+            flow = Flow(codebase, shared)
+            body = body or (shared if flow.sinks and not flow.other_uses and not flow.stores else None)
     if body is None and isinstance(call, Call) and len(call.positional) == 1 and isinstance(call.positional[0], Record):
         return call.positional[0]
     return body or call
@@ -120,11 +127,12 @@ def _mark_last_turn(patch: Patch, measure: Measure) -> None:
     layout, (dialect, marker) = measure.layout, _marker(measure)
     if any(part.kind in PASSING for part in measure.parts[measure.history.position if measure.history else 0 :]):
         raise Unfixable("the last turn has a value that the next turn's history will not hold")
-    is_own_api = layout.api == "anthropic" or (layout.api == "openai-chat" and _is_posted(patch.codebase, layout))
-    if measure.model.request_marker and dialect == "cache_control" and is_own_api:
-        _set(patch, _options(patch.codebase, layout), dialect, marker)
-    elif measure.model.request_marker and dialect == "cache_control" and layout.api == "openai-chat":
-        _set(patch, _options(patch.codebase, layout), "extra_body", {dialect: marker})
+    if measure.model.request_marker and dialect == "cache_control" and layout.api in ("anthropic", "openai-chat"):
+        holder, extra = _options(patch.codebase, layout), _extra_option(patch.codebase, layout)
+        if isinstance(given := shapes.entries_of(holder).get(extra), Record):
+            _set(patch, given, dialect, marker)
+        else:
+            _set(patch, holder, *((extra, {dialect: marker}) if extra else (dialect, marker)))
     elif layout.blocks[-1].kind == "text" and layout.blocks[-1].role == "user":
         flow = Flow(patch.codebase, patch.codebase.expression(layout.blocks[-1].span))
         if flow.stores or any(shapes.loops_around(sink) for sink in flow.sinks):
@@ -134,8 +142,15 @@ def _mark_last_turn(patch: Patch, measure: Measure) -> None:
         raise Unfixable("the last turn is built out of sight")
 
 
-def _is_posted(codebase: Codebase, layout: Layout) -> bool:
-    return not isinstance(_options(codebase, layout), Call)
+def _extra_option(codebase: Codebase, layout: Layout) -> str:
+    """Where a client takes a marker for the request, if it has no option for that."""
+    call, path = codebase.expression(layout.sink), layout.sink.path
+    row = load_table("fixes")["request-marker"].get(codebase.index.file_of(call).syntax.name)
+    if row is None or not shapes.entries_of(call).keys().isdisjoint(_BODIES):
+        return ""
+    is_old = row["old-client"] in layout.callee
+    is_old = is_old or pins.is_held_below(codebase.index.project, path, row["package"], row["since"], row["manifests"])
+    return str(row["extra"]) if is_old or layout.api != "anthropic" else ""
 
 
 def _unmark(patch: Patch, measure: Measure) -> None:
@@ -224,13 +239,19 @@ def _mark_block(patch: Patch, measure: Measure, block: Block) -> None:
     elif is_text(codebase, node, filled=True):
         patch.wrap(node, lambda code: editor.data(_marked(measure, code)))
     elif all(isinstance(one, nodes.Name | nodes.Field | nodes.Index | nodes.Literal) for one in shapes.walk(node)):
-        code = codebase.code(node)  # an empty block is refused, and a list is no block's text
-        guarded = editor.if_text(code, editor.data(_marked(measure, code)), is_text(codebase, node))
-        patch.add(node, [Change(*codebase.extent(node), guarded)])
+        _mark_if_text(patch, measure, node, codebase.code(node))
     elif is_text(codebase, node) and all(_has_text(one, node) for one in codebase.by_sink[measure.layout.sink]):
         patch.wrap(node, lambda code: editor.data(_marked(measure, code)))
     else:
-        raise Unfixable("the content may be text or a list")
+        _mark_if_text(patch, measure, node, patch.hoist(node, [block.role, "prompt"]))
+
+
+def _mark_if_text(patch: Patch, measure: Measure, node: Expression, variable: str) -> None:
+    """An empty block is refused, and a list is no block's text."""
+    codebase, editor = patch.codebase, patch.codebase.editor(node.span.path)
+    guarded = editor.if_text(variable, editor.data(_marked(measure, variable)), is_text(codebase, node))
+    start, end = codebase.extent(node)
+    patch.add(node, [Change(start, end, guarded.replace("\n", f"\n{codebase.marks(node.span.path).margin(start)}"))])
 
 
 def _has_text(layout: Layout, node: Node) -> bool:

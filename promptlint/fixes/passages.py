@@ -114,7 +114,7 @@ def _widened(text: str, found: Passage) -> Passage:
         return Passage(found.start, following.end)
     if not up:
         return found
-    if section := _section_of_values(text, found):
+    if section := _section_of_values(text, found) or _section_about(text, found):
         return section
     preceding = sentence_at(text, up.end - 1)
     is_near = text.count("\n", up.end, found.start) < 2
@@ -129,7 +129,7 @@ def _goes_along(text: str, found: Passage, following: Passage) -> bool:
     own, said = found.of(text), following.of(text)
     breaks = text.count("\n", found.end, following.start)
     if own.endswith(_LABEL_ENDS):
-        return bool(re.search(VALUE, said)) or said.startswith(("<", "```"))
+        return bool(re.search(VALUE, said)) or said.startswith(("<", "```", "~~~"))
     opened = re.findall(r"(?m)^[ \t]*<([^/<>]+)>$", own)
     if any(f"</{tag}>" not in own and f"</{tag}>" in text[found.end : found.end + 80] for tag in opened):
         return True
@@ -156,7 +156,7 @@ def _is_label(text: str, up: Passage, found: Passage) -> bool:
     """Whether the line above a passage is about that alone."""
     above, own, down = up.of(text), found.of(text), behind(text, found)
     first_line, gap = own.partition("\n")[0], text.count("\n", up.end, found.start)
-    is_bare = not LETTER.search(first_line) or own.startswith(("<", "```"))
+    is_bare = not LETTER.search(first_line) or own.startswith(("<", "```", "~~~"))
     next_is_heading = not down or bool(HEADING.match(down.of(text)) or _RULE.fullmatch(down.of(text)))
     if HEADING.match(first_line):
         return False
@@ -185,12 +185,26 @@ def _section_of_values(text: str, found: Passage) -> Passage | None:
     return whole if is_list and is_headed and whole != found and end - start <= MAX_LENGTH else None
 
 
+def _section_about(text: str, found: Passage) -> Passage | None:
+    """A heading and a few words that lead up to data, and would be left with nothing to speak of."""
+    down, own = behind(text, found), found.of(text)
+    is_data = own.startswith(("<", "```", "~~~")) or not LETTER.search(own)
+    heading = next(reversed(list(re.finditer(r"(?m)^[ \t]*(#+ .*)$", text[: found.start]))), None)
+    if not (is_data and heading and down and down.of(text).startswith("#")):
+        return None
+    lead = text[heading.end() : found.start]
+    is_short = lead.strip().count("\n") == 0 and len(lead) < MAX_LENGTH // 2 and text[: heading.start()].strip()
+    return Passage(heading.start(1), found.end) if is_short else None
+
+
 def _encloses(above: str, below: str) -> bool:
     if closing := re.fullmatch(r"</([^<>]+)>", below):
         return bool(re.fullmatch(rf"<{re.escape(closing[1])}( [^<>]*)?>", above))
     if begin := re.fullmatch(r"(?i)\W*(?:begin|start)\b(.*)", above):
         return bool(re.fullmatch(rf"(?i)\W*end\b{re.escape(begin[1])}", below))
-    return bool(re.fullmatch(r"```\w*|\"\"\"|'''|-{3,}|={3,}", above)) and above.startswith(below) and len(below) > 2
+    if (marks := re.match(r"[^\w\s]+", above)) and " " not in above and re.search(r"(?i)(\b|_)end(\b|_)", below):
+        return below.startswith(marks[0])
+    return bool(re.fullmatch(r"(\W)\1\1+\w*", above)) and above.startswith(below) and len(below) > 2
 
 
 def _check_ties(text: str, found: Passage) -> None:

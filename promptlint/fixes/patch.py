@@ -48,6 +48,27 @@ class Patch:
         at, margin = marks.above(start), marks.margin(start)
         self.add(statement, [Change(at, at, "".join(f"{margin}{line}\n" for line in code.splitlines()))])
 
+    def declare(self, statement: Node, title: Sequence[str], code: str) -> str:
+        """A new variable above a statement. Gives its name."""
+        scope, editor = self.codebase.scope(statement), self.codebase.editor(statement.span.path)
+        for naming in (title, [*title[:-1], "prompt", title[-1]], [*title, "text"]):
+            name, declaration = editor.assignment(list(dict.fromkeys(naming)), code, not scope.is_function)
+            if name not in scope.file.names and name not in self.names:
+                self.names.add(name)
+                self.above(statement, declaration)
+                return name
+        raise Unfixable("no name is free for it")
+
+    def hoist(self, node: Node, title: Sequence[str]) -> str:
+        """Declares a variable for an expression that its statement always works out. The caller replaces that."""
+        statement, inner = shapes.statement_of(node), node
+        while isinstance(inner.parent, nodes.Call | nodes.Record | nodes.List):
+            inner = inner.parent
+        is_plain = inner.parent is statement and isinstance(statement, nodes.Assign | nodes.Do | nodes.Return)
+        if not is_plain or "\n" in (code := self.codebase.code(node)) or getattr(node, "awaited", False):
+            raise Unfixable("the content may be text or a list")
+        return self.declare(statement, title, code)
+
     def insert(self, written: Written, index: int, pieces: Sequence[Piece]) -> None:
         self._splices[written].append(Splice(index, index, pieces))
 
@@ -127,6 +148,8 @@ class Patch:
         for start, end, pieces in splices:
             hosts = [one for one, (a, b) in ranges.items() if a <= end and start <= b and isinstance(one, _String)]
             host = next((one for one in hosts if one not in gone), None) or next(iter(hosts), None)
+            if start == len(written.text) and _has_text_operand(pieces) and written.operands[-1] not in gone:
+                host = None
             if pieces and host:
                 gone.discard(host)
             elif pieces and (start == 0 or end == len(written.text)):
@@ -159,6 +182,11 @@ class Patch:
                 if is_text(self.codebase, name) and not self.codebase.marks(source.path).comments_in(start, end):
                     return [Change(start, end, shapes.plain(name.name))]
         return []
+
+
+def _has_text_operand(pieces: Sequence[Piece]) -> bool:
+    """What was an operand of a sum stays one."""
+    return any(isinstance(piece, Printed) and piece.is_text for piece in pieces)
 
 
 def _covers(splices: Sequence[Splice], start: int, end: int) -> bool:

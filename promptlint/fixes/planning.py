@@ -8,14 +8,15 @@ from dataclasses import replace
 from typing import Generic, NamedTuple, TypeVar
 
 from promptlint.config.settings import Settings
-from promptlint.fixes import advice, marking, proof, relocation, sorting
+from promptlint.fixes import advice, chains, marking, proof, relocation, sorting
+from promptlint.fixes.chains import Chain
 from promptlint.fixes.codebase import Codebase
 from promptlint.fixes.drafts import Attempt, Draft
 from promptlint.fixes.editor import NotThisWay, Unfixable
 from promptlint.fixes.patch import edited, edits_between
-from promptlint.fixes.proof import Chain, Request
+from promptlint.fixes.proof import Request
 from promptlint.model.errors import SourceError, describe_failure
-from promptlint.model.findings import Edit, Finding, Fix
+from promptlint.model.findings import Edit, Finding, Fix, Severity
 from promptlint.model.layout import Layout
 from promptlint.model.spans import Span
 from promptlint.workspace.cache import reads
@@ -23,7 +24,7 @@ from promptlint.workspace.cache.results import Input
 from promptlint.workspace.project import Project
 
 T = TypeVar("T")
-_MAX_PROOFS = 4  # for one finding
+_MAX_PROOFS = {Severity.NOTE: 2, Severity.WARNING: 5, Severity.ERROR: 5}  # for one finding
 
 # Lays out a project in which some files have other texts.
 LayOut = Callable[[Mapping[str, str]], tuple[Project, Sequence[Layout]]]
@@ -72,12 +73,13 @@ class _Lines(Generic[T]):
 
 def with_fixes(findings: Sequence[Finding], codebase: Codebase, settings: Settings, lay_out: LayOut) -> list[Planned]:
     """Drafts that touch different requests are proved in one analysis."""
-    before = proof.by_chain(codebase.layouts, codebase.index.project, settings)
-    homes = {(one.layout.sink, one.layout.calls): chain for chain, requests in before.items() for one in requests}
+    original, before = codebase.index.project, defaultdict[Chain, list[Request]](list)
+    for layout in codebase.layouts:
+        before[chains.of(layout)].append(Request(layout, original, settings))
     places, cases = _places(before), []
     for finding in findings:
         layout = finding.subjects[0].layout
-        case = _Case(finding, Request(layout, codebase.index.project, settings), homes[layout.sink, layout.calls])
+        case = _Case(finding, Request(layout, original, settings), chains.of(layout))
         case.drafts = _drafts(case, codebase, settings)
         _advance(case, codebase, places)
         cases.append(case)
@@ -85,7 +87,8 @@ def with_fixes(findings: Sequence[Finding], codebase: Codebase, settings: Settin
         edits = list(dict.fromkeys(edit for case in trial for edit in case.edits))
         paths = {edit.span.path for edit in edits}
         project, layouts = lay_out({path: edited(codebase.source(path), edits) for path in paths})
-        after = proof.by_chain(layouts, project, settings)
+        matched = chains.matched(before, layouts, edits, original, project)
+        after = {chain: [Request(one, project, settings) for one in own] for chain, own in matched.items()}
         changed = {one for one in {*before, *after} if not proof.is_unchanged(before.get(one, ()), after.get(one, ()))}
         outcome = _Outcome(trial, changed, before, after)
         for case in trial:
@@ -127,9 +130,11 @@ def _drafts(case: _Case, codebase: Codebase, settings: Settings) -> Iterator[Dra
             except Unfixable as refusal:
                 (case.misfits if isinstance(refusal, NotThisWay) else case.refusals).append(str(refusal))
                 continue
-            if draft.texts not in seen and len(seen) < _MAX_PROOFS:
+            if draft.texts not in seen:
                 seen.append(draft.texts)
                 yield draft
+            if len(seen) == _MAX_PROOFS[case.finding.severity]:
+                break
     except Unfixable as refusal:
         case.refusals.append(str(refusal))
     except (SourceError, RecursionError):
@@ -141,13 +146,13 @@ def _drafts(case: _Case, codebase: Codebase, settings: Settings) -> Iterator[Dra
 
 
 def _places(before: Mapping[Chain, list[Request]]) -> _Lines[Chain]:
-    chains = defaultdict(set)
+    holders = defaultdict(set)
     for chain, requests in before.items():
         for layout in (one.layout for one in requests):
             for span in (layout.sink, *(one.span for one in layout.blocks), *(one.span for one in layout.segments())):
-                chains[span].add(chain)
+                holders[span].add(chain)
     found = _Lines[Chain]()
-    for span, own in chains.items():
+    for span, own in holders.items():
         found.add(span, own)
     return found
 
@@ -239,5 +244,5 @@ def _judge(case: _Case, outcome: _Outcome) -> None:
 def _concluded(case: _Case, codebase: Codebase) -> Finding:
     if case.fix:
         return replace(case.finding, fix=case.fix)
-    reason = next(iter([*case.refusals[:1], *case.failures, *case.misfits]), "this request has no place for the edit")
+    reason = next(iter([*case.failures[:1], *case.refusals, *case.misfits]), "this request has no place for the edit")
     return replace(case.finding, help=advice.by_hand(case.finding, reason, codebase))

@@ -1,7 +1,7 @@
 """Compares the requests of a project before an edit with those after it, along every path."""
 
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
 from functools import cached_property
 
@@ -12,12 +12,8 @@ from promptlint.fixes.editor import Unfixable
 from promptlint.fixes.sentences import STEADY
 from promptlint.model.findings import Finding
 from promptlint.model.layout import Block, Hole, Kind, Layout, Volatility
-from promptlint.model.spans import Span
 from promptlint.providers.measure import Measure, measure
 from promptlint.workspace.project import Project
-
-# A call chain. An edit shifts lines, so each call is known by its rank among those of its file.
-Chain = tuple[tuple[str, int], ...]
 
 
 class Request:
@@ -60,16 +56,28 @@ class Request:
         return f"{STEADY}{hole.kind}_{hole.volatility}_{''.join(last)}{STEADY}"
 
 
-def by_chain(layouts: Sequence[Layout], project: Project, settings: Settings) -> dict[Chain, list[Request]]:
-    places: dict[str, set[Span]] = defaultdict(set)
-    for layout in layouts:
-        for span in (*layout.calls, layout.sink):
-            places[span.path].add(span)
-    ranks = {span: (path, rank) for path, spans in places.items() for rank, span in enumerate(sorted(spans))}
-    found = defaultdict(list)
-    for layout in layouts:
-        found[tuple(ranks[span] for span in (*layout.calls, layout.sink))].append(Request(layout, project, settings))
-    return dict(found)
+class _Blurred(Request):
+    """Seen along fewer calls: values are all alike, and so is text that only the further callers show."""
+
+    def __init__(self, request: Request, seen: str) -> None:
+        super().__init__(request.layout, request._project, request._settings)
+        self._seen = seen
+
+    def _spelt(self, block: Block) -> str:
+        def is_seen(text: str) -> bool:
+            return not text.strip() or any(unit in self._seen for unit in sentences.units(text))
+
+        text = "".join(one.text if not one.hole and is_seen(one.text) else STEADY for one in block.segments)
+        return re.sub(rf"{STEADY}(\W*{STEADY})*", STEADY * 2, text)
+
+
+def _alike(before: Sequence[Request], after: Sequence[Request]) -> tuple[Sequence[Request], Sequence[Request]]:
+    if len({len(one.layout.calls) for one in (*before, *after)}) < 2:
+        return before, after
+    least = min(len(one.layout.calls) for one in (*before, *after))
+    texts = {s.text for one in (*before, *after) if len(one.layout.calls) == least for s in one.layout.segments()}
+    seen = " ".join(" ".join(texts).split())
+    return [_Blurred(one, seen) for one in before], [_Blurred(one, seen) for one in after]
 
 
 def is_unchanged(before: Iterable[Request], after: Iterable[Request]) -> bool:
@@ -85,6 +93,7 @@ def check_harmless(before: Sequence[Request], after: Sequence[Request], draft: D
         raise Unfixable("a request could not be followed once it was edited")
     if draft.aim == "sort":  # known items change places within their sentence
         return
+    before, after = _alike(before, after)
     if {one.content for one in before} != {one.content for one in after}:
         # Where branches are combined, which of them meet depends on their order.
         is_sample = any(one.layout.merged for one in (*before, *after))
@@ -112,13 +121,15 @@ def gain(finding: Finding, before: Request, after: Sequence[Request], draft: Dra
         needs_marker = old.by_marker and max(results) != max(gains.reuse(one, pace) for one in measures)
     else:
         was = gains.reuse(old, pace)
-        results = [gains.reuse(gains.as_switched(one) if draft.aim == "switch" else one, pace) for one in measures]
+        results = [gains.reuse(one, pace) for one in measures]
     now, best = max(results), gains.at_best(old, pace)
     if draft.aim == "sort":
         return gains.described(was, now, now, old, needs_marker) if now.beats(was) else ""
     if not now.beats(was):
         raise Unfixable("the edits that can be made would cache no more")
     gained, is_whole = now.tokens - was.tokens, now.history > was.history or now.unsized > was.unsized
+    if best.history > now.history and gained < old.tenth and not is_whole:
+        raise Unfixable("the edits that can be made would leave it ahead of the history")
     if 2 * gained < best.tokens - was.tokens - old.tenth and gained < old.model.floor.low and not is_whole:
         raise Unfixable("another changing value, which cannot be moved, would still stand ahead of most of the text")
     return gains.described(was, now, best, old, needs_marker)

@@ -57,7 +57,7 @@ def behind_outer_text(patch: Patch, moves: Sequence[Move], layout: Layout) -> No
     moved = [
         as_written(patch, move.cuts[0])
         if [cut.written for cut in move.cuts] == [written]
-        else Carrier(patch, move.route, written.root).pieces(move.reading, move.cuts)
+        else Carrier(patch, move.route, written.root, last is first.reading.block).pieces(move.reading, move.cuts)
         for move in moves
     ]
     _put(patch, written, _end_in(written, reading, goal, True), moved, first)

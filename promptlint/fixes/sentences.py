@@ -14,7 +14,7 @@ HEADING = re.compile(
 )
 ITEM = re.compile(r"\s*([-*•+]|\d+[.)]) +")
 LABELLED = re.compile(rf"\s*[\w*][\w *()/'-]{{0,40}}[:：=](\s|$|\*|{VALUE})")
-ENDED = re.compile(r"([.!?。！？>][\"')\]*]*|```\w*|---+|===+)\s*$")
+ENDED = re.compile(r"([.!?。！？>][\"')\]*]*|```\w*|---+|===+|~~~)\s*$")
 _NOT_SHORTENED = "".join(rf"(?<!\b{re.escape(word)}.)" for word in words.listed("prose", "abbreviations"))
 SENTENCE_END = re.compile(rf"[.!?]{_NOT_SHORTENED}(?<!\b[A-Z]\.)[\"')\]*]*+(?=\s|\Z)(?![ \t]+[a-z])|[。！？]")
 
@@ -72,7 +72,7 @@ def _wraps(text: str, first: Passage, second: Passage) -> bool:
     line, following = first.of(text), second.of(text)
     if text.count("\n", first.end, second.start) != 1 or ENDED.search(line[-20:]) or HEADING.match(line):
         return False
-    if any(form.match(following) for form in (ITEM, HEADING, LABELLED)) or following.startswith(("<", "```")):
+    if any(form.match(following) for form in (ITEM, HEADING, LABELLED)) or following.startswith(("<", "```", "~~~")):
         return False
     is_open = line[-1] in ",;(" or line.split()[-1] in words.listed("prose", "open-ended")
     return is_open or following[0].islower() or following[0] in ",;("

@@ -2,14 +2,15 @@
 
 import re
 
-from promptlint.fixes.sentences import HEADING, ITEM, Passage, ahead_of, behind, line_at, sentence_at
+from promptlint.fixes import words
+from promptlint.fixes.sentences import ENDED, HEADING, ITEM, Passage, ahead_of, behind, line_at, sentence_at
 
 _TAG = re.compile(r"<(/?)([\w-]+)[^<>]*>")
 
 
 def widened(text: str, found: Passage) -> Passage:
     """By one step. The same passage, if it tears nothing."""
-    for step in (_fence, _tags, _brackets, _table, _list, _section):
+    for step in (_fence, _tags, _brackets, _table, _list, _run_on, _section):
         if (other := step(text, found)) and (other.start < found.start or other.end > found.end):
             return Passage(min(found.start, other.start), max(found.end, other.end))
     return found
@@ -29,9 +30,12 @@ def _lines(text: str, start: int, end: int) -> Passage:
 
 
 def _fence(text: str, found: Passage) -> Passage | None:
-    start = text.rfind("```", 0, found.start) if text.count("```", 0, found.start) % 2 else found.start
-    end = text.find("```", found.end) + 3 if text.count("```", 0, found.end) % 2 else found.end
-    return None if (start, end) == found else _lines(text, start, end if end > 2 else len(text))
+    for mark in ("```", "~~~"):
+        start = text.rfind(mark, 0, found.start) if text.count(mark, 0, found.start) % 2 else found.start
+        end = text.find(mark, found.end) + len(mark) if text.count(mark, 0, found.end) % 2 else found.end
+        if (start, end) != found:
+            return _lines(text, start, end if end >= len(mark) else len(text))
+    return None
 
 
 def _tags(text: str, found: Passage) -> Passage | None:
@@ -98,6 +102,15 @@ def opening_item(text: str, index: int) -> Passage | None:
 
 def _depth(text: str, line: Passage) -> int:
     return line.start - text.rfind("\n", 0, line.start)
+
+
+def _run_on(text: str, found: Passage) -> Passage | None:
+    """A sentence that goes on around a value of its own lines."""
+    up, down, joining = ahead_of(text, found), behind(text, found), words.listed("prose", "open-ended")
+    if up and found.of(text).split()[0] in joining:
+        return sentence_at(text, up.end - 1)
+    is_open = down and not ENDED.search(found.of(text)) and down.of(text).split()[0] in joining
+    return sentence_at(text, down.start) if down and is_open else None
 
 
 def _section(text: str, found: Passage) -> Passage | None:

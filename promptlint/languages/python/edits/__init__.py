@@ -56,9 +56,11 @@ class PythonEditor:
             return [Change(start, end, placed([*ahead, Printed(code, is_text=True), *behind]))]
         is_loose = isinstance(text, nodes.Conditional) or (isinstance(text, nodes.Operator) and text.operator != "+")
         opening, closing = ("(", ")") if is_loose else ("", "")
+        is_bound = isinstance(text.parent, nodes.Field | nodes.Index | nodes.Slice | nodes.Operator)
+        is_bound = is_bound and self._marks.bracketed(start, end) == (start, end)
         return [
-            Change(start, start, f"{placed(ahead)} + " * bool(ahead) + opening),
-            Change(end, end, closing + f" + {placed(behind)}" * bool(behind)),
+            Change(start, start, "(" * is_bound + f"{placed(ahead)} + " * bool(ahead) + opening),
+            Change(end, end, closing + f" + {placed(behind)}" * bool(behind) + ")" * is_bound),
         ]
 
     def printed(self, placeholder: nodes.Placeholder) -> tuple[int, int, str]:
@@ -99,7 +101,8 @@ class PythonEditor:
         return name, f"{name} = {code}"
 
     def if_text(self, variable: str, code: str, is_typed: bool) -> str:
-        return f"{code} if {variable}{'' if is_typed else f' and isinstance({variable}, str)'} else {variable}"
+        test = variable if is_typed else f"{variable} and isinstance({variable}, str)"
+        return f"(\n    {code}\n    if {test}\n    else {variable}\n)"
 
     def sort(self, items: nodes.Expression, made: str, is_comparable: bool) -> list[Change]:
         marks, (start, end) = self._marks, extent(self._source, items.span)

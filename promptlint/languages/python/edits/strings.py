@@ -47,7 +47,9 @@ def _as_operand(piece: Piece) -> str:
     assert isinstance(piece, Printed)
     if piece.format:
         raise Unfixable("its value cannot be written within a string")
-    return f"({piece.code})" if piece.is_text else f"str({piece.code})"
+    if not piece.is_text:
+        return f"str({piece.code})"
+    return f"({piece.code})" if re.search(r"\b(if|or|and)\b|:=|\n", piece.code) else piece.code
 
 
 def spliced(marks: Punctuation, string: Extent, splices: Sequence[Splice]) -> list[Change]:
@@ -131,7 +133,7 @@ def _lines(pieces: Sequence[Piece]) -> list[list[Piece]]:
     """Each line keeps the line breaks behind it, and the first those ahead of it too."""
     lines: list[list[Piece]] = [[]]
     for piece in pieces:
-        for part in re.findall(r"\n+|[^\n]+", piece) if isinstance(piece, str) else [piece]:
+        for part in re.findall(r"\n(?:[ \t]*\n)*|[^\n]+", piece) if isinstance(piece, str) else [piece]:
             has_words = any(not isinstance(earlier, str) or earlier.strip() for earlier in lines[-1])
             if has_words and lines[-1][-1][-1:] == "\n" and part[:1] != "\n":
                 lines.append([])
