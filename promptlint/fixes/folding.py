@@ -14,12 +14,12 @@ from promptlint.model.layout import Segment
 def readings(whole: Reading, value: Segment) -> Iterator[Reading]:
     """As the model reads it, and then from the innermost text that holds a value to the outermost."""
     yield whole
-    for written in _way(whole, value):
+    for written in way_of(whole, value):
         if folds := list(_folds(whole, written)):
             yield Reading(whole.block, whole.writings, folds)
 
 
-def _way(reading: Reading, value: Segment) -> list[Written]:
+def way_of(reading: Reading, value: Segment) -> list[Written]:
     steps = [step.span for step in value.hole.trace if step.role == "interpolation"] if value.hole else []
     return list(filter(None, dict.fromkeys(map(reading.writings.at, (value.span, *steps)))))
 
@@ -39,7 +39,7 @@ def _folds(reading: Reading, written: Written) -> Iterator[Fold]:
         if is_own or not values or not (ahead or behind):
             continue
         if not (ahead and behind):  # at the text's edge, the run goes on with what outer texts add
-            ways = [way[: way.index(written)] for value in values if written in (way := _way(reading, value))]
+            ways = [way[: way.index(written)] for value in values if written in (way := way_of(reading, value))]
             inner = [at for at in run if any(text_of(at) in way for way in ways)]
             run = [at for at in run if inner and (at <= inner[-1] if ahead else at >= inner[0])]
         start, end = ahead.end if ahead else 0, behind.start if behind else len(written.text)

@@ -1,5 +1,7 @@
 """What an edit gains, by the cache simulator."""
 
+from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 from promptlint.model.layout import Kind, Volatility
@@ -28,17 +30,15 @@ class Reuse(NamedTuple):
         return self.tokens < other.tokens - 2 * plans.LABEL_TOKENS or self.history < other.history
 
 
+def _differs(measure: Measure, pace: Volatility, part: Part) -> bool:
+    is_fast = part.is_value and part.volatility.rank >= pace.rank
+    is_fast = is_fast and (part.kind is not Kind.ORDER or pace is Volatility.PROCESS)
+    return measure.per_call(part) or (is_fast and pace.rank < Volatility.CONVERSATION.rank)
+
+
 def reuse(measure: Measure, pace: Volatility) -> Reuse:
     """When each value differs that changes at least at this pace."""
-
-    def differs(part: Part) -> bool:
-        is_slow = (
-            not part.is_value
-            or part.volatility.rank < pace.rank
-            or (part.kind is Kind.ORDER and pace is not Volatility.PROCESS)
-        )
-        return measure.per_call(part) or (not is_slow and pace.rank < Volatility.CONVERSATION.rank)
-
+    differs = partial(_differs, measure, pace)
     use = simulate(measure, differs)
     ahead = measure.parts[: next((part.position for part in measure.parts if differs(part)), len(measure.parts))]
     matched = [
@@ -64,18 +64,23 @@ def marks_passing_text(measure: Measure) -> bool:
     return any(part.kind in PASSING for part in covered)
 
 
-def as_marked(measure: Measure, before: Measure) -> Measure:
+def as_marked(measure: Measure, before: Measure, pace: Volatility) -> Measure:
     """A move is worth making where no marker is yet: the marker comes next."""
-    first = before.first_change.position if before.first_change else 0
-    return measure if is_marked(before, first) else with_markers(measure)
+    first = next((part.position for part in before.parts if _differs(before, pace, part)), 0)
+    if is_marked(before, first) or not measure.by_marker:
+        return measure
+    marked = with_markers(measure)
+    end = next((part.position for part in measure.markable if _differs(measure, pace, part)), 0)
+    earlier = [marked.marks[0]._replace(end=end, on_request=False)] if end and marked.marks else []
+    return replace(marked, marks=tuple(sorted([*earlier, *marked.marks], key=lambda mark: mark.end)))
 
 
 def is_marked(measure: Measure, position: int) -> bool:
     return any(mark.marker and not mark.on_request and mark.end > position for mark in measure.marks)
 
 
-def at_best(measure: Measure, pace: Volatility) -> Reuse:
-    return reuse(plans.fixed(measure), pace)
+def at_best(measure: Measure) -> Reuse:
+    return reuse(plans.fixed(measure), Volatility.CALL)
 
 
 def is_written_in_vain(measure: Measure) -> bool:

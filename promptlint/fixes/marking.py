@@ -9,7 +9,7 @@ from promptlint.fixes import cuts, passages, pins, words
 from promptlint.fixes.carrying import Carrier, Route
 from promptlint.fixes.codebase import Codebase
 from promptlint.fixes.drafts import Attempt, Draft
-from promptlint.fixes.editor import Change, Code, Data, Unfixable
+from promptlint.fixes.editor import Change, Code, Data, NotThisWay, Unfixable
 from promptlint.fixes.flow import Flow
 from promptlint.fixes.gains import PASSING
 from promptlint.fixes.patch import Patch, as_code, item_of
@@ -36,22 +36,29 @@ def attempts(code: str, measure: Measure, codebase: Codebase) -> Iterator[Attemp
     def attempt(title: str, *steps: _Step) -> Attempt:
         return partial(_draft, codebase, measure, title, steps)
 
+    stable_text: list[_Step] = [partial(_mark_stable_text, end=end) for end in _stable_ends(measure)]
     if code == "PCH402":
-        yield attempt("Move the marker to the end of the stable text", _unmark, _mark_stable_text)
+        for end, step in zip(_stable_ends(measure), stable_text, strict=True):
+            yield attempt("Move the marker to the end of the stable text", partial(_unmark, kept=end[0]), step)
         return
     if measure.history:
-        if code == "PCH401" and measure.may_fill_floor(
-            size(p for p in measure.markable if p.block.section != "messages")
-        ):
-            yield attempt("Mark the stable text and the last turn", _mark_stable_text, _mark_last_turn)
+        for step in stable_text if code == "PCH401" else ():
+            yield attempt("Mark the stable text and the last turn", partial(_if_it_fills_floor, step), _mark_last_turn)
         yield attempt("Mark the last turn, so that the history is cached", _mark_last_turn)
     layout = measure.layout
     for row in load_table("fixes")["switch"]:
         is_wanted = bool(measure.history) if row["covers"] == "history" else code == "PCH401"
         if is_wanted and row["api"] == layout.api and row.get("platform") in (None, measure.model.platform):
             yield partial(_switch, codebase, layout, row)
-    if code == "PCH401":
-        yield attempt("Mark the end of the stable text", _mark_stable_text)
+    for step in stable_text if code == "PCH401" else ():
+        yield attempt("Mark the end of the stable text", step)
+
+
+def _if_it_fills_floor(step: _Step, patch: Patch, measure: Measure) -> None:
+    ahead = [part for part in measure.markable if part.block.section != "messages"]
+    if not measure.may_fill_floor(size(ahead)) and not any(map(measure.may_be_long, ahead)):
+        raise NotThisWay("the stable text is under the floor")
+    step(patch, measure)
 
 
 def _draft(codebase: Codebase, measure: Measure, title: str, steps: tuple[_Step, ...]) -> Draft:
@@ -153,13 +160,12 @@ def _extra_option(codebase: Codebase, layout: Layout) -> str:
     return str(row["extra"]) if is_old or layout.api != "anthropic" else ""
 
 
-def _unmark(patch: Patch, measure: Measure) -> None:
+def _unmark(patch: Patch, measure: Measure, kept: Block) -> None:
     codebase = patch.codebase
-    block = _last_stable(measure)[0]
     for mark in measure.marks:
         if mark.marker is None:
             _set(patch, _options(codebase, measure.layout), "prompt_cache_options", {"mode": "explicit"})
-        elif mark.end > len(measure.shared) and mark.marker is not block.marker:
+        elif mark.end > len(measure.shared) and mark.marker is not kept.marker:
             patch.remove(_written_marker(codebase, mark.marker))
 
 
@@ -172,28 +178,28 @@ def _written_marker(codebase: Codebase, marker: Marker) -> Node:
     return node.parent
 
 
-def _last_stable(measure: Measure) -> tuple[Block, int]:
-    """The block in which the stable text ends, and how many of its segments are stable."""
+def _stable_ends(measure: Measure) -> list[tuple[Block, int]]:
+    """Where a marker may go, the best place first: a block, and how many of its segments lie ahead."""
     parts = list(measure.markable)
     # A value that is not known may change. Near the end, the marker loses little by going ahead of it.
     while unknown := [at for at, part in enumerate(parts) if part.kind is Kind.UNKNOWN and part.block.kind == "text"]:
         if size(parts[unknown[-1] :]).middle >= measure.tenth or not measure.may_fill_floor(size(parts[: unknown[-1]])):
             break
         del parts[unknown[-1] :]
-    # A few words that open a block which goes on to change are not worth a split.
-    while parts and parts[-1].segments[-1] is not parts[-1].block.segments[-1]:
-        own = [part for part in parts if part.block is parts[-1].block]
-        if size(own).middle >= measure.tenth:
-            break
-        del parts[-len(own) :]
-    if not parts:
-        raise Unfixable("no block holds only stable text")
-    block = parts[-1].block
-    return block, sum(len(part.segments) for part in parts if part.block is block)
+    ends = []
+    for ahead in (parts, measure.markable):
+        own = [part for part in ahead if part.block is ahead[-1].block]
+        # A few words that open a block which goes on to change are not worth a split.
+        if own and (own[-1].segments[-1] is own[-1].block.segments[-1] or size(own).middle >= measure.tenth):
+            ends.append((own[-1].block, sum(len(part.segments) for part in own)))
+    whole = [part.block for part in measure.markable if part.segments[-1] is part.block.segments[-1]]
+    tools = [block for block in whole if block.role == "tool" and block.section == "tools"]
+    ends += [(block, len(block.segments)) for block in (*whole[-1:], *tools[-1:])]
+    return list(dict.fromkeys(ends))
 
 
-def _mark_stable_text(patch: Patch, measure: Measure) -> None:
-    block, stable = _last_stable(measure)
+def _mark_stable_text(patch: Patch, measure: Measure, end: tuple[Block, int]) -> None:
+    block, stable = end
     if block.section == "tools":
         tool = patch.codebase.expression(block.span)
         if not isinstance(tool.parent, nodes.List) or shapes.loops_around(tool) != shapes.loops_around(tool.parent):

@@ -1,7 +1,7 @@
 """Decides which passages of a request must move, and how far down their block."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from functools import partial
 from typing import NamedTuple
 
@@ -15,6 +15,7 @@ from promptlint.model.findings import Finding
 from promptlint.model.layout import Kind, Segment
 
 _SHORT = 120  # characters of stable text between values that are not worth passing
+_LONG = 3000  # characters that may fill a floor
 
 
 class Move(NamedTuple):
@@ -62,7 +63,7 @@ def _plans_in(whole: Reading, wanted: Sequence[Segment], first: Segment) -> list
     plans, refusals = [], []
     for reading in folding.readings(whole, first):
         try:
-            moves = list(_in_block(reading, wanted, first))
+            moves = _in_block(reading, wanted, first)
         except Unfixable as refusal:
             refusals.append(refusal)
             continue
@@ -73,42 +74,69 @@ def _plans_in(whole: Reading, wanted: Sequence[Segment], first: Segment) -> list
     return sorted(plans, key=lambda plan: plan.left)
 
 
-def _in_block(reading: Reading, wanted: Sequence[Segment], first: Segment) -> Iterator[Move]:
-    """The first value's passage must be able to move. Later ones that cannot are left out."""
+def _in_block(reading: Reading, wanted: Sequence[Segment], first: Segment) -> list[Move]:
+    """The first value's passage must be able to move, and so must each that stands ahead of most of the text."""
     text, held = reading.text, {at: reading.values_in(Passage(at, at + 1)) for at in reading.values}
     start = next(at for at, values in held.items() if _is_among(values, first))
     changing = [at for at, values in held.items() if at >= start and any(_must_move(one, wanted) for one in values)]
-    # In a message, a value that is not known is most often more of the input.
-    unknown = [
-        at for at, value in reading.values.items() if at > start and value.hole and value.hole.kind is Kind.UNKNOWN
-    ]
-    inputs = unknown if reading.block.section == "messages" else []
-    found = {at: passages.around(text, at) for at in (*changing, *inputs)}
+    inputs = [at for at, value in reading.values.items() if at > start and _may_be_input(reading, value)]
+    found = {at: passages.around(text, at) for at in sorted({*changing, *inputs})}
+    refusals: dict[int, Unfixable] = {}
     pointers: dict[int, list[int]] = {}
-    movable: set[int] = set()
-    for at in sorted(found):
-        with suppress(*(() if at == start else (Unfixable,))):
+    for at in found:
+        with _noting(refusals, [at]):
             found[at] = passages.movable(text, at)
             pointers[at] = passages.pointing_at(text, found[at], _labels(reading, found[at]))
-            movable.add(at)
     tied = [passages.around(text, pointer) for at in changing for pointer in pointers.get(at, ())]
     goal = _end_of_stable_text(text, _merged([*found.values(), *tied]))
-    groups: list[list[Passage]] = []  # each moves whole or not at all
-    for at in sorted(movable):
-        follows = any(one.start <= at and not text[one.end : found[at].start].strip() for one, *_ in groups)
-        with suppress(*(() if at == start else (Unfixable,))):
+    groups: dict[int, list[Passage]] = {}  # each moves whole or not at all
+    for at in pointers:
+        follows = any(not text[one.end : found[at].start].strip() for one, *_ in groups.values())
+        with _noting(refusals, [at]):
             if at in changing or follows:
-                groups.append([found[at], *(passages.movable(text, one) for one in pointers[at] if one < goal)])
-    needed = [passage for group in groups for passage in group if len(group) > 1 or group is groups[0]]
-    for passage in _merged([passage for group in groups for passage in group]):
-        with suppress(*(() if any(passage.start <= one.start < passage.end for one in needed) else (Unfixable,))):
-            cuts = cuts_for(reading, passage)
-            bullet = passages.without_bullet(text, passage) - passage.start
-            if bullet and cuts[0].written.text.startswith(text[passage.start : passage.start + bullet], cuts[0].start):
-                cuts[0] = cuts[0]._replace(bullet=bullet)
-            is_pointed_at = any(own for at, own in pointers.items() if passage.start <= at < passage.end)
-            is_fact = not is_pointed_at and meaning.is_fact(reading.said(passage), reading.values_in(passage))
-            yield Move(reading, passage, cuts, Route(reading.writings.codebase, reading, cuts[0]), goal, is_fact)
+                groups[at] = [found[at], *(passages.movable(text, one) for one in pointers[at] if one < goal)]
+    moves, chosen = [], _merged([passage for group in groups.values() for passage in group])
+    for passage in chosen:
+        owners = [at for at, group in groups.items() if any(passage.start <= one.start < passage.end for one in group)]
+        with _noting(refusals, owners):
+            moves.append(_move(reading, passage, goal, is_pointed_at=any(pointers[at] for at in owners)))
+    for at, refusal in sorted(refusals.items()):
+        if at == start or len(groups.get(at, ())) > 1:
+            raise refusal
+        if any(_is_among(wanted, value) for value in held[at]) and not passes_most(text, start, at, goal, chosen):
+            raise Unfixable(f"`{_labels(reading, Passage(at, at + 1))}` would have to move too, and {refusal}")
+    return moves
+
+
+def passes_most(text: str, start: int, stop: int, goal: int, leaving: Sequence[Passage] = ()) -> bool:
+    """Whether a value that gets only as far as `stop` may be worth a proof."""
+
+    def stable(first: int, last: int) -> int:
+        return last - first - sum(max(0, min(last, one.end) - max(first, one.start)) for one in leaving)
+
+    return stable(start, stop) >= min(stable(stop, goal) - 3 * _SHORT, _LONG)
+
+
+@contextmanager
+def _noting(refusals: dict[int, Unfixable], values: Sequence[int]) -> Iterator[None]:
+    try:
+        yield
+    except Unfixable as refusal:
+        refusals.update(dict.fromkeys(values, refusal))
+
+
+def _move(reading: Reading, passage: Passage, goal: int, is_pointed_at: bool) -> Move:
+    cuts = cuts_for(reading, passage)
+    bullet = reading.text[passage.start : passages.without_bullet(reading.text, passage)]
+    if bullet and cuts[0].written.text.startswith(bullet, cuts[0].start):
+        cuts[0] = cuts[0]._replace(bullet=len(bullet))
+    is_fact = not is_pointed_at and meaning.is_fact(reading.said(passage), reading.values_in(passage))
+    return Move(reading, passage, cuts, Route(reading.writings.codebase, reading, cuts[0]), goal, is_fact)
+
+
+def _may_be_input(reading: Reading, value: Segment) -> bool:
+    """In a message, a value that is not known is most often more of the input."""
+    return reading.block.section == "messages" and value.hole is not None and value.hole.kind is Kind.UNKNOWN
 
 
 def _labels(reading: Reading, passage: Passage) -> str:

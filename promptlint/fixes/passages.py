@@ -240,6 +240,8 @@ def _check_item(text: str, found: Passage) -> None:
     if own[0].isdigit() and not (is_whole_list and own.startswith("1") and "\n" in own):
         raise Unfixable("it is an item of a numbered list")
     depth = found.start - text.rfind("\n", 0, found.start)
+    if structures.is_nested(text, found):
+        raise Unfixable("its list item belongs to another")
     if down and ITEM.match(down.of(text)) and down.start - text.rfind("\n", 0, down.start) > depth:
         raise Unfixable("its list item has items of its own")
     lead = found

@@ -228,13 +228,17 @@ def _judge(case: _Case, outcome: _Outcome) -> None:
         files = (one.layout.files() for one in (*before.get(chain, ()), *after.get(chain, ())))
         return not outcome.is_shared or any(own & paths for own in files)
 
+    is_in_doubt = False
     try:
-        for chain in sorted({*(case.chains & outcome.changed), *filter(concerns, beyond)}):
+        for chain in sorted(case.chains & outcome.changed):
             proof.check_harmless(before.get(chain, ()), after.get(chain, ()), case.draft)
         gain = proof.gain(case.finding, case.request, after.get(case.chain, [case.request]), case.draft)
+        is_in_doubt = outcome.is_shared
+        for chain in sorted(filter(concerns, beyond)):
+            proof.check_harmless(before.get(chain, ()), after.get(chain, ()), case.draft)
         case.fix = Fix(case.draft.safety, case.draft.title, case.edits, gain)
     except Unfixable as failure:
-        if outcome.is_shared and beyond:
+        if is_in_doubt:
             case.is_alone = True
         else:
             case.failures.append(str(failure))

@@ -116,13 +116,13 @@ def gain(finding: Finding, before: Request, after: Sequence[Request], draft: Dra
         raise Unfixable("the items would still come in any order")
     needs_marker = False
     if draft.aim in ("move", "sort"):
-        was = gains.reuse(gains.as_marked(old, old), pace)
-        results = [gains.reuse(gains.as_marked(one, old), pace) for one in measures]
+        was = gains.reuse(gains.as_marked(old, old, pace), pace)
+        results = [gains.reuse(gains.as_marked(one, old, pace), pace) for one in measures]
         needs_marker = old.by_marker and max(results) != max(gains.reuse(one, pace) for one in measures)
     else:
         was = gains.reuse(old, pace)
         results = [gains.reuse(one, pace) for one in measures]
-    now, best = max(results), gains.at_best(old, pace)
+    now, best = max(results), gains.at_best(old)
     if draft.aim == "sort":
         return gains.described(was, now, now, old, needs_marker) if now.beats(was) else ""
     if not now.beats(was):
@@ -165,6 +165,8 @@ def _fault(old: Request, new: Request, draft: Draft) -> str:
         return "the marker of the last turn would land behind it"
     if _invalid_markers(new.measure) > _invalid_markers(old.measure):
         return "a request that shares this code would get a marker that its model does not take"
+    if not new.measure.model.id and _strict_markers(after) > _strict_markers(before):
+        return "a request that shares this code goes to a model that is not known, and may refuse the marker"
     if draft.aim != "move" and gains.is_written_in_vain(new.measure) and not gains.is_written_in_vain(old.measure):
         return "another caller's prompt changes, and would be written to the cache in vain"
     if draft.aim == "move" and old.content == new.content:
@@ -198,6 +200,11 @@ def _ends_in_cue(layout: Layout) -> bool:
 def _turns_after_results(layout: Layout) -> int:
     pairs = zip(layout.blocks, layout.blocks[1:], strict=False)
     return sum(one.role in ("tool", "") and one.section == "messages" and other.role == "user" for one, other in pairs)
+
+
+def _strict_markers(layout: Layout) -> int:
+    """A model that does not know these refuses the request."""
+    return sum(block.marker.dialect != "cache_control" for block in layout.blocks if block.marker)
 
 
 def _invalid_markers(measure: Measure) -> int:

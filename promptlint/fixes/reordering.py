@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from itertools import groupby, takewhile
 
-from promptlint.fixes import cuts, words
+from promptlint.fixes import cuts, folding, words
 from promptlint.fixes.carrying import Carrier
 from promptlint.fixes.cuts import Cut
 from promptlint.fixes.editor import Change, Code, NotThisWay, Piece, Printed, Unfixable, changed
 from promptlint.fixes.fills import BY_POSITION
-from promptlint.fixes.moves import Move
+from promptlint.fixes.moves import Move, passes_most
 from promptlint.fixes.patch import Patch, as_code, item_of
 from promptlint.fixes.text_types import is_text
 from promptlint.fixes.written import Reading, Written
@@ -32,15 +32,27 @@ def within_own_text(patch: Patch, moves: Sequence[Move], layout: Layout, to_very
             index = _end_in(written, own[0].reading, own[0].goal, to_very_end)
             own = [move for move in own if written.text[move.cuts[0].end : index].strip()]
             if own:
+                _check_passes_most(own[0])
                 _put(patch, written, index, [as_written(patch, move.cuts[0]) for move in own], own[0])
                 for move in own:
                     patch.cut(move.cuts[0])
+
+
+def _check_passes_most(move: Move) -> None:
+    reading, written = move.reading, move.cuts[0].written
+    ways = (folding.way_of(reading, value) for value in reading.values_in(move.passage))
+    outer = {text for way in ways if written in way for text in way[way.index(written) + 1 :]}
+    stop = min((at for text in outer for at in reading.own(text, move.passage.end, move.goal)), default=move.goal)
+    if not passes_most(reading.text, move.passage.end, stop, move.goal):
+        raise NotThisWay("the stable text is added to its own by other code")
 
 
 def behind_outer_text(patch: Patch, moves: Sequence[Move], layout: Layout) -> None:
     """To the end of the last text on the way that adds stable text, or of the last block of the same role."""
     first, codebase = moves[0], patch.codebase
     last = _stable_run(layout, first.reading.block)[-1]
+    if last is first.reading.block and first.is_last:
+        raise NotThisWay("it is behind the stable text already")
     if last is first.reading.block:
         stops = takewhile(lambda stop: not isinstance(stop, nodes.Record), first.route.stops)
         texts = [stop for stop in stops if _adds_text(stop) and is_text(codebase, stop)]

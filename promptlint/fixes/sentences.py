@@ -62,6 +62,7 @@ def sentence_at(text: str, index: int) -> Passage:
 
 def units(text: str) -> Iterator[str]:
     """Sentences and lines without their bullets, which a move leaves as they are."""
+    text = re.sub(rf"(</[\w-]+>|[.!?](?={VALUE}))", "\\g<0>\n", text)  # what other code adds starts anew
     for line in SENTENCE_END.sub("\\g<0>\n", text).split("\n"):
         if unit := " ".join(line.split()).lstrip("-*•+ "):
             yield unit

@@ -100,6 +100,15 @@ def opening_item(text: str, index: int) -> Passage | None:
     return line if own == line or is_body else None
 
 
+def is_nested(text: str, item: Passage) -> bool:
+    line = item
+    while (up := ahead_of(text, line)) and ITEM.match(up.of(text)):
+        if _depth(text, up) < _depth(text, item):
+            return True
+        line = up
+    return False
+
+
 def _depth(text: str, line: Passage) -> int:
     return line.start - text.rfind("\n", 0, line.start)
 

@@ -17,6 +17,13 @@ def is_text(codebase: Codebase, node: Node | None, filled: bool = False) -> bool
     return _Question(codebase, filled).of(node, _MAX_DEPTH)
 
 
+def is_tested(codebase: Codebase, node: nodes.Name) -> bool:
+    """Whether a variable is read only where it was found not to be empty."""
+    tests = (one.test for one, block in shapes.enclosing(node) if isinstance(one, nodes.If) and block is one.then)
+    is_steady = len(codebase.scope(node).bindings.get(node.name, ())) == 1
+    return is_steady and any(isinstance(test, nodes.Name) and test.name == node.name for test in tests)
+
+
 class _Question:
     def __init__(self, codebase: Codebase, filled: bool) -> None:
         self.codebase = codebase
@@ -41,6 +48,8 @@ class _Question:
                 return self.of(node.yes, depth) and self.of(node.no, depth)
             case nodes.Call():
                 return self._result(node, depth)
+            case nodes.Name() if self.filled and is_tested(self.codebase, node):
+                return is_text(self.codebase, node)
             case nodes.Name() | nodes.Field():
                 return self._variable(node, depth)
         return False
