@@ -190,11 +190,11 @@ class Carrier:
             return name
         binding, *others = holder.bindings[node.name] if holder else [None]
         is_free = self.home.holder(name) is None
-        if isinstance(binding, nodes.Import) and isinstance(found, Outside) and is_free:
+        if isinstance(binding, nodes.Import) and is_free and (isinstance(found, Outside) or self._may_copy(binding)):
             self.patch.imports[self.home.file.path].append(binding)
             return name
         if not (isinstance(found, Variable) and found.scope.is_function) or others or name.startswith("$"):
-            raise Unfixable(f"`{name}` is not at hand at {place(self.goal)}")
+            raise Unfixable(f"{'its value' if name[0] == '$' else f'`{name}`'} is not at hand at {place(self.goal)}")
         call = self.route.call_of(found.scope)
         if name == found.scope.receiver and isinstance(
             mention := call.callee if isinstance(call, Call) else call, nodes.Field
@@ -218,6 +218,14 @@ class Carrier:
                 self._definitions[found] = text[start:head] + self._code(binding.value, (head, value)) + text[value:end]
             return name
         raise Unfixable(f"`{name}` is not at hand at {place(self.goal)}")
+
+    def _may_copy(self, statement: nodes.Import) -> bool:
+        """An import of the project's own code, if it means the same in the goal's file."""
+        index, home = self.codebase.index, self.home.file
+        origin = index.file_of(statement)
+        found = index.find(statement.module, origin)
+        is_at_top = statement.parent is origin.module  # one within a function may be there to avoid a cycle
+        return found is not None and is_at_top and index.find(statement.module, home) == found
 
     def _copy(self, node: Expression) -> str:
         if not all(isinstance(one, nodes.Name | nodes.Field) for one in shapes.walk(node)):

@@ -1,9 +1,11 @@
 """Takes the value of a template's placeholder out of the code that fills the template."""
 
+import posixpath
 import re
 from collections.abc import Sequence
 
 from promptlint.fixes import words
+from promptlint.fixes.codebase import Codebase
 from promptlint.fixes.cuts import Cut
 from promptlint.fixes.editor import Change, TemplateField, Unfixable
 from promptlint.fixes.patch import Patch
@@ -12,6 +14,7 @@ from promptlint.ir import nodes, shapes
 from promptlint.ir.nodes import Call, Expression, Node
 
 BY_POSITION = re.compile(r"(?<!\{)\{(?:[:!][^{}]*)?\}|(?<!%)%[-\d.]*[sdrf]")
+_TAKEN_IN = re.compile(r"""\{%[-+]? *(?:include|extends|import|from) +(?:(["'])([^"']+)\1)?""")
 
 
 def take_argument(patch: Patch, stops: Sequence[Node], cut: Cut, placeholder: str) -> tuple[Expression, TemplateField]:
@@ -26,7 +29,7 @@ def take_argument(patch: Patch, stops: Sequence[Node], cut: Cut, placeholder: st
                     _drop(patch, stop)
                 return value, TemplateField(placeholder)
             case Call() if field and field.name and (argument := shapes.entries_of(stop).get(field.name)):
-                is_named_again = bool(re.search(rf"[{{$(] ?{field.name}\b|\{{%", rest))
+                is_named_again = _is_named(patch.codebase, field.name, rest)
                 if _is_last_use(argument, is_repeated or is_named_again):
                     _remove(patch, stop, argument, rest)
                 return argument, field
@@ -43,6 +46,17 @@ def take_argument(patch: Patch, stops: Sequence[Node], cut: Cut, placeholder: st
                 _remove(patch, stop, argument, rest)
                 return argument, field
     raise Unfixable("its placeholder is filled by code that is not edited")
+
+
+def _is_named(codebase: Codebase, name: str, template: str, depth: int = 3) -> bool:
+    """Whether a template, or one that it takes in, may read a variable."""
+    if re.search(rf"[{{$(] ?{name}\b|\{{[{{%][^}}]*\b{name}\b", template):
+        return True
+    for _, other in _TAKEN_IN.findall(template):
+        paths = codebase.index.project.named(posixpath.basename(other)) if depth else []
+        if not paths or any(_is_named(codebase, name, codebase.source(path).text, depth - 1) for path in paths):
+            return True
+    return False
 
 
 def _positional(fill: Call | nodes.Operator) -> Sequence[Expression]:

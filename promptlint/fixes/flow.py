@@ -146,6 +146,24 @@ class Flow:
             yield from map(Stop, uses)
 
 
+def is_only_handed_on(codebase: Codebase, start: Node, goal: Node) -> bool:
+    """Whether a value gets to an expression as it is, and no code on its way cares of what type it is."""
+    flow = Flow(codebase, start, lambda node: node is not goal)
+
+    def is_indifferent(node: Node) -> bool:
+        match parent := node.parent:
+            case nodes.Assign():
+                return isinstance(parent.target, nodes.Name) and parent.type is None
+            case nodes.Return():
+                return codebase.scope(parent).function.returns is None
+            case Call() if parent.callee is not node and (callees := codebase.names.callees(parent)):
+                given = ((one, parameter_for(one, parent, node)) for one in callees)
+                return all(name and one.parameters[name].type is None for one, name in given)
+        return node is goal or words.is_call_of("logging", parent)
+
+    return goal in flow.expressions and not flow.other_uses and all(map(is_indifferent, flow.expressions))
+
+
 def reads(codebase: Codebase, variable: Variable) -> list[Expression]:
     """The target of `x += y` is one."""
 

@@ -10,14 +10,13 @@ from promptlint.fixes.carrying import Carrier, Route
 from promptlint.fixes.codebase import Codebase
 from promptlint.fixes.drafts import Attempt, Draft
 from promptlint.fixes.editor import Change, Code, Data, NotThisWay, Unfixable
-from promptlint.fixes.flow import Flow
+from promptlint.fixes.flow import Flow, is_only_handed_on
 from promptlint.fixes.gains import PASSING
 from promptlint.fixes.patch import Patch, as_code, item_of
 from promptlint.fixes.sentences import Passage
 from promptlint.fixes.text_types import is_text
 from promptlint.fixes.written import Reading, Writings
 from promptlint.ir import nodes, shapes
-from promptlint.ir.names import Variable
 from promptlint.ir.nodes import Call, Expression, Node, Record
 from promptlint.model.layout import Block, Kind, Layout, Marker
 from promptlint.model.spans import Span
@@ -132,6 +131,9 @@ def _options(codebase: Codebase, layout: Layout) -> Node:
 
 def _mark_last_turn(patch: Patch, measure: Measure) -> None:
     layout, (dialect, marker) = measure.layout, _marker(measure)
+    ahead = measure.parts[: measure.history.position if measure.history else 0]
+    if value := next((part.hole for part in ahead if measure.per_turn(part)), None):
+        raise Unfixable(f"`{value.label}` changes ahead of the history, and has to move first")
     if any(part.kind in PASSING for part in measure.parts[measure.history.position if measure.history else 0 :]):
         raise Unfixable("the last turn has a value that the next turn's history will not hold")
     if measure.model.request_marker and dialect == "cache_control" and layout.api in ("anthropic", "openai-chat"):
@@ -187,12 +189,13 @@ def _stable_ends(measure: Measure) -> list[tuple[Block, int]]:
             break
         del parts[unknown[-1] :]
     ends = []
-    for ahead in (parts, measure.markable):
+    reach = measure.markable if measure.history else parts  # a conversation caches what it starts with anyway
+    for ahead in (parts, reach):
         own = [part for part in ahead if part.block is ahead[-1].block]
         # A few words that open a block which goes on to change are not worth a split.
         if own and (own[-1].segments[-1] is own[-1].block.segments[-1] or size(own).middle >= measure.tenth):
             ends.append((own[-1].block, sum(len(part.segments) for part in own)))
-    whole = [part.block for part in measure.markable if part.segments[-1] is part.block.segments[-1]]
+    whole = [part.block for part in reach if part.segments[-1] is part.block.segments[-1]]
     tools = [block for block in whole if block.role == "tool" and block.section == "tools"]
     ends += [(block, len(block.segments)) for block in (*whole[-1:], *tools[-1:])]
     return list(dict.fromkeys(ends))
@@ -212,9 +215,20 @@ def _mark_stable_text(patch: Patch, measure: Measure, end: tuple[Block, int]) ->
         _split(patch, measure, block, stable)
 
 
+def _written(codebase: Codebase, block: Block) -> Expression:
+    """What is put into a record afterwards is known by the place that it is put in."""
+    node = codebase.expression(block.span)
+    if isinstance(statement := node.parent, nodes.Assign) and statement.target is node:
+        node = statement.value
+    is_added = isinstance(statement := shapes.statement_of(node), nodes.Assign) and shapes.is_augmented(statement)
+    if isinstance(node, Record) or node.span in codebase.by_sink or (is_added and node.parent is statement):
+        raise Unfixable("the request is built by code that is not edited")
+    return node
+
+
 def _content(patch: Patch, measure: Measure, block: Block) -> tuple[Expression, bool]:
     """The expression of a block's text, and whether that is in a block's record already."""
-    layout, node = measure.layout, patch.codebase.expression(block.span)
+    layout, node = measure.layout, _written(patch.codebase, block)
     is_instructions = layout.api == "openai-responses" and (block.role == "assistant" or block.message_span is None)
     if layout.api not in words.listed("apis", "blocks") or is_instructions:
         raise Unfixable("that text takes no marker in this API")
@@ -275,19 +289,33 @@ def _mark_record(patch: Patch, measure: Measure, record: Node) -> None:
         raise Unfixable("its blocks are listed by code that is not edited")
 
 
+def _handed_on(codebase: Codebase, text: Expression, content: Expression) -> Expression:
+    """A builder may give blocks in place of text, if nothing is done with its result but to send it."""
+    while (call := shapes.call_of(text.parent)) and words.is_call_of("filling", call):
+        text = call
+    if codebase.scope(text).is_function and is_only_handed_on(codebase, text, content):
+        return text
+    return content
+
+
 def _split(patch: Patch, measure: Measure, block: Block, stable: int) -> None:
     """The changing end of a block gets a block of its own. No character is added or lost."""
     codebase, (node, is_in_record) = patch.codebase, _content(patch, measure, block)
     reading = Reading(block, Writings(codebase))
     first = next(at for at, value in reading.values.items() if value in block.segments[stable:])
     tail = Passage(passages.around(reading.text, first).start, len(reading.text.rstrip()))
-    if tail.end - tail.start > passages.MAX_LENGTH or not (is_in_record or is_text(codebase, node)):
+    if tail.end - tail.start > passages.MAX_LENGTH:
         raise Unfixable("its block goes on with changing text, and would have to be split")
     cut, *others = cuts.cuts_for(reading, tail)
     if others or cut.unit or cut.written.text[cut.end :].strip():
         raise Unfixable("its block is put together in several places, and would have to be split there")
     if not any(isinstance(part, str) and part.strip() for part in cut.written.contents(cut.start, cut.end)):
         raise Unfixable("the changing end would get a block of its own, and may be empty")
+    origin = cut.written.root
+    if origin and not is_in_record and codebase.scope(origin) is not codebase.scope(node):
+        node = _handed_on(codebase, origin, node)
+    if not (is_in_record or is_text(codebase, node)):
+        raise Unfixable("the content may be text or a list")
     pieces = Carrier(patch, Route(codebase, reading, cut), node).pieces(reading, [cut])
     rest = _block(measure, as_code(codebase, [*pieces, *filter(None, [reading.text[tail.end :]])], node))
     editor = codebase.editor(node.span.path)

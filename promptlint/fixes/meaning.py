@@ -5,6 +5,7 @@ import re
 from promptlint.fixes import words
 from promptlint.fixes.sentences import HEADING, LETTER, STEADY, VALUE, units
 from promptlint.model.layout import Block, Hole, Kind, Layout, Segment, Volatility
+from promptlint.providers.measure import Measure
 
 _LONGEST_STATEMENT = 12  # words
 _LONGEST_CJK_LABEL = 8  # characters
@@ -73,6 +74,13 @@ def is_data(layout: Layout, message: Block) -> bool:
     system = "".join(plain(block) for block in layout.blocks if block.section == "system")
     is_framed = LETTER.search(text) and not text.endswith(STEADY)
     return not is_framed and bool(words.prose("transforms").search(system[:_OPENING] + text[:_OPENING]))
+
+
+def takes_late_system(measure: Measure) -> bool:
+    """Other servers' chat templates may refuse a system message behind the first turn, or move it to the front."""
+    layout = measure.layout
+    is_direct = layout.api == "openai-chat" and layout.platform in ("", "openai", "azure")
+    return is_direct and measure.model.provider in words.listed("apis", "late-system-providers")
 
 
 def title(text: str, values: list[Segment]) -> list[str]:

@@ -87,6 +87,8 @@ def _check_movable(text: str, found: Passage, longest: int) -> None:
     if longest == MAX_LENGTH and not ITEM.match(own) and (item := structures.opening_item(text, found.start)):
         if item.of(text)[0].isdigit() or item.of(text).endswith(":"):
             raise Unfixable("it is part of a list's item")
+    if re.search(r"(?m)^\s*\d+[.)] ", own) and re.match(r"\s*(?!1\D)\d+[.)] ", text[found.end :]):
+        raise Unfixable("it is an item of a numbered list")
     next_lines = "\n".join(text[found.end : found.end + MAX_LENGTH].split("\n", 2)[:2])
     turn = rf"(?m)^[ \t]*({'|'.join(words.listed('prose', 'example-turns'))})( \d+)?: *\S"
     ahead = text[: found.start].lower()

@@ -115,7 +115,7 @@ def _attempts(case: _Case, codebase: Codebase) -> Iterator[Attempt]:
         return sorting.attempts(finding, codebase)
     if finding.code.startswith("PCH4"):
         return marking.attempts(finding.code, case.request.measure, codebase)
-    return relocation.attempts(finding, codebase)
+    return relocation.attempts(finding, case.request.measure, codebase)
 
 
 def _drafts(case: _Case, codebase: Codebase, settings: Settings) -> Iterator[Draft]:
@@ -248,5 +248,5 @@ def _judge(case: _Case, outcome: _Outcome) -> None:
 def _concluded(case: _Case, codebase: Codebase) -> Finding:
     if case.fix:
         return replace(case.finding, fix=case.fix)
-    reason = next(iter([*case.failures[:1], *case.refusals, *case.misfits]), "this request has no place for the edit")
+    reason = next(iter([*case.refusals, *case.failures, *case.misfits]), "this request has no place for the edit")
     return replace(case.finding, help=advice.by_hand(case.finding, reason, codebase))

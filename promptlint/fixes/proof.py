@@ -153,7 +153,7 @@ def _fault(old: Request, new: Request, draft: Draft) -> str:
     for role, unit in old.said - new.said if old.content == new.content else ():
         if role != "system" or ("user", unit) not in new.said or not meaning.states_only(_bare(unit)):
             return "an instruction would change its role"
-    if before.model != after.model or _skeleton(before) != _skeleton(after):
+    if before.model != after.model or _skeleton(old.measure) != _skeleton(new.measure):
         return "the request would change its shape"
     if _blank_blocks(after) > _blank_blocks(before):
         return "a block would be left empty"
@@ -179,10 +179,12 @@ def _bare(unit: str) -> str:
     return re.sub(f"{STEADY}[^{STEADY}]*{STEADY}", STEADY, unit)
 
 
-def _skeleton(layout: Layout) -> list[tuple[str, str]]:
+def _skeleton(measure: Measure) -> list[tuple[str, str]]:
     """The roles in order. Blocks and messages of one role may be split or joined."""
     found: list[tuple[str, str]] = []
-    for block in layout.blocks:
+    for block in measure.layout.blocks:
+        if block.role == "system" and block.section == "messages" and meaning.takes_late_system(measure):
+            continue
         kind = (block.role, block.kind if block.kind != "text" or block.section == "tools" else "")
         found += [kind] if kind[1] or found[-1:] != [kind] else []
     return found

@@ -7,22 +7,26 @@ from promptlint.fixes import reordering, user_turn
 from promptlint.fixes.codebase import Codebase
 from promptlint.fixes.drafts import Attempt, Draft
 from promptlint.fixes.editor import Unfixable
+from promptlint.fixes.gains import PASSING
+from promptlint.fixes.meaning import takes_late_system
 from promptlint.fixes.moves import Move, plans_for
 from promptlint.fixes.patch import Patch
 from promptlint.fixes.user_turn import Way
 from promptlint.fixes.written import Writings
 from promptlint.model.findings import Finding
 from promptlint.model.layout import Layout
+from promptlint.providers.measure import Measure
 
 _NAMED_VALUES = 2
 
 
-def attempts(finding: Finding, codebase: Codebase) -> Iterator[Attempt]:
+def attempts(finding: Finding, measure: Measure, codebase: Codebase) -> Iterator[Attempt]:
     for plan in plans_for(finding, Writings(codebase)):
-        yield from _attempts(plan.moves, finding.subjects[0].layout, codebase)
+        yield from _attempts(plan.moves, measure, codebase)
 
 
-def _attempts(moves: Sequence[Move], layout: Layout, codebase: Codebase) -> Iterator[Attempt]:
+def _attempts(moves: Sequence[Move], measure: Measure, codebase: Codebase) -> Iterator[Attempt]:
+    layout = measure.layout
     own = [move for move in moves if move.reading is moves[0].reading]
     facts = [move for move in moves if move.reading.block.section == "system" and move.is_fact]
     at = next(at for at, block in enumerate(layout.blocks) if block is own[0].reading.block)
@@ -44,11 +48,23 @@ def _attempts(moves: Sequence[Move], layout: Layout, codebase: Codebase) -> Iter
             for rest, _ in in_role if others else in_role[:1]:
                 steps = (way, facts), (rest, others), (reordering.within_own_text, later)
                 yield attempt(*steps, goal="to the user's message")
+    values = [value for move in own for value in move.reading.values_in(move.passage)]
+    spoils_history = any(p.segment in values and p.kind in PASSING and measure.per_turn(p) for p in measure.parts)
+    if measure.turns and spoils_history and own[0].reading.block.section == "system" and takes_late_system(measure):
+        yield attempt((partial(user_turn.add_message, role="system"), own), goal="to a system message at the end")
+    ends_system = [block for block in layout.blocks if block.section == "system"][-1:] == [layout.blocks[at]]
+    if own[0].is_last and not is_marked and ends_system:
+        yield partial(_refuse, "it is last in the system prompt already, and only a plain fact may leave that")
+        return
     for way, goal in in_role:
         moving = own if way is reordering.behind_marker else [move for move in own if not move.is_last] or own
         yield attempt((way, moving), (reordering.within_own_text, later), goal=goal)
         if len(moving) > 1 or later:
             yield attempt((way, moving[:1]), goal=goal)
+
+
+def _refuse(reason: str) -> Draft:
+    raise Unfixable(reason)
 
 
 def _draft(codebase: Codebase, layout: Layout, steps: Sequence[tuple[Way, Sequence[Move]]], goal: str) -> Draft:

@@ -113,17 +113,25 @@ def _beside_it(patch: Patch, moves: Sequence[Move], layout: Layout) -> None:
 
 def _into_a_copy(patch: Patch, moves: Sequence[Move], layout: Layout) -> None:
     """A history that is kept is left as it is: only what is sent gets one more message."""
-    codebase, block = patch.codebase, _users_message(layout)
+    block, loops = _users_message(layout), shapes.loops_around(patch.codebase.expression(layout.sink))
     _check_repeated_role(layout)
-    messages = shapes.entries_of(codebase.expression(layout.sink)).get("messages")
-    is_last = block is layout.blocks[-1] and meaning.cue_start(meaning.plain(block)) is None
-    if messages is None or layout.api not in words.listed("apis", "plain-messages") or not is_last:
-        raise NotThisWay("the user's message is built apart from it")
-    if shapes.loops_around(messages) and not shapes.loops_around(messages)[-1].span.contains(block.span):
+    if block is not layout.blocks[-1]:
+        raise NotThisWay("the user's message is not the last")
+    if loops and not loops[-1].span.contains(block.span):
         raise Unfixable("a later pass of the loop may end in a tool's result")
+    add_message(patch, moves, layout, "user")
+
+
+def add_message(patch: Patch, moves: Sequence[Move], layout: Layout, role: str) -> None:
+    """At the end of what is sent."""
+    codebase, last = patch.codebase, layout.blocks[-1]
+    messages = shapes.entries_of(codebase.expression(layout.sink)).get("messages")
+    is_open = last.role != "assistant" and meaning.cue_start(meaning.plain(last)) is None
+    if messages is None or layout.api not in words.listed("apis", "plain-messages") or not is_open:
+        raise NotThisWay("the request's messages are listed by code that is not edited")
     editor = codebase.editor(messages.span.path)
     text = as_code(codebase, reordering.carried(patch, moves, messages, alone=True), messages)
-    message: Data = {"role": "user", "content": Code(text)}
+    message: Data = {"role": role, "content": Code(text)}
     if isinstance(messages, nodes.List):
         patch.add(
             messages, codebase.marks(messages.span.path).append(editor.data(message), codebase.extent(messages)[1])

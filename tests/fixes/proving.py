@@ -69,7 +69,7 @@ def _send(folder, moment, question, user_id):
             exec(CLIENTS, _clients)
     history = [dict(message) for message in HISTORY]
     time = mock.Mock(datetime=Clock, date=Calendar)
-    ids = mock.Mock(uuid4=lambda: f"random{user_id}")
+    ids = mock.Mock(uuid4=lambda: f"random{moment.year}")
     modules = {"clients": mock.Mock(**{k: _clients[k] for k in ("claude", "gpt", "bedrock")})}
     importing = __import__
 

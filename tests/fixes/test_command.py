@@ -11,11 +11,12 @@ import pytest
 from promptlint.fixes import relocation
 from promptlint.fixes.drafts import Draft
 from promptlint.run import fixed_files as files
-from tests.cli.projects import CHECKOUT, CLOCK, STAMPED_BOT
+from tests.cli.projects import BOT, CHECKOUT, CLOCK, STAMPED_TEMPLATE
 from tests.cli.test_reports import valid_sarif_run
 from tests.fixes.proving import project
 from tests.fixes.shapes import answering, chat
 
+STAMPED_BOT = {**BOT, "system.j2": f"{STAMPED_TEMPLATE}\n"}
 FIX_ALL = ("check", "--fix", "--unsafe-fixes")
 TIMED = 'f"Time: {datetime.now()}\\n{RULES}"'
 FIXED = """\
@@ -80,7 +81,7 @@ def test_a_diff_is_labelled_and_writes_nothing(cli, write):
     root = write(STAMPED_BOT)
     before = contents(root)
     result = cli("check", "--diff")
-    assert result.stdout.startswith("# system.j2: PCH101, unsafe fix: Move `stamp` and its line")
+    assert result.stdout.startswith("# system.j2: PCH101, unsafe fix: Move `stamp`, with its words")
     assert "+++ b/bot.py\n" in result.stdout
     assert (result.exit_code, contents(root)) == (1, before)
 
@@ -139,7 +140,7 @@ def test_a_read_only_file_is_left_alone(cli, write):
     [
         (" Be brief.", "", "would not keep its text"),
         ("datetime.now()", "question", "would not keep its text"),
-        ('"role": "system"', '"role": "user"', "would"),
+        ('"role": "system"', '"role": "user"', "could not be followed"),
         ("def messages", "def  messages", "would cache no more"),
         ("return [", "return [[", "could not be followed"),
     ],
@@ -188,13 +189,13 @@ def test_no_fix_is_planned_that_the_output_would_not_show(cli, monkeypatch, opti
 
 
 def test_fixes_of_different_prompts_share_one_proof(cli, monkeypatch):
-    from promptlint.analysis import run
+    from promptlint.run import layouts
 
-    analyse, calls = run.analyse, []
-    monkeypatch.setattr(run, "analyse", lambda *given, **named: calls.append(1) or analyse(*given, **named))
+    analyse, calls = layouts.analyse, []
+    monkeypatch.setattr(layouts, "analyse", lambda *given, **named: calls.append(1) or analyse(*given, **named))
     result = cli("check", files={f"app{number}.py": CLOCK for number in range(5)})
     assert "5 fixable" in result.stdout
-    assert len(calls) == 2
+    assert len(calls) == 1
 
 
 def test_an_excluded_file_is_not_edited(cli):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.fixes.proving import check_rules_come_first
+from tests.fixes.proving import check_prefix_is_cured, check_rules_come_first, project
 from tests.fixes.shapes import CLAUDE, GPT, JINJA, USER, answering, chat, system
 
 TIMED = 'f"Time: {datetime.now()}\\n{RULES}"'
@@ -47,8 +47,6 @@ PROGRAMS = {
         f'return gpt.responses.create(model="gpt-4o", instructions={TIMED}, input=json.loads(json.dumps(question)))'
     ),
     "pointer": answering(chat('f"Time: {datetime.now()}\\n\\n{RULES}\\nUse the time above."')),
-    "replaced": answering(f"prompt = {TIMED}", "if history:", "    prompt = RULES", chat("prompt")),
-    "kept in the history": answering(f"history.insert(0, {system(TIMED)})", f"return {GPT}[*history, {USER}])"),
     "instruction": answering(chat('f"Close the chat after {datetime.now()}, without fail.\\n{RULES}"')),
     "sentences that lean on it": answering(chat('f"It is {datetime.now()}. If that is late, say so.\\n{RULES}"')),
     "text to translate": answering(chat('f"Translate into French.\\nTime: {datetime.now()}\\n{RULES}"')),
@@ -60,7 +58,7 @@ REFUSED = {
         "inside an example",
     ),
     "example": (
-        answering(chat("f'{RULES}```\\nformat: short\\nat: {datetime.now()}\\nend: here\\n```\\n'")),
+        answering(chat("f'<example>\\nformat: short\\nat: {datetime.now()}\\n</example>\\n{RULES}'")),
         "inside an example",
     ),
     "role": (answering(chat('f"You are Ada, on duty at {datetime.now()}.\\n{RULES}"')), "gives the model its role"),
@@ -78,6 +76,32 @@ REFUSED = {
 def test_the_value_keeps_the_system_role(fix, name):
     before, after, _ = fix(PROGRAMS[name])
     check_rules_come_first(before, after)
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        (f"prompt = {TIMED}", "if not history:", "    prompt = RULES", chat("prompt")),
+        (f"history.insert(0, {system(TIMED)})", f"return {GPT}[*history, {USER}])"),
+    ],
+    ids=["replaced", "kept in the history"],
+)
+def test_a_text_with_another_fate_is_only_reordered(lint, lines):
+    (finding,) = lint(project(answering(*lines)), select=["PCH101"]).findings
+    assert finding.fix.title.endswith("behind the stable text")
+    assert 'f"{RULES}\\nTime: {datetime.now()}"' in "".join(edit.text for edit in finding.fix.edits)
+
+
+def test_an_instruction_that_spoils_the_history_gets_a_system_message_behind_it(fix):
+    before, after, _ = fix(PROGRAMS["instruction"])
+    check_prefix_is_cured(before, after)
+    last = after[0][0][0].blocks[-1]
+    assert (last.role, last.text) == ("system", "Close the chat after 2031-03-04 05:06:07, without fail.")
+
+
+def test_no_late_system_message_goes_to_another_server(fix):
+    _, after, _ = fix(PROGRAMS["instruction"].replace("gpt-4o", "deepseek-chat"))
+    assert [block.role for block in after[0][0][0].blocks] == ["system", "user", "assistant", "user"]
 
 
 @pytest.mark.parametrize("name", REFUSED)

@@ -81,6 +81,8 @@ class PythonEditor:
                 return "*" * data.is_spread + data.code
             case str():
                 return self.text([data])
+            case list() if sum(isinstance(item, Mapping) for item in data) > 1:
+                return "[\n" + "".join(f"    {_indented(self.data(item))},\n" for item in data) + "]"
             case list():
                 return f"[{', '.join(map(self.data, data))}]"
             case Mapping():
@@ -102,7 +104,7 @@ class PythonEditor:
 
     def if_text(self, variable: str, code: str, is_typed: bool) -> str:
         test = variable if is_typed else f"{variable} and isinstance({variable}, str)"
-        return f"(\n    {code}\n    if {test}\n    else {variable}\n)"
+        return f"(\n    {_indented(code)}\n    if {test}\n    else {variable}\n)"
 
     def sort(self, items: nodes.Expression, made: str, is_comparable: bool) -> list[Change]:
         marks, (start, end) = self._marks, extent(self._source, items.span)
@@ -117,6 +119,10 @@ class PythonEditor:
 
     def finish(self, text: str, imports: Sequence[nodes.Import]) -> str:
         return self._tidier.finished(text, imports)
+
+
+def _indented(code: str) -> str:
+    return code.replace("\n", "\n    ")
 
 
 EDITOR = PythonEditor

@@ -62,13 +62,31 @@ def _finished(before: SourceFile, text: str, imports: Sequence[Import]) -> str:
 
 
 def _added(source: SourceFile, tree: ast.Module, imports: Sequence[Import]) -> Iterator[Change]:
-    lines = sorted({_import_line(one) for one in imports}, key=lambda line: (line.startswith("from"), line))
+    """Each goes beside those from its package, or else to the top."""
+    present = [one for one in tree.body if isinstance(one, ast.ImportFrom)]
+    lines = []
+    for line, module in sorted({_import_line(one): one.module for one in imports}.items(), key=_import_order):
+        kin = [one for one in present if _module_of(one).split(".")[0] == module.split(".")[0] and line[0] == "f"]
+        ahead = [one for one in kin if _module_of(one) <= module]
+        if kin:
+            at = source.offset((ahead[-1].end_lineno or 0) + 1 if ahead else kin[0].lineno, 1)
+            yield Change(at, at, f"{line}\n")
+        else:
+            lines.append(line)
     if lines:
         body = tree.body[ast.get_docstring(tree) is not None :]
         first = next(one for one in body if not (isinstance(one, ast.ImportFrom) and one.module == "__future__"))
         at = source.offset(min(one.lineno for one in (first, *getattr(first, "decorator_list", ()))), 1)
         gap = "" if isinstance(first, ast.Import | ast.ImportFrom) else "\n\n"
         yield Change(at, at, "".join(f"{line}\n" for line in lines) + gap)
+
+
+def _import_order(entry: tuple[str, str]) -> tuple[bool, str]:
+    return entry[0].startswith("from"), entry[0]
+
+
+def _module_of(statement: ast.ImportFrom) -> str:
+    return "." * statement.level + (statement.module or "")
 
 
 def _import_line(one: Import) -> str:
