@@ -17,6 +17,7 @@ from promptlint.fixes.sentences import Passage
 from promptlint.fixes.text_types import is_text
 from promptlint.fixes.written import Reading, Writings
 from promptlint.ir import nodes, shapes
+from promptlint.ir.names import Variable
 from promptlint.ir.nodes import Call, Expression, Node, Record
 from promptlint.model.layout import Block, Kind, Layout, Marker
 from promptlint.model.spans import Span

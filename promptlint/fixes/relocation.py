@@ -56,7 +56,8 @@ def _attempts(moves: Sequence[Move], measure: Measure, codebase: Codebase) -> It
     if own[0].is_last and not is_marked and ends_system:
         yield partial(_refuse, "it is last in the system prompt already, and only a plain fact may leave that")
         return
-    for way, goal in in_role:
+    is_cached_whole = measure.by_marker and layout.blocks[at].marker  # so no place within the block is better
+    for way, goal in in_role[:1] if is_cached_whole else in_role:
         moving = own if way is reordering.behind_marker else [move for move in own if not move.is_last] or own
         yield attempt((way, moving), (reordering.within_own_text, later), goal=goal)
         if len(moving) > 1 or later:

@@ -5,7 +5,7 @@ from promptlint.fixes.codebase import Codebase
 from promptlint.ir import nodes, shapes
 from promptlint.ir.callers import Caller, arguments_for
 from promptlint.ir.index import is_own
-from promptlint.ir.names import Variable
+from promptlint.ir.names import Object, Variable
 from promptlint.ir.nodes import Node
 from promptlint.ir.scopes import Binding, Scope
 
@@ -81,8 +81,12 @@ class _Question:
             plain = [one for one in bindings if not (isinstance(one, nodes.Assign) and shapes.is_augmented(one))]
             return bool(plain) and all(self._binding(one, variable.scope, depth) for one in plain)
         owner = file.scope_of(node).named.owner
-        if not (isinstance(node, nodes.Field) and owner and is_own(node, file)):
+        if not isinstance(node, nodes.Field):
             return False
+        if not (owner and is_own(node, file)):
+            kinds = [one.kind if isinstance(one, Object) else None for one in names.meanings(node.owner)]
+            fields = (kind.fields.get(node.name) if isinstance(kind, Scope) else None for kind in kinds)
+            return bool(kinds) and all(field and self._declared(field.type) for field in fields)
         if (field := owner.fields.get(node.name)) and self._declared(field.type):
             return True
         changes = [*names.own_changes(owner, node.name), *names.outside_changes(owner, node.name)]
