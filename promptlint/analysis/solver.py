@@ -17,6 +17,7 @@ from promptlint.analysis.values.choices import TooLarge
 from promptlint.config.settings import Settings
 from promptlint.ir import nodes
 from promptlint.ir.index import Index, lines_in
+from promptlint.ir.scopes import File
 from promptlint.model.errors import describe_failure
 from promptlint.model.spans import Problem
 from promptlint.workspace.cache import reads
@@ -88,10 +89,13 @@ class Solver:
 
 def _of_code(path: str, evaluation: Evaluation) -> Iterator[str]:
     index, settled = evaluation.reach.index, set[nodes.Node]()
-    file = index.file(path)
+    file = index.load(path, is_whole=True)
     reads.note(("code", path))
     reads.forget_provisional()
-    sites = finding.in_file(file, evaluation.reach) if file else ()
+    if not isinstance(file, File):
+        return
+    file.folds.open_all()
+    sites = finding.in_file(file, evaluation.reach)
     for site, name in zip(sites, naming.names_of(sites), strict=True):
         if site.node not in settled:
             shown = index.project.results.get(("shown", name.text), partial(_of_site, site, name, evaluation))

@@ -13,15 +13,13 @@ from promptlint.model.source import SourceFile
 from promptlint.model.text import Text
 from promptlint.workspace.cache.edits import Edit
 
-_OF_PART = ("body", "doc")
-
 
 def since(source: SourceFile, lowered: object, index: Index) -> Edit | None:
     """From an earlier text, and its lowered form if that is at hand, to the file as it is.
 
     None if the outline has changed: that is all the code outside the bodies of functions.
     """
-    if (new := index.file(source.path)) is None:
+    if not isinstance(new := index.load(source.path), File):
         return None
     try:
         return _compare(lowered if isinstance(lowered, File) else File(source, new.syntax), new)
@@ -37,10 +35,10 @@ def _compare(old: File, new: File) -> Edit | None:
     for before, after in comparison.parts:
         pairs, copies = len(edit.pairs), len(edit.copies)
         comparison.start(is_copy=old.source.excerpt(before.span) == new.source.excerpt(after.span))
-        if all(comparison.is_same(getattr(before, name), getattr(after, name)) for name in _OF_PART):
+        if all(comparison.is_same(getattr(before, name), getattr(after, name)) for name in nodes.OF_BODY):
             continue
-        if _listed_in(old, before) != _listed_in(new, after):
-            return None
+        if _imports_in(old, before) != _imports_in(new, after) or _has_class(old, before) or _has_class(new, after):
+            return None  # a file's imports and classes are listed as part of its outline
         assert before.part
         del edit.pairs[pairs:], edit.copies[copies:]
         words = _words_in(old, before) ^ _words_in(new, after)
@@ -53,10 +51,12 @@ def _words_in(file: File, function: nodes.Function) -> set[tuple[int, str]]:
     return {(number, word) for number, table in enumerate(tables) for word in table.in_part(function.part)}
 
 
-def _listed_in(file: File, function: nodes.Function) -> list[object]:
-    """What a body adds to the lists of its file, which are read as part of the outline: imports, and methods."""
-    imports = [(one.name, one.module, one.member) for one in file.imports if part_of(one) == function.part]
-    return [*imports, *(one.name for one in file.scopes.values() if one.owner and part_of(one.node) == function.part)]
+def _imports_in(file: File, function: nodes.Function) -> list[object]:
+    return [(one.name, one.module, one.member) for one in file.imports if part_of(one) == function.part]
+
+
+def _has_class(file: File, function: nodes.Function) -> bool:
+    return any(part_of(kind.node) == function.part for kind in file.classes)
 
 
 class _Comparison:
@@ -103,4 +103,4 @@ class _Comparison:
 @cache
 def _fields(kind: type, is_part: bool) -> list[str]:
     names = [field.name for field in fields(kind) if field.init and field.name != "span"]
-    return [name for name in names if not (is_part and name in _OF_PART)]
+    return [name for name in names if not (is_part and name in nodes.OF_BODY)]

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property
 
 from promptlint.ir import nodes, shapes, summaries
+from promptlint.ir.folds import is_searchable
 from promptlint.ir.language import Package, Syntax
 from promptlint.ir.nodes import Node
 from promptlint.ir.scopes import File, Scope
@@ -63,9 +64,19 @@ def is_own(field: nodes.Field, file: File) -> bool:
     return holder is not None and holder.receiver == field.owner.name and holder.owner is not None
 
 
+def _is_spelled_out(file: File) -> bool:
+    """Whether a search of its text finds each short string that is a word: none is split, or has an escape."""
+    return all(
+        node.span.end_column - node.span.column == len(word) + 2 or word in file.source.excerpt(node.span)
+        for word, found in file.words.linked.items()
+        if is_searchable(word)
+        for node in found
+    )
+
+
 def lines_in(project: Project) -> int:
     """Of the files that it holds lowered."""
-    return sum(file.module.span.end_line for file in project.lowered.values() if type(file) is File)
+    return sum(file.lines for file in project.lowered.values() if type(file) is File)
 
 
 class Index:
@@ -78,13 +89,16 @@ class Index:
         self.language = language
         self.loaded: dict[str, File | SourceError] = project.lowered
 
-    def load(self, path: str) -> File | SourceError:
+    def load(self, path: str, is_whole: bool = False) -> File | SourceError:
+        """`is_whole` says that all of it will be read, which is quicker done at once."""
         if path not in self.loaded:
             syntax = self.syntax_of(path)
             try:
                 if syntax is None:
                     raise SourceError(path, 1, "it is not code")
-                self.loaded[path] = File(self.project.outlined(path), syntax)
+                source, summary = self.project.outlined(path), self.project.summaries.get(path)
+                folds = summaries.folds_in(summary) if summary and self.project.is_steady and not is_whole else ()
+                self.loaded[path] = File(source, syntax, [nodes.Fold(*fold) for fold in folds])
             except SourceError as error:
                 self.loaded[path] = error.with_traceback(None)
         if type(found := self.loaded[path]) is not File or found.module.problems:
@@ -101,9 +115,12 @@ class Index:
                 if isinstance(file, SourceError):
                     self.project.summaries[path] = summaries.encode((), [Problem(file.path, file.line, file.message)])
                     continue
+                folds = file.module.folds if _is_spelled_out(file) else ()
                 directive = [summaries.HAS_DIRECTIVE] if "promptlint:" in file.source.text else []
-                self.project.summaries[path] = summaries.encode([*terms_of(file), *directive], file.module.problems)
-            if (room := room - file.module.span.end_line) < 0:
+                self.project.summaries[path] = summaries.encode(
+                    [*terms_of(file), *directive], file.module.problems, folds
+                )
+            if (room := room - file.lines) < 0:
                 self.project.drop(path)
 
     def file(self, path: str) -> File | None:

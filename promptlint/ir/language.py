@@ -1,9 +1,9 @@
 """What a language supplies for the IR. Its library models are in `analysis.evaluate.protocols`."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple, Protocol
 
-from promptlint.ir.nodes import Module
+from promptlint.ir.nodes import Fold, Function, Module
 from promptlint.model.source import SourceFile
 from promptlint.workspace.project import Project
 
@@ -13,6 +13,13 @@ class Package(NamedTuple):
 
     name: str  # unique in the project, in whatever form the language likes
     files: tuple[str, ...]  # whose names it holds: one module, the files of a JVM package, or one text or data file
+
+
+class Folding(Protocol):
+    """What a `Syntax` also is if its modules list folds."""
+
+    def lower_folded(self, source: SourceFile, folds: Sequence[Fold]) -> tuple[Module, Callable[[Fold], Function]]:
+        """The module without those bodies, and a way to lower one of those functions in full."""
 
 
 class Syntax(Protocol):

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any, TypeVar
 
 from promptlint.ir import nodes
+from promptlint.ir.folds import Folds
 from promptlint.ir.nodes import Node
 from promptlint.workspace.cache.reads import note
 from promptlint.workspace.cache.results import Input
@@ -21,10 +22,12 @@ def part_of(node: Node) -> Input | None:
 
 
 class Mentions(Mapping[str, list[N]]):
-    def __init__(self, path: str, found_at: dict[str, list[N]]) -> None:
-        self._nodes = found_at
+    def __init__(self, path: str, linked: dict[str, list[N]], folds: Folds) -> None:
+        self.linked = linked  # so far
         self._whole = "code", path
-        self._by_part: dict[str, dict[Input | None, list[N]]] = {}
+        self._folds = folds
+        self._found: dict[str, tuple[list[N], set[Input]]] = {}
+        self._by_part: dict[str, tuple[int, dict[Input | None, list[N]]]] = {}
 
     def __getitem__(self, word: str) -> list[N]:
         found: list[N] = self.get(word, [])
@@ -32,27 +35,31 @@ class Mentions(Mapping[str, list[N]]):
 
     def __contains__(self, word: object) -> bool:
         note(("word", word))
-        return word in self._nodes
+        if self._folds.waiting and word not in self.linked:
+            self._folds.open_with(str(word))
+        return word in self.linked
 
     def __iter__(self) -> Iterator[str]:
         note(self._whole)
-        return iter(self._nodes)
+        self._folds.open_all()
+        return iter(sorted(self.linked))
 
     def __len__(self) -> int:
-        note(self._whole)
-        return len(self._nodes)
+        return len(list(iter(self)))
 
     def items(self) -> Any:
-        note(self._whole)
-        return self._nodes.items()
+        return [(word, self._folds.in_order(self.linked[word])) for word in self]
 
     def get(self, word: str, default: Any = None) -> Any:
         if word not in self:
             return default
-        for part in self._parts_with(word):
-            if part:
-                note(part)
-        return self._nodes[word]
+        if word not in self._found:
+            self._folds.open_with(word)
+            self._found[word] = self._folds.in_order(self.linked[word]), set(filter(None, self._parts_with(word)))
+        found, parts = self._found[word]
+        for part in parts:
+            note(part)
+        return found
 
     def around(self, node: Node, word: str) -> list[N]:
         """Only those in the outermost function that a node is, or is in. This is enough for a local variable."""
@@ -60,14 +67,18 @@ class Mentions(Mapping[str, list[N]]):
         if part is None:
             return self[word]
         note(part)
+        if unfold := getattr(node, "unfold", None):
+            unfold()
         return self._parts_with(word).get(part, [])
 
     def in_part(self, part: Input | None) -> list[str]:
-        return [word for word in self._nodes if part in self._parts_with(word)]
+        """Of one that is lowered."""
+        return [word for word in self.linked if part in self._parts_with(word)]
 
     def _parts_with(self, word: str) -> dict[Input | None, list[N]]:
-        if word not in self._by_part:
-            found = self._by_part[word] = {}
-            for node in self._nodes.get(word, ()):
-                found.setdefault(part_of(node), []).append(node)
-        return self._by_part[word]
+        linked = self.linked.get(word, [])
+        done, found = self._by_part.get(word) or (0, {})
+        for node in linked[done:]:
+            found.setdefault(part_of(node), []).append(node)
+        self._by_part[word] = len(linked), found
+        return found

@@ -243,7 +243,7 @@ class Names:
             others = () if variable.scope.is_function else self.index.files_with(word, f".{word}")
             for file in dict.fromkeys((home, *others)):
                 if file.syntax.name == home.syntax.name:
-                    imports = (one for one in file.imports if one.member == word and one.name != word)
+                    imports = (one for one in file.imports_of(word) if one.name != word)
                     aliases = [one.name for one in imports if self.imported(one) == variable]
                     words += [alias for alias in aliases if alias not in words]
                     yield from (node for name in (word, *aliases) for node in self._mentions(name, file, variable))

@@ -7,8 +7,9 @@ them. A temporary's name starts with `$`, and a second variable of one name in a
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 from typing import Literal as OneOf
 
 from promptlint.model.spans import Problem, Span
@@ -280,18 +281,22 @@ class Function(Statement):
     outer: frozenset[str] = frozenset()  # the names that it assigns, but that belong to a scope around it
     doc: Literal | None = None
     part: tuple[str, str] | None = field(default=None, init=False)  # the cache's name for an outermost one's body
+    unfold: Callable[[], None] | None = field(default=None, init=False)  # lowers that body, if it is still to be
 
 
 def _recorded(slot: Any) -> property:
     def read(function: Function) -> Any:
         if function.part:
             note(function.part)
+            if function.unfold:
+                function.unfold()
         return slot.__get__(function)
 
     return property(read, slot.__set__)
 
 
-for _name in ("body", "doc"):  # whoever reads these depends on that part
+OF_BODY = ("body", "doc", "outer")
+for _name in OF_BODY:  # whoever reads these depends on that part
     setattr(Function, _name, _recorded(getattr(Function, _name)))
 
 
@@ -307,6 +312,15 @@ class Class(Statement):
     doc: Literal | None = None
 
 
+class Fold(NamedTuple):
+    """An outermost function with no class in it, whose body the language can leave out, and lower later."""
+
+    line: int
+    body_line: int
+    end_line: int
+    end: int  # where it ends in that line, in the language's own terms
+
+
 @dataclass(eq=False, slots=True)
 class Module(Node):
     """Every name that its body binds can be imported."""
@@ -314,3 +328,4 @@ class Module(Node):
     body: Body
     doc: Literal | None = None
     problems: tuple[Problem, ...] = ()  # parts that were left out, for their syntax
+    folds: tuple[Fold, ...] = field(default=(), init=False)  # in the order of their lines

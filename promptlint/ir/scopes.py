@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator
-from functools import cached_property
-from typing import Any
+from collections.abc import Iterator, Sequence
+from functools import cached_property, partial
+from typing import Any, cast
 
 from promptlint.ir import nodes, shapes
-from promptlint.ir.language import Syntax
+from promptlint.ir.folds import Folds
+from promptlint.ir.language import Folding, Syntax
 from promptlint.ir.mentions import Mentions
-from promptlint.ir.nodes import Class, Function, Module, Node, Parameter
+from promptlint.ir.nodes import Class, Fold, Function, Module, Node, Parameter
 from promptlint.model.source import SourceFile
 from promptlint.model.spans import Span
 from promptlint.model.text import Text
+from promptlint.workspace.cache import reads
 from promptlint.workspace.cache.reads import note
 
 # What gives a variable a value. An `Assign` or a `Loop` does so through its `Name`.
@@ -133,6 +135,8 @@ class Scope:
 def _recorded(name: str) -> Any:
     def read(scope: Any) -> Any:
         note(scope.node.part)
+        if scope.node.unfold:
+            scope.node.unfold()
         return scope.__dict__[name] if name in scope.__dict__ else getattr(Scope, name).__get__(scope)
 
     return property(read)
@@ -151,36 +155,79 @@ def _outermost_functions(scope: Scope) -> Iterator[Scope]:
         yield from [child] if child.is_function else _outermost_functions(child)
 
 
+class _Scopes(dict[Node, Scope]):
+    def values(self) -> Any:
+        """To list them all is to read the whole file."""
+        file = next(iter(super().values())).file
+        note(("code", file.path))
+        file.folds.open_all()
+        return [self[node] for node in file.folds.in_order(self)]
+
+
 class File:
-    def __init__(self, source: SourceFile, syntax: Syntax) -> None:
-        """Raises `SourceError`."""
+    def __init__(self, source: SourceFile, syntax: Syntax, folds: Sequence[Fold] = ()) -> None:
+        """`folds` are those of an earlier lowering of the same text. Raises `SourceError`."""
         self.path = source.path
         self.source = source
         self.syntax = syntax
-        self.module = syntax.lower(source)
+        if folds:
+            self.module, self._lower_fold = cast(Folding, syntax).lower_folded(source, folds)
+        else:
+            self.module = syntax.lower(source)
+        self.folds = Folds(source, folds or self.module.folds)
+        self.lines = self.module.span.end_line - sum(fold.end_line - fold.body_line for fold in folds)  # lowered
         self.scope = Scope(self, self.module, None)
-        self.scopes: dict[Node, Scope] = {self.module: self.scope}
+        self.scopes: dict[Node, Scope] = _Scopes({self.module: self.scope})
+        self.classes: list[Scope] = []  # none is in a fold
         self._names: dict[str, list[nodes.Name]] = defaultdict(list)
         self._fields: dict[str, list[nodes.Field]] = defaultdict(list)
         self._keys: dict[str, list[nodes.Record | nodes.Call | nodes.Index]] = defaultdict(list)
         self._words: dict[str, list[nodes.Literal]] = defaultdict(list)
         self._sentences: list[nodes.Literal | nodes.Interpolation] = []
-        self.imports: list[nodes.Import] = []
+        self._imports: list[nodes.Import] = []
         self._labels: dict[Node, str] = {}
         self.module.parent = self.module
         self._link_block(self.module.body, self.module, self.scope)
-        self.names = Mentions(self.path, self._names)
-        self.fields = Mentions(self.path, self._fields)
-        self.keys = Mentions(self.path, self._keys)  # and keywords
-        self.words = Mentions(self.path, self._words)  # the short strings
+        self.names = Mentions(self.path, self._names, self.folds)
+        self.fields = Mentions(self.path, self._fields, self.folds)
+        self.keys = Mentions(self.path, self._keys, self.folds)  # and keywords
+        self.words = Mentions(self.path, self._words, self.folds)  # the short strings
+        by_line = {fold.line: fold for fold in folds}
         for number, scope in enumerate(_outermost_functions(self.scope)):
             scope.function.part = "part", f"{self.path} {number}"
             scope.__class__ = _Part
+            if not scope.is_closure and (fold := by_line.get(scope.node.span.line)):
+                scope.function.unfold = self.folds.waiting[fold] = partial(self._unfold, scope, fold)
+
+    def _unfold(self, scope: Scope, fold: Fold) -> None:
+        function, whole = scope.function, self._lower_fold(fold)
+        function.unfold = None
+        del self.folds.waiting[fold]
+        self.lines += fold.end_line - fold.body_line
+        for name in nodes.OF_BODY:
+            setattr(function, name, getattr(whole, name))
+        with reads.ignored():
+            self._link_block(whole.body, function, scope)
+
+    @property
+    def imports(self) -> list[nodes.Import]:
+        """Those within functions too, which count as part of the outline."""
+        self.folds.open_with("import")
+        return self.folds.in_order(self._imports)
+
+    def imports_of(self, member: str) -> list[nodes.Import]:
+        self.folds.open_with(member)
+        return self.folds.in_order(one for one in self._imports if one.member == member)
+
+    def methods(self, name: str) -> list[Scope]:
+        """Of any class, with their overloads and setters."""
+        return [one for kind in self.classes for one in kind.children if one.name == name and one.owner]
 
     @property
     def sentences(self) -> list[nodes.Literal | nodes.Interpolation]:
         note(("code", self.path))
-        return self._sentences
+        self.folds.open_all()
+        return self.folds.in_order(self._sentences)
 
     def scope_of(self, node: Node) -> Scope:
         """The scope in which a node is evaluated. For a decorator, a base or a default, that is the outer one."""
@@ -192,7 +239,7 @@ class File:
 
     @cached_property
     def wildcards(self) -> list[nodes.Import]:
-        return [one for one in self.imports if one.name == nodes.WILDCARD]
+        return [one for one in self._imports if one.name == nodes.WILDCARD]
 
     def label(self, node: Node) -> str:
         """A short spelling of an expression, for people to read. Nothing is decided by it."""
@@ -260,11 +307,12 @@ class File:
             case nodes.Interpolation() if sum(len(p.text) for p in node.parts if type(p) is Text) >= _SHORTEST_SENTENCE:
                 self._sentences.append(node)
             case nodes.Import():
-                self.imports.append(node)
+                self._imports.append(node)
                 _bind(node.name, node, scope)
             case Function() | Class():
                 inner = self.scopes[node] = Scope(self, node, scope)
                 scope.children.append(inner)
+                self.classes += [inner] * inner.is_class
                 if not inner.is_closure:
                     _bind(node.name, node, scope)
                 for parameter in (node.receiver, *node.parameters) if isinstance(node, Function) else ():

@@ -157,11 +157,11 @@ def _methods(call: nodes.Call, names: Names) -> list[Scope]:
         return found
     if not names.meanings(callee.owner):
         files = names.index.files_with(f"+{name}")
-        return [one for file in files for one in file.scopes.values() if one.name == name and one.owner]
+        return [one for file in files for one in file.methods(name)]
     if (
         len(names.index.paths_with(f"+{name}")) == 1
         and found
-        and sum(name in one.members for one in found[0].file.scopes.values()) == 1
+        and sum(name in one.members for one in (found[0].file.scope, *found[0].file.classes)) == 1
     ):
         return found
     subclasses = [child for one in found if one.owner for child in names.subclasses(one.owner)]

@@ -175,8 +175,8 @@ def _options(file: File, session: Session) -> Iterator[tuple[str, nodes.Expressi
 
 def _defaults(file: File) -> Iterator[tuple[str, nodes.Expression]]:
     """The constants, fields and entries of records that are set at import."""
-    for scope in file.scopes.values():
-        for statement in () if scope.is_function else scope.node.body:
+    for scope in (file.scope, *file.classes):
+        for statement in scope.node.body:
             if isinstance(statement, nodes.Assign):
                 yield shapes.last_name(statement.target), statement.value
                 yield from shapes.entries_of(statement.value).items()

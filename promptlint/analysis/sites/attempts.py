@@ -66,7 +66,7 @@ def _evaluate(site: Site, session: Session) -> Attempt:
     if (
         is_imported
         and Tier.ROLE <= site.tier < Tier.FILE
-        and any(one.is_function for one in site.scope.file.scopes.values())
+        and any(one.is_function for kind in (site.scope, *site.scope.file.classes) for one in kind.children)
     ):
         request.settle()
     request.is_summary = site.tier >= Tier.ROLE and session.knowledge.matches("summarisers", site.scope.qualified)

@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from promptlint.ir import nodes
-from promptlint.ir.nodes import Body, Expression, Operator
-from promptlint.languages.python import annotations
+from promptlint.ir.nodes import Body, Expression, Fold, Operator
+from promptlint.languages.python import annotations, folding
 from promptlint.languages.python.expressions import OPERATORS, SPECIAL_METHODS, Expressions
 from promptlint.languages.python.parsing import parse_python
 from promptlint.model.errors import SourceError
@@ -27,7 +27,26 @@ def lower(source: SourceFile) -> nodes.Module:
     lowering.around.append(tree)
     problems = tuple(Problem(cell.path, cell.line, cell.message, fatal=False) for cell in skipped)
     span = Span(source.path, 1, 1, source.text.count("\n") + 2, 1)
-    return nodes.Module(span, lowering.block(tree.body), lowering.doc(tree.body), problems)
+    module = nodes.Module(span, lowering.block(tree.body), lowering.doc(tree.body), problems)
+    module.folds = () if source.cells else tuple(sorted(lowering.folds))
+    return module
+
+
+def lower_folded(source: SourceFile, folds: Sequence[Fold]) -> tuple[nodes.Module, Callable[[Fold], nodes.Function]]:
+    tree, lowering = parse_python(folding.without(source, folds)), _Statements(source)
+    lowering.left_out = {fold.line for fold in folds}
+    lowering.around.append(tree)
+    span = Span(source.path, 1, 1, source.text.count("\n") + 2, 1)
+    module = nodes.Module(span, lowering.block(tree.body), lowering.doc(tree.body))
+    lowering.left_out, lowering.around = set(), [ast.Module([], [])]
+
+    def unfold(fold: Fold) -> nodes.Function:
+        (statement,) = parse_python(folding.alone(source, fold)).body
+        function = lowering.block(statement.body if isinstance(statement, ast.If) else [statement])[-1]
+        assert isinstance(function, nodes.Function)
+        return function
+
+    return module, unfold
 
 
 class _Statements(Expressions):
@@ -35,6 +54,9 @@ class _Statements(Expressions):
         super().__init__(source)
         self._outer: set[str] = set()
         self._in_class = False
+        self._classes = 0
+        self.folds: list[Fold] = []
+        self.left_out: set[int] = set()  # the lines of the functions whose bodies are only stand-ins
 
     def block(self, statements: Sequence[ast.stmt], start: Callable[[], object] | None = None) -> Body:
         if not statements:
@@ -204,14 +226,18 @@ class _Statements(Expressions):
         function.parameters = tuple(parameters)
         outer, in_class, self._outer, self._in_class = self._outer, self._in_class, set(), False
         self.around.append(node)
-        function.body = self.block(node.body)
+        classes = self._classes
+        function.body = () if node.lineno in self.left_out else self.block(node.body)
         self.around.pop()
+        if len(self.around) == 1 and classes == self._classes and (fold := folding.of(node, self.source)):
+            self.folds.append(fold)
         if self._outer:
             function.outer = frozenset(self._outer)
         self._outer, self._in_class = outer, in_class
         self.out.append(function)
 
     def _class(self, node: ast.ClassDef) -> None:
+        self._classes += 1
         fields = [
             nodes.Parameter(span, one.target.id, None, annotations.lower(one.annotation, span), decorators=extras)
             for one in node.body

@@ -1,10 +1,10 @@
 """What Python supplies for the IR."""
 
 import builtins
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 
 from promptlint.ir.language import Package
-from promptlint.ir.nodes import Module
+from promptlint.ir.nodes import Fold, Function, Module
 from promptlint.languages.python import imports, lowering
 from promptlint.model.source import SourceFile
 from promptlint.workspace.project import Project
@@ -26,6 +26,9 @@ class Python:
 
     def lower(self, source: SourceFile) -> Module:
         return lowering.lower(source)
+
+    def lower_folded(self, source: SourceFile, folds: Sequence[Fold]) -> tuple[Module, Callable[[Fold], Function]]:
+        return lowering.lower_folded(source, folds)
 
     def find(self, module: str, importer: str, project: Project) -> Package | None:
         return imports.find(module, importer, project)
