@@ -130,7 +130,7 @@ class Callers:
             if self._matches("everyday-methods", method) or method.startswith("<"):
                 return None
             files = self.index.files_with(f"+{method}")
-            owners = [one.owner for file in files for one in file.scopes.values() if one.name == method and one.owner]
+            owners = [one.owner for file in files for one in file.methods(method) if one.owner]
             lineages = [self.names.lineage(owner) for owner in owners]
             return (
                 next((one for one in lineages[0] if all(one in other for other in lineages)), None) if owners else None

@@ -82,8 +82,8 @@ class _Comparison:
         if not isinstance(one, nodes.Node):
             return bool(one == other)
         self.edit.pairs.append(pair := (one.span, other.span))
-        if kind is nodes.Name:
-            return self._name(one.name, 0) == self._name(other.name, 1)  # type: ignore[attr-defined]
+        if isinstance(one, nodes.Name | nodes.Parameter) and self._name(one.name, 0) != self._name(other.name, 1):
+            return False
         if kind is nodes.Literal or kind is nodes.Interpolation:
             self.edit.copies.append(pair)
             if not self._is_copy and self.old.source.excerpt(one.span) != self.new.source.excerpt(other.span):
@@ -97,10 +97,11 @@ class _Comparison:
     def _name(self, name: str, side: int) -> str | int:
         """Temporaries are numbered through the file, so an edit to one function renames those of the next."""
         seen = self._temporaries[side]
-        return seen.setdefault(name, len(seen)) if name[0] == "$" else name
+        return seen.setdefault(name, len(seen)) if name[:1] == "$" and name[1:].isdigit() else name
 
 
 @cache
 def _fields(kind: type, is_part: bool) -> list[str]:
     names = [field.name for field in fields(kind) if field.init and field.name != "span"]
-    return [name for name in names if not (is_part and name in nodes.OF_BODY)]
+    skipped = nodes.OF_BODY if is_part else ("name",) if kind in (nodes.Name, nodes.Parameter) else ()
+    return [name for name in names if name not in skipped]
