@@ -67,7 +67,8 @@ def redone(cli, write, monkeypatch):
     )
 
     def redone(name, old, new):
-        assert old in (text := (root / name).read_text())
+        text = (root / name).read_text()
+        assert old in text
         (root / name).write_text(text.replace(old, new, 1))
         reused, found = analysis(root), " ".join(dict.fromkeys(paths))
         assert reused == analysis(root, no_cache=True)
