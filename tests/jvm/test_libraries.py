@@ -191,7 +191,7 @@ def test_koog(holds):
         import ai.koog.agents.core.agent.AIAgent; import ai.koog.prompt.dsl.prompt
         fun agent(executor: PromptExecutor) = AIAgent(executor, systemPrompt = "At ${Instant.now()} RULES") «101»
         fun ask(question: String) = prompt("ask") {
-            system("Trace ${UUID.randomUUID()} RULES") «103»
+            system { +"Trace ${java.util.UUID.randomUUID()} RULES" } «103»
             user("At ${Instant.now()}: $question")
         }
     """
@@ -210,3 +210,67 @@ def test_a_request_that_a_helper_returns_through_an_optional(holds):
         }
     """
     assert holds({"Desk.java": program}, "spring").calls == 1
+
+
+BODY = 'Map.of(%s, "system", "RULES", "messages", List.of(Map.of("role", "user", "content", question)))'
+
+
+def test_a_body_that_is_posted(holds):
+    program = f"""
+        class Desk {{
+            void reply(String question) {{
+                var body = {BODY % '"model", "claude-sonnet-4-5"'}; «401 error»
+                http.post().uri("https://api.anthropic.com/v1/messages").body(body).retrieve();
+            }}
+        }}
+    """
+    holds({"Desk.java": program}, "none", ALL)
+
+
+def test_a_body_for_invoke_model(holds):
+    program = f"""
+        import software.amazon.awssdk.services.bedrockruntime.*;
+        class Desk {{
+            void reply(BedrockRuntimeClient client, ObjectMapper mapper, String question) {{
+                var body = mapper.writeValueAsString({BODY % '"anthropic_version", "bedrock-2023-05-31"'});
+                client.invokeModel(request -> request.modelId({BEDROCK}).body(SdkBytes.fromUtf8String(body))); «401»
+            }}
+        }}
+    """
+    assert "cache_control" in holds({"Desk.java": program}, "none", ALL).findings[0].help
+
+
+def test_a_chat_memory_keeps_its_system_message_first(holds):
+    program = """
+        class Desk {
+            void reply(ChatModel model, ChatMemory memory, String question) {
+                memory.add(SystemMessage.from("At " + Instant.now() + " RULES")); «101 error»
+                memory.add(UserMessage.from(question));
+                model.chat(memory.messages());
+            }
+        }
+    """
+    holds({"Desk.java": program}, "langchain4j")
+
+
+@pytest.mark.parametrize(
+    ("calls", "mark"),
+    [
+        ("items.parallelStream().map(this::tag).toList();", "«404»"),
+        ("items.parallelStream().forEach(item -> tag(item));", "«404»"),
+        ("for (String item : items) futures.add(pool.submit(() -> tag(item)));", "«404»"),
+        ("items.stream().map(item -> CompletableFuture.supplyAsync(() -> tag(item))).toList();", "«404»"),
+        ("items.stream().map(this::tag).toList();", ""),
+        ("tag(items.get(0)); items.parallelStream().map(this::tag).toList();", ""),
+    ],
+)
+def test_calls_at_once(holds, calls, mark):
+    program = f"""
+        import dev.langchain4j.model.anthropic.*;
+        class Tagger {{
+            ChatModel model = {CLAUDE}.cacheSystemMessages(true).build();
+            Object tag(String item) {{ return model.chat(SystemMessage.from("RULES"), UserMessage.from(item)); }}
+            void all(List<String> items) {{ {calls} }} {mark}
+        }}
+    """
+    holds({"Tagger.java": program}, "langchain4j", ["PCH404"])

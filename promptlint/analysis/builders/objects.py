@@ -20,6 +20,7 @@ from promptlint.analysis.values.types import (
     Map,
     Opaque,
     Seq,
+    Serialised,
     Value,
     changed,
     force,
@@ -149,6 +150,7 @@ def _listed(built: Built, key: str) -> Value:
 
 def spread(built: Built, options: Value) -> Built:
     """With all that another object sets."""
+    options = options.data if isinstance(options, Serialised) else options
     if is_none(options):
         return built
     if not isinstance(options, Map):

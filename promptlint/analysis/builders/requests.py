@@ -60,6 +60,7 @@ def of(built: Built, sink: Span, callee: str, session: Session) -> Request | Non
     )
     request.model = next(iter(given("model")), None)
     request.api = _word(built.get("api")) or built.row.api
+    request.api = "bedrock-invoke" if "anthropic_version" in built.entries else request.api
     request.platform = _platform(built, session)
     request.unseen = tuple(f"its {key}" for key in ("advisors", "format") if key in built.entries)
     if built.rest is not None or not request.platform:

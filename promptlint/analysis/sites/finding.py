@@ -3,6 +3,7 @@
 from promptlint.analysis.reach.reach import Reach
 from promptlint.analysis.sites import (
     annotations,
+    bodies,
     chains,
     keyed,
     keywordless,
@@ -22,6 +23,7 @@ def in_file(file: File, reach: Reach) -> list[Site]:
     for finder in (
         chains,
         annotations,
+        bodies,
         keywordless,
         placeholders,
         sdk_calls,

@@ -42,8 +42,9 @@ class JvmSyntax:
 
     def builtin_name(self, name: str, wildcards: tuple[str, ...]) -> str | None:
         """A class is taken to come from an LLM library that is imported whole. The JDK's models ask for no package."""
+        is_class = name[:1].isupper() or name in words("kotlin-builder-functions")
         libraries = (one for one in wildcards if in_package(one, table_of(self.name).packages))
-        return f"{next(libraries, 'java.lang') if name[:1].isupper() else 'kotlin'}.{name}"
+        return f"{next(libraries, 'java.lang') if is_class else 'kotlin'}.{name}"
 
 
 SYNTAX = JvmSyntax()

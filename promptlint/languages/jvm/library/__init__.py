@@ -19,6 +19,7 @@ from promptlint.analysis.values.types import (
     Modelled,
     Opaque,
     Seq,
+    Serialised,
     Str,
     Value,
 )
@@ -95,7 +96,7 @@ class JvmLibrary(Library):
             case Instance() | Class():
                 found = members.of_own(receiver, name, arguments, session)
         if not found and name == nodes.TO_TEXT and isinstance(receiver, Seq | Map | Const):
-            return texts.printed(receiver, arguments.span, session)
+            return Serialised(texts.printed(receiver, arguments.span, session), receiver)  # it may be a JSON node
         return found
 
     def field(self, owner: Value, name: str, span: Span, session: Session) -> Value | None:

@@ -295,6 +295,15 @@ def plus(left: Value, right: Value, span: Span) -> Value | None:
     return None
 
 
+def _is_memory(holder: Opaque, session: Session) -> bool:
+    """LangChain4j's chat memory keeps one system message, ahead of the turns."""
+    return session.knowledge.matches("chat-memories", holder.foreign.name if holder.foreign else holder.label)
+
+
+def _is_system(message: Value | None) -> bool:
+    return isinstance(message, Map) and strings.known_text(message.get("role")) == "system"
+
+
 def mutated(container: Value, name: str, arguments: Arguments, session: Session) -> Value:
     span, first, second = arguments.span, arguments.get(0), arguments.positional[1:]
     if name.startswith("append") or name == "insert":
@@ -302,6 +311,8 @@ def mutated(container: Value, name: str, arguments: Arguments, session: Session)
     if isinstance(container, Str):
         return EMPTY if name == "clear" or (name == "setLength" and texts.bound(first) == 0) else container
     is_keyed = name.startswith("put") or isinstance(container, Map) or isinstance(first, Str)
+    if name == "add" and isinstance(container, Opaque) and _is_memory(container, session) and _is_system(first):
+        return sequences.concat(Seq([first or NONE]), holes.source(Kind.HISTORY, container.label, span))
     match name:
         case "put" | "set" | "add" | "addProperty" | "fluentPut" if first and second and (is_keyed or name == "set"):
             return mutations.set_item(container, first, second[0], arguments.span_of(1))

@@ -109,24 +109,23 @@ def _made_by(bean: Scope, span: Span, session: Session) -> Value:
 
 
 def _from_settings(asked: Builder, span: Span, session: Session) -> Value | None:
-    """A starter's model, if the settings name just one."""
-    found: list[Value] = []
-    for row in TABLE.builders:
-        if row.package != asked.package or (asked.settings and row is not asked):
-            continue
-        keys = [
-            (f"{prefix}.{key}", method)
-            for prefix in row.settings
-            for key, method in load_table("jvm")["builder-settings"].items()
-        ]
-        given = [(method, value) for key, method in keys if (value := settings.lookup(key, span, session))]
-        if any(method == "model" for method, _ in given):
-            built: Value = objects.blank(row, span)
-            for method, value in given:
-                built = session.method(built, method, Arguments(settings.place_of(value, span), [value]))
-            found.append(built)
+    """A starter's model: of the class that is asked for, or else the only one that the settings describe."""
+    rows = [asked] if asked.settings else [row for row in TABLE.builders if row.package == asked.package]
+    given = {row: list(_settings_of(row, span, session)) for row in rows}
+    with_model = [row for row in rows if any(method == "model" for method, _ in given[row])]
+    found = with_model or [row for row in rows if given[row] or asked.settings]
     if len(found) != 1:
         return None
+    built = objects.blank(found[0], span)
+    for method, value in given[found[0]]:
+        built = objects.among(session.method(built, method, Arguments(settings.place_of(value, span), [value])))[0]
     # Code may still add to what a starter builds.
     may_add = any(map(session.names.index.mentions, words("markers")))
-    return objects.spread(objects.among(found[0])[0], holes.unknown("its options", span)) if may_add else found[0]
+    return objects.spread(built, holes.unknown("its options", span)) if may_add else built
+
+
+def _settings_of(row: Builder, span: Span, session: Session) -> Iterator[tuple[str, Value]]:
+    for prefix in row.settings:
+        for key, method in load_table("jvm")["builder-settings"].items():
+            if value := settings.lookup(f"{prefix}.{key}", span, session):
+                yield method, value

@@ -61,7 +61,7 @@ def field(owner: Value, name: str, span: Span, session: Session) -> Value | None
             return times.member(owner, name)
         case Built() if owner.row.sends and owner.row.steps(name):
             return MethodReference(owner, name, session)
-        case Built():
+        case Built() if owner.row.steps(name):
             return objects.method(owner, name, nothing, session)
         case Map() if name in ("keys", "values", "entries") and not owner.is_object:
             return containers.of_mapping(owner, name, nothing, session)

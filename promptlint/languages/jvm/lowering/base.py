@@ -302,6 +302,8 @@ class Lowering:
             elif callee.name in words("rendering-methods") and (writer := self._writer_among(positional)):
                 rendered = ir.Call(span, callee, tuple(positional), tuple(keywords))
                 return self.call(span, ir.Field(span, _again(writer), "append"), [rendered])
+            elif callee.name in ("map", "forEach") and len(positional) == 1 and self._is_reference(positional[0]):
+                positional = [self._calling(positional[0])]
             elif callee.name in _APPENDS:
                 buffer = callee.owner
                 if not isinstance(buffer, ir.Field):
@@ -313,6 +315,15 @@ class Lowering:
             return made
         self.emit(ir.Assign(span, ir.Name(span, name := self.temporary()), made, ir.Type(span, kind)))
         return ir.Name(span, name)
+
+    def _is_reference(self, value: ir.Expression) -> bool:
+        return isinstance(value, ir.Field) and "::" in self.source.excerpt(value.span)
+
+    def _calling(self, reference: ir.Expression) -> ir.Closure:
+        """`this::tag` as `item -> this.tag(item)`, which shows that it is called for each item."""
+        span, item = reference.span, self.temporary()
+        body = ir.Return(span, ir.Call(span, reference, (ir.Name(span, item),)))
+        return ir.Closure(span, ir.Function(span, "", (ir.Parameter(span, item),), (body,)))
 
     def _writer_among(self, arguments: Sequence[ir.Expression]) -> ir.Expression | None:
         """A template engine gives its text by writing it into a `StringWriter`."""
@@ -424,6 +435,10 @@ def dotted_name(span: Span, first: str, *rest: str) -> ir.Expression:
 def made_up(span: Span, text: str) -> ir.Literal:
     """A string that the code implies."""
     return ir.Literal(span, Text(text, Derived(span)))
+
+
+def is_parallel(items: ir.Expression) -> bool:
+    return "parallel" in shapes.dotted(items)
 
 
 def negated(test: ir.Expression) -> ir.Expression:

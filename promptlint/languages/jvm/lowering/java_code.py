@@ -16,6 +16,7 @@ from promptlint.languages.jvm.lowering.base import (
     child_of,
     dotted_name,
     ends,
+    is_parallel,
     made_up,
     negated,
     parts,
@@ -153,7 +154,12 @@ class JavaCode(Lowering):
             if name == "appendReplacement" and self._in_replacing_loop and given:
                 self.emit(ir.Return(span, self.expression(given[-1])))
                 return ir.Constant(span, None)
-            if name == "forEach" and len(given) == 1 and given[0].type == "lambda_expression":
+            if (
+                name == "forEach"
+                and len(given) == 1
+                and given[0].type == "lambda_expression"
+                and not is_parallel(value)
+            ):
                 return self._for_each(node, value, given[0])
             return self.call(span, ir.Field(callee_span, value, name), [self.expression(each) for each in given])
         callee = self.member(callee_span, name, is_called=True)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from tree_sitter import Node
 
 from promptlint.ir import nodes as ir
-from promptlint.languages.jvm.lowering.base import BLOCK, Lowering, child_of, ends, negated, parts
+from promptlint.languages.jvm.lowering.base import BLOCK, Lowering, child_of, ends, is_parallel, negated, parts
 from promptlint.languages.jvm.words import words
 from promptlint.model.source import SourceFile
 from promptlint.model.spans import Span
@@ -84,7 +84,11 @@ class KotlinCalls(Lowering):
                 return ir.Field(span, ir.Name(span, receiver.variable), name)
         if found := self.member(span, name, is_called):
             return found
-        if name in self.top_level or not name[:1].islower() or name in words("kotlin-functions"):
+        if (
+            name in self.top_level
+            or not name[:1].islower()
+            or name in words("kotlin-functions") | words("root-packages")
+        ):
             return ir.Name(span, name)
         nearest = next((each for each in reversed(self.receivers) if each.members is None), None)
         return ir.Field(span, ir.Name(span, nearest.variable), name) if nearest else None
@@ -159,7 +163,7 @@ class KotlinCalls(Lowering):
             return None
         if owner is None:
             return self.inlined(block, name, None, None) if name == "run" else None
-        if name in _LOOPS:
+        if name in _LOOPS and not is_parallel(owner):
             return self._loop(span, owner, name, block)
         if name not in _TAKE_THIS and name not in _TAKE_IT:
             return None
