@@ -25,7 +25,8 @@ def shadowed(measure: Measure, cause: Part, plan: Plan) -> Iterator[Step]:
     dates = (part for part in measure.prefix if part.kind in _SELF_EVIDENT and not measure.per_call(part))
     for part in sorted((*plan.values, *dates), key=lambda part: part.position):
         is_later = part.position > cause.position and part.origin != cause.origin
-        if part.hole and is_later and cause.segment.sent_whenever(part.segment):
+        is_in_message = part.position >= len(measure.prefix)  # there it gets no finding of its own behind this one
+        if part.hole and is_later and (is_in_message or cause.segment.sent_whenever(part.segment)):
             if part.kind in _SELF_EVIDENT:
                 yield from (step for step in part.hole.trace[:1] if step.span[:2] != part.segment.span[:2])
             for span in dict.fromkeys((part.segment.span, place_to_edit(part))):

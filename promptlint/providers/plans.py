@@ -122,7 +122,10 @@ def text_behind(measure: Measure, cause: Part) -> list[Part]:
     if not stretch or stretch[0].position > cause.position:
         return []
     behind = [part for part in stretch if part.position > cause.position and not _is_sequel(cause, part)]
-    return [part for part in movable(measure, behind, cause) if part.segment.sent_whenever(cause.segment)]
+    # The last message is always sent, so a branch around all of it only picks one of several templates.
+    last = measure.parts[-1].block
+    taken = cause.segment.guard | frozenset.intersection(*(segment.guard for segment in last.segments))
+    return [part for part in movable(measure, behind, cause) if part.segment.guard <= taken]
 
 
 def stranded_text(measure: Measure, cause: Part) -> tuple[Part, ...]:

@@ -310,6 +310,17 @@ def test_the_request_is_judged(holds, name):
     holds(PROGRAMS[name], select=("PCH1", "PCH2", "PCH401", "PCH402", "PCH403", "PCH407", "PCH408"))
 
 
+def test_the_plan_for_a_clock_takes_in_the_message_that_another_branch_picks(holds):
+    program = """
+        def ask(question, persona, is_group):
+            system = f"{persona} It is {datetime.now()}." if persona else "Be brief." «101»
+            asked = f"The group asks: {question} RULES" if is_group else f"One asks: {question} RULES"
+            return openai.OpenAI().responses.create(model="gpt-4.1", instructions=system, input=asked)
+    """
+    [finding] = [one for one in holds(program, select=["PCH1"]).findings if one.code == "PCH101"]
+    assert ("interpolation", 4) in {(step.role, step.span.line) for step in finding.trace}
+
+
 def test_a_call_of_which_nothing_is_known_is_counted_as_not_read(lint):
     report = lint("import openai\ndef ask(options):\n    openai.OpenAI().chat.completions.create(**options.load())\n")
     assert (report.calls, report.calls_not_read) == (1, 1)

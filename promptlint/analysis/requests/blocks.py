@@ -35,6 +35,7 @@ from promptlint.model.text import Text
 
 Section = Literal["tools", "system", "messages"]
 _DIALECTS: tuple[MarkerDialect, ...] = ("cache_control", "prompt_cache_breakpoint", "cachePoint")
+_SCHEMA_DEPTH = 20  # levels more than other data is followed to: a schema takes two or three for each of its own
 _TEXT_TYPES = ("text", "input_text", "output_text")
 
 
@@ -349,7 +350,7 @@ class Reader:
             return None
         if not entries and marker:
             return self._mark(marker)
-        text = strings.serialise(replace(value, entries=entries), value.span)
+        text = strings.serialise(replace(value, entries=entries), value.span, depth=-_SCHEMA_DEPTH)
         return self._add(list(self.segments(text)), value.span, marker)
 
 
