@@ -175,6 +175,10 @@ class Names:
 
         def direct(base: Scope) -> Iterator[Scope]:
             assert base.parent
+            if base.file.syntax.has_implicit_members:
+                classes = (one for file in self.index.files_with(f"<{base.name}") for one in file.scopes.values())
+                yield from (one for one in classes if one.is_class and base in self.bases(one))
+                return
             for node in self.references(Variable(base.parent, base.name)):
                 written = shapes.call_of(node) or node
                 if isinstance(written.parent, nodes.Class) and written in written.parent.bases:
