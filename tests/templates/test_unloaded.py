@@ -66,3 +66,15 @@ def test_the_code_that_loads_a_template_knows_better_than_its_names(lint):
             return [{"role": "system", "content": template.render(current_time="opening hours")}]
     """
     assert found(lint({"app.py": app, "prompts/system.j2": f"{ROLE} {{{{ current_time }}}}"})) == []
+
+
+@pytest.mark.parametrize(("value", "code"), [("datetime.now()", "PCH101"), ("datetime.now().date()", "PCH102")])
+def test_a_call_that_names_the_file_gives_its_variables(lint, value, code):
+    app = f"""
+        from datetime import datetime
+
+        def header(engine):
+            return engine.make("chat/system.j2", current_date={value})
+    """
+    report = lint({"app.py": app, "prompts/chat/system.j2": f"{ROLE} {{{{ current_date }}}}"})
+    assert [(one.code, one.trace[0].span.path) for one in report.findings] == [(code, "app.py")]

@@ -60,12 +60,17 @@ def _has_own_history(layout: Layout) -> bool:
     return any(hole and hole.confidence is Confidence.CERTAIN for hole in turns)
 
 
-def template_layouts(system: Value, user: Value | None, span: Span, session: Session) -> list[Layout]:
+def template_layouts(system: Value, user: Value | None, span: Span, session: Session, is_filled: bool) -> list[Layout]:
     """The layouts of a prompt file that no code was seen to load."""
     request = Request(
         span, span.path, "template", system=[Argument(system, span)], user=[Argument(user, span)] if user else []
     )
     request.unseen = ("the code that sends it",)
+    if is_filled:
+        request.reach, request.assumptions = (
+            "system",
+            ("this file is sent as a system prompt, as its name or wording suggests",),
+        )
     return build(request, session).layouts
 
 
