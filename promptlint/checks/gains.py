@@ -118,7 +118,7 @@ def _may_lead_a_chat(measure: Measure, value: Part) -> bool:
     the value is added to a prompt that other code began, or is retrieved. One that names a task first is made once."""
     if measure.layout.reach != "system" or value.block.section != "system" or not measure.per_turn(value):
         return False
-    is_first = all(part.volatility is Volatility.STABLE for part in measure.parts[: value.position])
+    is_first = all(part.volatility is Volatility.STABLE for part in measure.parts[1 : value.position])
     return measure.may_be_long(measure.parts[0]) or (value.kind is Kind.RETRIEVAL and is_first)
 
 

@@ -11,6 +11,8 @@ from promptlint.providers.simulator import writes
 
 _LOSS = "From then on no request extends the one before, so the history is billed again each time."
 _NO_LOSS = "No marker covers the history, so it is billed in full either way. It needs one too."
+_TOO_SHORT = "So short a window costs about as little as a longer history would from the cache."
+_TWO_TURNS = 4  # messages; the newest turn is paid for in full either way, so at most one could be saved
 _WORDING = {
     "window": (
         "A sliding window moves the start of the history on every turn",
@@ -29,11 +31,16 @@ def check(measure: Measure) -> Iterator[Finding]:
     for part in measure.parts:
         if rewrite := part.block.rewrite:
             message, label, help = _WORDING[rewrite.how]
-            is_cached = writes(measure, part) or measure.may_hide_marker
+            if rewrite.kept is not None and rewrite.kept <= _TWO_TURNS:
+                verdict = Verdict(Severity.NOTE, None, (_TOO_SHORT,))
+            elif writes(measure, part) or measure.may_hide_marker:
+                verdict = Verdict(Severity.WARNING, None, (_LOSS,))
+            else:
+                verdict = Verdict(Severity.NOTE, None, (_NO_LOSS,))
             yield report(
                 measure,
                 "PCH202",
-                Verdict(Severity.WARNING, None, (_LOSS,)) if is_cached else Verdict(Severity.NOTE, None, (_NO_LOSS,)),
+                verdict,
                 message,
                 help,
                 at=rewrite.span,

@@ -105,6 +105,7 @@ class Rewrite(NamedTuple):
 
     how: Literal["window", "edit"]
     span: Span
+    kept: int | None = None  # the messages in a window, if that is known
 
 
 @dataclass(frozen=True, slots=True)

@@ -15,7 +15,7 @@ from promptlint.providers.model import Model, Prices, Range, Ttl
 
 ASSUMED_FLOOR = 1024
 _OWN_SOURCE = "your configuration"
-_CLOUDS = ("", "bedrock", "mantle", "vertex")  # they serve each vendor's own API
+_CLOUDS = ("", "bedrock", "mantle", "vertex", "openrouter")  # they serve each vendor's own API
 _SECONDS = {"m": 60, "h": 3600}
 
 

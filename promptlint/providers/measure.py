@@ -156,7 +156,8 @@ class Measure:
     def _starts_conversation(self) -> bool:
         """Whether the opening message is in sight, ahead of the history."""
         ahead = self.parts[: self.turns.position] if self.turns else ()
-        return any(part.block.section == "messages" for part in ahead)
+        messages = [part.block for part in ahead if part.block.section == "messages"]
+        return bool(messages) and all(block.role for block in messages)  # a run out of sight may be earlier turns
 
     def per_turn(self, part: Part) -> bool:
         """Whether a value differs between two turns of one conversation."""

@@ -168,3 +168,53 @@ def test_a_marker_that_a_helper_writes_out_of_sight_may_cover_the_history(holds)
             return bedrock.converse(modelId="us.anthropic.claude-sonnet-4-5-20250929-v1:0", system=system, messages=converted(history))
     """
     holds(program, select=["PCH407"])
+
+
+LEVELS = {
+    "a retry that tells the model its mistake": """
+        def extract(text):
+            messages = [{"role": "user", "content": f"Give this as JSON: {text}"}]
+            for attempt in range(3):
+                reply = anthropic.Anthropic().messages.create(model="claude-sonnet-4-5", messages=messages)
+                messages.append({"role": "user", "content": "That was not JSON."})
+    """,
+    "a loop that only edits the last message": """
+        def extract(text, hints):
+            messages = [{"role": "user", "content": f"Give this as JSON: {text}"}]
+            while hints:
+                reply = anthropic.Anthropic().messages.create(model="claude-sonnet-4-5", messages=messages)
+                messages[-1]["content"] = text
+    """,
+    "an ID that is the same for all of an agent's turns": """
+        def run(user_id, task):
+            messages = [{"role": "system", "content": f"You help {user_id}."}, {"role": "user", "content": task}] «104 note»
+            for _ in range(30):
+                messages.append(openai.OpenAI().chat.completions.create(model="gpt-4.1", messages=messages).choices[0].message)
+    """,
+    "a window of one turn": """
+        def reply(history):
+            turns = history[-2:] «202 note»
+            return openai.OpenAI().chat.completions.create(model="gpt-4o", messages=[{"role": "system", "content": "RULES"}, *turns])
+    """,
+    "a window of unknown length": """
+        def reply(history, count):
+            turns = history[-count:] «202 warning»
+            return openai.OpenAI().chat.completions.create(model="gpt-4o", messages=[{"role": "system", "content": "RULES"}, *turns])
+    """,
+    "a client that keeps only the system message": """
+        class Client:
+            def take(self, turns):
+                for turn in turns:
+                    if turn["role"] == "system":
+                        self.system = turn["content"]
+            def send(self, history):
+                return openai.OpenAI().chat.completions.create(model="gpt-4o", messages=[{"role": "system", "content": self.system}, *history])
+        def ask(question):
+            Client().take([{"role": "system", "content": "RULES"}, {"role": "user", "content": f"Answer this: {question}"}])
+    """,
+}
+
+
+@pytest.mark.parametrize("program", LEVELS.values(), ids=LEVELS)
+def test_only_a_real_conversation_loses_its_history(holds, program):
+    holds(program, select=["PCH1", "PCH2", "PCH401"])

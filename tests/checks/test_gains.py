@@ -100,6 +100,10 @@ GAINS = {
         gpt(system(TINY, value(Kind.CLOCK, reused=True)), user(TINY), history()),
         "PCH101 warning",
     ),
+    "an assumed random value in a short prompt": (
+        gpt(system(TINY, value(Kind.RANDOM, assumption="it is one")), user()),
+        "PCH103 note",
+    ),
     "a document behind": (gpt(user(QUESTION, DOCUMENT)), "PCH201 warning"),
     "a document that a loop shares": (
         gpt(user(value(Kind.ITEM), TINY, value(Kind.INPUT, line=3, reused=True))),

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from promptlint.ir import nodes, shapes
@@ -17,6 +17,14 @@ def grows(statement: nodes.Node, mutators: Mapping[str, str]) -> bool:
         return True
     call = getattr(statement, "value", None)
     return isinstance(call, nodes.Call) and mutators.get(shapes.last_name(call)) == "grow"
+
+
+def is_resent(loop: nodes.Loop, own: Sequence[Write], session: Session) -> bool:
+    """Whether a loop sends a list of messages again, and holds no conversation: it only edits them, or is a retry."""
+    if own and all(write.how == "assign" and write.path.hops for write in own):
+        return not any(adds_turn(write.node, session) for write in own)
+    head = (one for part in (loop.item, loop.items, loop.test) if part for one in shapes.walk(part))
+    return any(session.knowledge.matches("retry-names", shapes.last_name(one)) for one in head)
 
 
 def adds_turn(node: nodes.Node, session: Session) -> bool:

@@ -98,10 +98,13 @@ def pass_around_sink(loop: nodes.Loop, frame: Frame) -> Frame:
         has_turns = any(isinstance(turn, Map) and "role" in turn.entries for one in lists for turn in one.parts)
         if not (is_named or adds_turns or has_turns):
             return sequences.concat(before, holes.unknown(label, span, "it grows in this loop"))
+        if histories.is_resent(loop, own, frame.session):
+            return before
         turns = holes.source(Kind.HISTORY, label, span, f"`{label}` grows in this loop")
         later = (write.node for write in own if shapes.statement_of(write.node).span > span)
         window = next(filter(None, (windows.of_statement(shapes.statement_of(one), frame) for one in later)), None)
-        return sequences.concat(before, changed(turns, rewrite=window))
+        opening = holes.shared_by_calls(before) if frame.scope.parent else before
+        return sequences.concat(opening, changed(turns, rewrite=window))
 
     item = Lazy(lambda: item_of(loop.items, loop.item, at) if loop.items and loop.item else _items(loop, frame))
     return frame.in_pass(Pass(loop, frame, item, carried, around_sink=True))

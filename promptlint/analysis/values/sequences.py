@@ -201,13 +201,13 @@ def unpack(value: Value, index: int, span: Span) -> Value:
     return each_option(value, of)
 
 
-def sliced(value: Value, start: int | None, stop: int | None, span: Span) -> Value:
+def sliced(value: Value, start: int | None, stop: int | None, span: Span, is_exact: bool = True) -> Value:
     def of(option: Value) -> Value:
         if isinstance(option, Seq) and option.items is not None:
             return option.with_parts(option.parts[start:stop])
         if start is not None and start < -1 and stop is None:
             kept = option.with_parts(_from_first_run(option.parts)) if isinstance(option, Seq) else option
-            return rewritten(kept, Rewrite("window", span))
+            return rewritten(kept, Rewrite("window", span, -start if is_exact else None))
         if isinstance(option, Seq) and option.order is None:
             parts = option.parts
             if stop is not None and (stop < 0 or all(isinstance(part, Value) for part in parts[:stop])):

@@ -29,7 +29,7 @@ def sliced(value: Value, start: int | Unbounded | None, stop: int | Unbounded | 
             return _sliced_text(option, first, last, span) if known else _cut_somewhere(option, span)
         if isinstance(option, Seq) and option.items is not None and not known:
             return Seq([sequences.some_of(option)])
-        return sequences.sliced(option, first, last, span)
+        return sequences.sliced(option, first, last, span, known)
 
     return each_option(value, of)
 
