@@ -94,3 +94,28 @@ def test_the_switch_for_bedrock_brings_its_imports(fixed):
         "(BedrockChatRequestParameters.builder().promptCaching(BedrockCachePointPlacement.AFTER_SYSTEM).build())"
         in text
     )
+
+
+def test_a_passage_leaves_a_text_block_with_its_argument(fixed):
+    body = f'''String opening = """
+                Current time: %s
+                Shop: %s
+                {RULES}
+                """.formatted(Instant.now(), "Hats");
+            model.chat(new SystemMessage(opening), new UserMessage(ask));'''
+    text = fixed("Bot.java", JAVA % ("", body), "PCH101")
+    assert (
+        'String timeContext = "Current time: " + Instant.now();\n        String opening = """\n            Shop: %s\n'
+        in text
+    )
+    assert '""".formatted("Hats");' in text
+
+
+def test_no_variable_is_used_outside_its_block(cli):
+    body = """val opening = buildString {
+            appendLine("Current time: ${Instant.now()}")
+            append(RULES)
+        }
+        model.chat(SystemMessage(opening), UserMessage(question))"""
+    cli("check", ".", "--fix", "--unsafe-fixes", files={"Bot.kt": KOTLIN % (RULES, body)})
+    assert "UserMessage(question))" in Path("Bot.kt").read_text()

@@ -11,6 +11,8 @@ from promptlint.analysis.builders.rows import table_of
 from promptlint.fixes.editor import Change, Code, Data, Piece, Printed, Splice, TemplateField, Token, Unfixable, extent
 from promptlint.fixes.punctuation import Punctuation
 from promptlint.ir import nodes, shapes
+from promptlint.languages.jvm.lowering.java import JavaFile
+from promptlint.languages.jvm.lowering.kotlin import KotlinFile
 from promptlint.languages.jvm.parsing import is_kotlin, parse
 from promptlint.model.errors import SourceError
 from promptlint.model.source import SourceFile
@@ -163,11 +165,14 @@ class JvmEditor:
         for start, end, line in reversed(self._imports(text, names)):
             text = text[:start] + line + text[end:]
         try:
-            is_broken = len(parse(SourceFile(self._source.path, text)).problems) > len(parse(self._source).problems)
+            (problems, free), (known, known_free) = map(_faults, (SourceFile(self._source.path, text), self._source))
         except SourceError:
-            is_broken = True
-        if is_broken:
+            raise Unfixable("the edited file would not parse") from None
+        if problems > known:
             raise Unfixable("the edited file would not parse")
+        # The IR has one scope for a function, where the code has one for each block.
+        if lost := sorted(name for name in free - known_free if re.search(rf"\b{re.escape(name)} =", text)):
+            raise Unfixable(f"`{lost[0]}` would be used outside its block")
         return text
 
     def _imports(self, text: str, names: Sequence[str]) -> list[Change]:
@@ -183,6 +188,14 @@ class JvmEditor:
                 place = next(later, head[-1].end() if head else 0)
                 changes.append(Change(place, place, line))
         return changes
+
+
+def _faults(source: SourceFile) -> tuple[int, set[str]]:
+    """How many syntax errors a file has, and the names that it reads and does not declare there."""
+    root, problems = parse(source)
+    lowering = KotlinFile(source) if is_kotlin(source.path) else JavaFile(source)
+    lowering.module(root)
+    return len(problems), lowering.free
 
 
 def _tokens(root: Node, text: str) -> Iterator[Token]:

@@ -56,6 +56,7 @@ class Lowering:
         self.imports: list[ir.Import] = []
         self.imported: dict[str, tuple[str, ...]] = {}  # a name, and the import and the fields that it stands for
         self.problems: list[Problem] = []
+        self.free: set[str] = set()  # the names that are read where no variable or member of the file has them
         self._temporaries = 0
 
     def expression(self, node: Node) -> ir.Expression:
@@ -206,6 +207,7 @@ class Lowering:
             if is_static is not None:
                 owner = ir.Name(span, members.instance) if members.instance else ir.Unknown(span)
                 return ir.Field(span, owner, name)
+        self.free.add(name)
         return dotted_name(span, *self.imported[name]) if name in self.imported else None
 
     def this(self, span: Span, label: str = "") -> ir.Expression:
