@@ -8,7 +8,7 @@ from promptlint.analysis.request import Request
 from promptlint.analysis.values import holes, logic, strings
 from promptlint.analysis.values.types import Arguments, Class, Instance, Map, Str, Value
 from promptlint.ir.names import Names
-from promptlint.ir.nodes import Expression, Parameter
+from promptlint.ir.nodes import Expression, Function, Loop, Parameter
 from promptlint.ir.scopes import Scope
 from promptlint.model.spans import Problem, Span
 from promptlint.workspace.project import Project
@@ -44,6 +44,11 @@ class Session(Protocol):
         """An object as its own class prints it; any other value as it is."""
 
     def fields_of(self, instance: Instance, span: Span) -> Map: ...
+
+    def has_room_for(self, code: Function | Loop, times: int = 1) -> bool: ...
+
+    def repeated(self, times: int) -> "Session":
+        """For what is evaluated once for each of so many items."""
 
     def step(self) -> None:
         """Count one unit of work. Raises when the call chain has had its share."""

@@ -47,7 +47,8 @@ def find(file: File, reach: Reach) -> Iterator[Site]:
             mentions += [(one.member, node) for node in file.names.get(one.name, ())]
     for word, mention in mentions:
         if any(_may_be(row, word, mention, file, reach) for row in by_word[word] if row.reach != "message"):
-            tier = Tier.SENT if word[0].isupper() else Tier.CALL
+            is_built = word[0].isupper() and any(row.reach != "request" for row in by_word[word])
+            tier = Tier.SENT if is_built else Tier.CALL
             for caller in _calls(mention, reach):
                 decorated = caller.call.parent if isinstance(caller.call.parent, nodes.Function) else None
                 scope = reach.index.scope_for(decorated) if decorated else reach.index.scope_of(caller.call)

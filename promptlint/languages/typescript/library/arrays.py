@@ -26,11 +26,20 @@ from promptlint.model.layout import Kind, Rewrite
 from promptlint.model.spans import Span
 
 _AS_FOR_ANY_ARRAY = frozenset({"map", "flatMap", "reduce", "entries"})
+_WITH_CALLBACK = frozenset({"map", "flatMap", "reduce", "filter", "find", "findLast"})
+_MOST_TESTED = 24  # items; a longer list is a table of data
 _SAME_ITEMS = frozenset({"reverse", "toReversed", "flat", "values", "toArray"})
 
 
 def method(items: Seq, name: str, arguments: Arguments, session: Session) -> Value | None:
     span, first = arguments.span, arguments.get(0)
+    if isinstance(first, Function) and name in _WITH_CALLBACK and (passes := sequences.passes_over(items)) > 1:
+        is_test = name.startswith(("filter", "find"))
+        if not session.has_room_for(first.scope.function, passes) or (is_test and passes > _MOST_TESTED):
+            if is_test:
+                return Seq([sequences.some_of(items)]) if name == "filter" else sequences.element(items, span)
+            items, passes = sequences.blurred(items, span), 1
+        session = session.repeated(passes)
     match name:
         case "join":
             return primitives.joined(items, strings.to_text(first or strings.literal(",", span), span), span, session)
