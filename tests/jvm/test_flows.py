@@ -259,6 +259,15 @@ PROGRAMS = {
             }
         """,
     },
+    "a subclass's constructor": {
+        "Bots.kt": """
+            abstract class Bot(private val opening: String, private val model: ChatModel) {
+                fun answer(question: String) = model.chat(SystemMessage(opening), UserMessage(question))
+            }
+            class Plain(model: ChatModel) : Bot("RULES", model)
+            class Timed(model: ChatModel) : Bot("At ${Instant.now()} RULES", model) «101»
+        """,
+    },
     "middleware": {
         "Stamp.java": """
             class Stamp implements BaseAdvisor {

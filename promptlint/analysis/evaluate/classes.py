@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from promptlint.analysis.evaluate import calls, fields, flow, positions
 from promptlint.analysis.libraries import roles
+from promptlint.analysis.reach.marks import Mark
 from promptlint.analysis.values import holes, logic, strings
 from promptlint.analysis.values.choices import choose, is_none
 from promptlint.analysis.values.types import (
@@ -23,7 +24,7 @@ from promptlint.analysis.values.types import (
     Value,
     changed,
 )
-from promptlint.ir import nodes
+from promptlint.ir import nodes, shapes
 from promptlint.ir.callers import fitting
 from promptlint.ir.scopes import Scope
 from promptlint.model.layout import Kind
@@ -105,11 +106,25 @@ def variants(instance: Instance, name: str, session: Session) -> list[Instance]:
     names = session.names
     found = []
     for child in names.subclasses(instance.scope):
-        if name in child.bindings or names.own_changes(child, name):
+        if name in child.bindings or names.own_changes(child, name) or _hands_up_a_prompt(child, name, session):
             # What the base's constructor has set so far may differ under a subclass's.
             view = None if nodes.CONSTRUCTOR in child.members else instance.view
             found.append(changed(instance, scope=child, view=view))
     return found
+
+
+def _hands_up_a_prompt(child: Scope, field: str, session: Session) -> bool:
+    """Whether its constructor gives that of its base a text, which no keyword names there."""
+    if not child.file.syntax.has_implicit_members or not any(
+        field in one.fields for one in session.names.lineage(child)
+    ):
+        return False
+    calls = (getattr(one, "value", None) for made in child.members.get(nodes.CONSTRUCTOR, ()) for one in made.node.body)
+    upwards = (
+        one for one in calls if isinstance(one, nodes.Call) and shapes.dotted(one) == f"super.{nodes.CONSTRUCTOR}"
+    )
+    wanted = Mark.SENTENCE | Mark.PROMPT
+    return any(session.reach.may_hold(given, wanted) for call in upwards for given in shapes.arguments_of(call))
 
 
 def _bound(function: Scope, owner: Instance, span: Span, session: Session) -> Value:
