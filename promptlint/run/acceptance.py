@@ -1,38 +1,63 @@
 """Which findings a baseline accepts.
 
 An entry names the place and the rule that were reported when it was written. A later promptlint may point at another
-step of the same value, or let another finding speak for it, so each of these is tried.
+step of the same value, or let another finding speak for it, so each of these is tried. It may also trace the value
+to another source, so an entry that is left over is tried with every expression in the files of the request.
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
-from itertools import product
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 
 from promptlint.config.settings import Settings
 from promptlint.model.findings import Finding
 from promptlint.model.spans import Span
 from promptlint.run.baseline import Entry
-from promptlint.run.fingerprints import Identity, fingerprint, place_identity, spelling
+from promptlint.run.fingerprints import Identity, fingerprint, place_identity, spelling, spellings_in
 from promptlint.workspace.project import Project
 
 
 def accepted(findings: Sequence[Finding], entries: Collection[Entry], project: Project, settings: Settings) -> set[int]:
     """Positions in `findings`. Pass all of a project's: places that look alike are told apart by their order."""
+    if not entries:
+        return set()
+
+    def on_its_way(cause: Finding) -> set[str]:
+        return {spelling(span, project) for span in _sources(cause)}
+
+    def in_its_files(cause: Finding) -> set[str]:
+        return {text for path in cause.subjects[0].layout.files() for text in spellings_in(path, project)}
+
+    found = _matches(dict(enumerate(findings)), entries, on_its_way, project, settings)
+    positions = set[int]().union(*found.values())
+    others = {position: finding for position, finding in enumerate(findings) if position not in positions}
+    unused = [entry for entry in entries if entry.fingerprint not in found]
+    return positions.union(*_matches(others, unused, in_its_files, project, settings).values())
+
+
+def _matches(
+    findings: Mapping[int, Finding],
+    entries: Collection[Entry],
+    sources_of: Callable[[Finding], set[str]],
+    project: Project,
+    settings: Settings,
+) -> dict[str, set[int]]:
+    """The positions that each entry's fingerprint stands for."""
     recorded = {(entry.path, entry.code) for entry in entries}
     claims: dict[Identity, dict[Span, set[int]]] = defaultdict(lambda: defaultdict(set))
-    for position, finding in enumerate(findings if entries else ()):
+    for position, finding in findings.items():
         for cause in _causes(finding):
             places = [span for span in _places(cause) if (settings.configured_path(span.path), cause.code) in recorded]
-            sources = {(), *((spelling(span, project),) for span in _sources(cause))} if places else ()
-            for span, source in product(places, sources):
-                claims[cause.code, *place_identity(span, project, settings), *source][span].add(position)
+            sources = {(), *((text,) for text in sources_of(cause))} if places else ()
+            for span in places:
+                place = place_identity(span, project, settings)
+                for source in sources:
+                    claims[cause.code, *place, *source][span].add(position)
     fingerprints = {entry.fingerprint for entry in entries}
     return {
-        position
+        name: by_place[span]
         for identity, by_place in claims.items()
         for occurrence, span in enumerate(sorted(by_place), 1)
-        if fingerprint(identity, occurrence) in fingerprints
-        for position in by_place[span]
+        if (name := fingerprint(identity, occurrence)) in fingerprints
     }
 
 

@@ -6,9 +6,11 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
+from itertools import chain
 
 from promptlint.analysis.stack import on_deep_stack
 from promptlint.config.settings import Settings
+from promptlint.ir import nodes, shapes
 from promptlint.ir.scopes import File, Scope
 from promptlint.languages import syntax_of
 from promptlint.model.errors import SourceError
@@ -63,6 +65,25 @@ def spelling(span: Span, project: Project) -> str:
     except SourceError:
         return ""
     return "".join(text.partition("\n")[0].split()).replace("'", '"').rstrip(",")
+
+
+def spellings_in(path: str, project: Project) -> list[str]:
+    """Of all in a file that can be the source of a value."""
+
+    def read() -> list[str]:
+        pending: list[nodes.Node] = []
+        with suppress(SourceError):
+            if syntax := syntax_of(path):
+                pending.append(on_deep_stack(lambda: syntax.lower(project.source(path))))
+        for node in pending:
+            pending += shapes.children(node)
+            pending += chain(*shapes.blocks_of(node))
+            pending += node.body if isinstance(node, nodes.Module | nodes.Function | nodes.Class) else ()
+        kinds = nodes.Name | nodes.Field | nodes.Index | nodes.Call | nodes.Parameter
+        return sorted({spelling(node.span, project) for node in pending if isinstance(node, kinds)})
+
+    found: list[str] = project.results.get(("spellings", path), read)
+    return found
 
 
 def _definitions(file: File) -> list[_Definition]:

@@ -83,6 +83,13 @@ def test_a_new_value_is_not_accepted_with_the_old(project, path, old, new, code)
     assert [(found, file) for found, file, _ in places(check())] == [(code, path)]
 
 
+def test_a_value_that_is_now_traced_to_another_source_stays_accepted(project):
+    edit("desk/values.py", "render(now=datetime.now(), ", "render(now=datetime.utcnow(), ")
+    assert places(check()) == []
+    edit("desk/opening.j2", "It is {{ now }}", "The time is {{ now }}")
+    assert places(check()) == [("PCH101", "desk/opening.j2", 2)]
+
+
 def test_an_update_keeps_all_accepted(project, cli):
     cli("check", "--update-baseline", "desk/opening.j2")
     assert places(check()) == []
