@@ -51,6 +51,30 @@ PROGRAMS = {
         def chat(question, index):
             return send([BY_NAME[hit.id] for hit in index.similarity_search(question)], question) «106 warning»
     """,
+    "the tools that best match the question": TOOLS + """
+        from acme import likeness
+        def chat(question):
+            return send(sorted(TOOLS, key=lambda tool: likeness(tool, question))[:1], question) «106 warning»
+    """,
+    "tools whose words are in the question": TOOLS + """
+        def chat(question):
+            return send([tool for tool in TOOLS if any(word in question for word in tool["name"].split())], question) «106 warning»
+    """,
+    "a clock in a class that is made for each call": """
+        from pydantic import Field, create_model
+        def ask(question):
+            shape = create_model("Answer", day=(str, Field(description=f"A day after {datetime.now()}"))) «101 error»
+            return openai.OpenAI().responses.parse(model="gpt-4.1", instructions="RULES", input=question, text_format=shape)
+    """,
+    "a helper marks the history in a way that is not followed": """
+        def marked(turns):
+            for turn in filter(is_user, reversed(turns)):
+                turn["content"] = [*turn["content"], {"cachePoint": {"type": "default"}}]
+            return turns
+        def chat(client, messages):
+            system = [{"text": "RULES"}, {"cachePoint": {"type": "default"}}]
+            return client.converse(modelId="anthropic.claude-sonnet-4-5-20250929-v1:0", system=system, messages=marked(messages))
+    """,
     "tools that a search gives": TOOLS + """
         def chat(question, tool_retriever):
             return send(tool_retriever.invoke(question), question) «106 warning»

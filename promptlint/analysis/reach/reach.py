@@ -191,6 +191,6 @@ def _joins_text(node: Node) -> bool:
 def _is_edit(node: Node, scope: Scope) -> bool:
     statement = shapes.statement_of(node)
     if isinstance(statement, nodes.Assign):
-        return statement.target is node
+        return statement.target is node or isinstance(statement.target, nodes.Index)
     call = getattr(statement, "value", None)
     return isinstance(call, nodes.Call) and shapes.last_name(call) in scope.file.syntax.mutators

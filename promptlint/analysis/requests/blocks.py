@@ -184,7 +184,9 @@ class Reader:
         kind: Literal["text", "history", "unseen"] = "text",
     ) -> None:
         if segments or marker:
-            orders, self._orders = [self._hole(order, _placed(order, span)) for order in self._orders], []
+            # Tools that are ranked for each request are a selection, and are reported as one.
+            shuffles = [one for one in self._orders if self._section != "tools" or not selection.is_ranking(one)]
+            orders, self._orders = [self._hole(order, _placed(order, span)) for order in shuffles], []
             number = len(self.blocks) + 1000 if self._section == "tools" else self._number
             self.blocks.append(
                 Block(

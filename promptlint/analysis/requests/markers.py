@@ -35,7 +35,8 @@ def hidden(layout: Layout, siblings: list[Layout], home: Scope, facts: Sequence[
         if any(_count(sibling) > _count(layout) for sibling in siblings):
             return ANOTHER_BRANCH
         has_later = any(block.marker for block in layout.blocks if block.section == "messages")
-        others = (*(name for name in editors if "message" in name.lower()), *_marking_turns(layout, session))
+        lost = (one.function for one in marking if _has_lost_marker(one, siblings, session))
+        others = (*lost, *_marking_turns(layout, session))
         return "" if has_later else next((f"`{name}`" for name in others), "")
     if not any(map(index.mentions, words["markers"])):
         return ""
@@ -53,6 +54,14 @@ def hidden(layout: Layout, siblings: list[Layout], home: Scope, facts: Sequence[
         if hole and (block.kind != "text" or (hole.kind is Kind.UNKNOWN and block.section == "system")):
             return f"`{hole.label}`"
     return ""
+
+
+def _has_lost_marker(function: MarksIn, layouts: list[Layout], session: Session) -> bool:
+    """Whether a function that had a part in a request writes a marker that shows in none of its layouts."""
+    file = session.names.index.file(function.span.path)
+    placed = {line for one in layouts for block in one.blocks if block.marker for line in _places(block.marker)}
+    uses = [use for word in session.knowledge.words["markers"] for use in file.keys.get(word, ())] if file else []
+    return any(file and file.scope_of(use).named.span == function.span and use.span[:2] not in placed for use in uses)
 
 
 def _marking_turns(layout: Layout, session: Session) -> Iterator[str]:

@@ -42,6 +42,8 @@ def find(tools: Value) -> tuple[Selection | None, list[Pending]]:
 
 
 def _picks(value: object, is_repeated: bool) -> Iterator[tuple[Hashable, Pick]]:
+    if isinstance(value, Seq | Repeat) and value.order and is_ranking(value.order):
+        yield value.order, Pick(value.order.trace[-1].span, [value.order], 0)
     match value:
         case Seq():
             for part in value.parts:
@@ -68,6 +70,11 @@ def _picks(value: object, is_repeated: bool) -> Iterator[tuple[Hashable, Pick]]:
                 yield from _picks(option, is_repeated)
 
 
+def is_ranking(order: Opaque) -> bool:
+    """Whether items are sorted by a value of the request, as opposed to being in no order at all."""
+    return order.kind is Kind.RETRIEVAL
+
+
 def _item_of(condition: Condition) -> str:
     """The variable of the loop that makes a test for each tool."""
     frame = condition.frame
@@ -81,7 +88,11 @@ def _inputs(node: nodes.Node, at: At, *own: str) -> Iterator[Opaque]:
     if isinstance(node, nodes.Name | nodes.Field | nodes.Index) and not shapes.call_of(node):
         if shapes.dotted(node).partition(".")[0] not in map(shapes.plain, own):
             yield from holes.inside(expressions.evaluate(node, at))
-    elif not isinstance(node, nodes.Closure):
+    elif isinstance(node, nodes.Closure):
+        inner = at.frame.scope.file.scopes[node.function]
+        for part in (part for one in shapes.statements_in(node.function.body) for part in shapes.children(one)):
+            yield from _inputs(part, at, *own, *inner.bindings)
+    else:
         for child in shapes.children(node):
             yield from _inputs(child, at, *own)
 

@@ -7,7 +7,19 @@ from promptlint.analysis.libraries import schemas
 from promptlint.analysis.protocols import Session
 from promptlint.analysis.requests.options import named
 from promptlint.analysis.values import holes, strings
-from promptlint.analysis.values.types import Class, Function, Instance, Key, Lazy, Map, Opaque, Value, force
+from promptlint.analysis.values.types import (
+    Class,
+    FieldDefault,
+    Function,
+    Instance,
+    Key,
+    Lazy,
+    Map,
+    Opaque,
+    Seq,
+    Value,
+    force,
+)
 from promptlint.ir import shapes
 from promptlint.ir.scopes import Scope
 from promptlint.model.layout import Kind
@@ -33,7 +45,8 @@ def definition(tool: Value, span: Span, session: Session) -> Value:
             code = next(filter(None, (made.call.get(0), *map(options.get, keys))), None)
             if isinstance(code, Function | Class):
                 return _of_code(code.scope, options, session)
-            return _expanded(options, session) if "description" in options.entries else tool
+            is_spelled_out = "description" in options.entries or made.name.endswith(".create_model()")
+            return _expanded(options, session) if is_spelled_out else tool
     return _expanded(tool, session)
 
 
@@ -64,6 +77,8 @@ def _expanded(value: Value | Lazy, session: Session) -> Value:
             return schemas.of_definition(value.scope, session)
         case Opaque(kind=Kind.DOCUMENT, default=Map() as schema):
             return schema
+        case Seq(is_tuple=True, parts=[_, FieldDefault(description=described) as field]) if described:
+            return Map({"description": described}, field.span)
         case Map():
             entries = {key: Lazy(partial(_expanded, one, session)) for key, one in value.entries.items()}
             return replace(value, entries=entries)

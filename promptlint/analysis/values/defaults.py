@@ -20,6 +20,7 @@ def either(value: Opaque, fallback: Value) -> Value:
 
 def of_entry(value: Value, default: Value) -> Value:
     """An entry that may be missing."""
-    if isinstance(value, Opaque) and isinstance(default, Str) and default.parts and value.kind is not Kind.INPUT:
+    is_telling = (isinstance(default, Map) and not default.entries) or (isinstance(default, Str) and default.parts)
+    if isinstance(value, Opaque) and is_telling and value.kind is not Kind.INPUT:
         return either(value, default)
     return value

@@ -381,3 +381,4 @@ class FieldDefault(Modelled):
     default: Value | None
     factory: Value | None
     span: Span
+    description: Value | Lazy | None = None

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 
+from promptlint.analysis.evaluate import inference
 from promptlint.analysis.limits import MAX_UNROLLED
 from promptlint.analysis.protocols import Session
 from promptlint.analysis.templates import files, placeholders
@@ -60,7 +61,7 @@ def _of_items(name: str, items: Value, arguments: Arguments, session: Session) -
         case "set" | "frozenset":
             return sequences.as_set(items, arguments.label, span)
         case "sorted":
-            return sequences.in_order(items, plain=not arguments.keywords)
+            return _ranked(sequences.in_order(items, plain=not arguments.keywords), arguments, session)
         case "reversed":
             return each_option(items, lambda one: Seq(sequences.inlined(one)[::-1]) if isinstance(one, Seq) else one)
         case "dict":
@@ -151,6 +152,17 @@ def _range(bounds: list[Value], arguments: Arguments) -> Value:
     if len(numbers) == len(bounds) <= 3 and numbers[2:] != [0] and not range(*numbers)[MAX_UNROLLED:]:
         return Seq([Const(number) for number in range(*numbers)])
     return Seq([Repeat(Seq([holes.unknown("a number", arguments.span, holes.COUNTED)]))])
+
+
+def _ranked(items: Value, arguments: Arguments, session: Session) -> Value:
+    """Known items, sorted by a key that may be worked out from the request."""
+    key, span = arguments.get(None, "key"), arguments.span
+    if not (isinstance(key, Function) and key.closure and isinstance(items, Seq) and len(items.items or ()) > 1):
+        return items
+    rank = session.call(key, Arguments(span, [holes.unknown("an item", span)], label="the key"))
+    found = (inference.inferred(one) for one in holes.inside(rank) if one.kind is Kind.UNKNOWN)
+    by = next((one for one in found if one.kind is Kind.RETRIEVAL), None)
+    return Seq(items.parts, by) if by else items
 
 
 def _filtered(items: Value, test: Value, span: Span) -> Value:

@@ -104,7 +104,8 @@ def _standard(qualified: str, package: str, name: str, arguments: Arguments, ses
     ):
         factory = arguments.get(None, "default_factory") or arguments.get(None, "factory")
         default = arguments.get(0, "default")
-        return FieldDefault(None if isinstance(default, Opaque) and not default.varies else default, factory, span)
+        default = None if isinstance(default, Opaque) and not default.varies else default
+        return FieldDefault(default, factory, span, arguments.keywords.get("description"))
     if qualified in ("collections.OrderedDict", "types.SimpleNamespace"):
         return builtins.call("dict", arguments, session)
     if name == "trim_messages" and package.startswith("langchain") and (turns := arguments.get(0, "messages")):
