@@ -82,6 +82,8 @@ def test_java(holds, value, code):
         ("Uuid.random()", 103),
         ('listOf("a", "b").random()', 103),
         ('listOf("a", "b").shuffled().joinToString()', 103),
+        ('listOf("a", "b").mapIndexed { at, it -> if (at > 5) "${Instant.now()}" else it }.joinToString()', None),
+        ('buildString { listOf("a").forEachIndexed { at, _ -> if (at == 0) append(Instant.now()) } }', 101),
         ('setOf("a", "b").joinToString()', None),
         ('mapOf("a" to 1, "b" to 2).entries.joinToString { it.key }', None),
     ],

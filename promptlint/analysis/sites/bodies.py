@@ -44,6 +44,8 @@ def _read(holder: nodes.Expression, file: File, session: Session) -> Request | N
         )
     else:
         request.unseen = ("the code that sends it",)
+        if any(word in file.words for word in session.knowledge.words["markers"]):
+            return None  # markers that are added to nodes in place are not followed
     return request
 
 

@@ -149,7 +149,13 @@ def of_items(items: Seq | Opaque, name: str, arguments: Arguments, session: Sess
         return sequences.in_order(items, plain=name == "sorted" and not arguments.positional)
     first = arguments.get(0) if name in words("item-methods") else None
     match name:
-        case "map" | "mapNotNull" | "mapIndexed" | "mapToObj" | "flatMap" if first:
+        case "withIndex":
+            return _indexed(items, span)
+        case "mapIndexed" if first:
+            return sequences.map_items(
+                _indexed(items, span), lambda pair: Seq([session.call(first, Arguments(span, _two(pair, span)))]), span
+            )
+        case "map" | "mapNotNull" | "mapToObj" | "flatMap" if first:
             return _mapped(items, name, first, span, session)
         case "joinToString":
             return _joined_to_string(items, arguments, session)
@@ -196,15 +202,27 @@ def of_items(items: Seq | Opaque, name: str, arguments: Arguments, session: Sess
             return mappings.as_map(items, span)
         case "random":
             return holes.source(Kind.RANDOM, arguments.label, span)
-        case "size" | "count":
+        case "size" | "lastIndex" if items.items is not None:
+            return Const(len(items.items) - (name == "lastIndex"))
+        case "size" | "lastIndex" | "count":
             return holes.unknown(arguments.label, span)
     return None
 
 
+def _indexed(items: Seq | Opaque, span: Span) -> Seq:
+    if isinstance(items, Seq) and items.items is not None:
+        return Seq([Seq([Const(position), item], is_tuple=True) for position, item in enumerate(items.items)])
+    position = holes.unknown("a position", span)
+    return sequences.map_items(items, lambda item: Seq([Seq([position, item], is_tuple=True)]), span)
+
+
+def _two(pair: Value, span: Span) -> list[Value]:
+    return [sequences.unpack(pair, position, span) for position in (0, 1)]
+
+
 def _mapped(items: Value, name: str, function: Value, span: Span, session: Session) -> Seq:
     def of(item: Value) -> Seq:
-        given = [holes.unknown("a position", span), item] if name == "mapIndexed" else [item]
-        result = session.call(function, Arguments(span, given, label=getattr(item, "label", "an item")))
+        result = session.call(function, Arguments(span, [item], label=getattr(item, "label", "an item")))
         return sequences.as_seq(result) if name == "flatMap" else Seq(_if_present(result))
 
     return sequences.map_items(items, of, span)

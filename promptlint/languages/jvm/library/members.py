@@ -67,7 +67,9 @@ def field(owner: Value, name: str, span: Span, session: Session) -> Value | None
             return containers.of_mapping(owner, name, nothing, session)
         case Seq(is_tuple=True) if name in ("first", "key", "second", "value"):
             return sequences.unpack(owner, int(name in ("second", "value")), span)
-        case Seq() | Str() | Map() if name in ("size", "length"):
+        case Seq() if name in ("size", "lastIndex"):
+            return containers.of_items(owner, name, nothing, session)
+        case Str() | Map() if name in ("size", "length"):
             return holes.unknown(name, span)
         case Str() if name == "value" or (name == "name" and isinstance(owner, EnumConstant)):
             return owner

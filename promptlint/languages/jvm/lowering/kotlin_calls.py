@@ -227,19 +227,17 @@ class KotlinCalls(Lowering):
         return ir.Call(span, callee, tuple(positional), (*keywords, *((BLOCK, item) for item in items)))
 
     def _loop(self, span: Span, items: ir.Expression, name: str, block: Node) -> ir.Expression:
-        declared = parts(child_of(block, "lambda_parameters"))[name == "forEachIndexed" :]
+        declared = parts(child_of(block, "lambda_parameters"))
         names: list[Node | str] = [each for one in declared for each in self.variable_names(one)] or ["it"]
         result: ir.Expression = ir.Constant(span, None)
         if name == "onEach":
             kept = self.kept(items)
             items, result = ir.Name(items.span, kept), ir.Name(span, kept)
 
+        if name == "forEachIndexed":
+            items = ir.Call(items.span, ir.Field(items.span, items, "withIndex"))
+
         def lower_body() -> None:
-            if name == "forEachIndexed":
-                for position in self.variable_names(
-                    child_of(child_of(block, "lambda_parameters"), "variable_declaration")
-                ):
-                    self.declare(position, ir.Unknown(self.span(position)))
             self.loop_labels.append(self._label(block, name))
             for node in _statements(block):
                 self.statement(node)
