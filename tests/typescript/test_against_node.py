@@ -29,6 +29,7 @@ EXPRESSIONS = [
     "A.replace(/\\s+/g, ' ')",
     "A.replace(/(B)(e)/, '$2$1$$')",
     "'{a} {b}'.replace(/\\{(\\w+)\\}/g, (all, key) => ({a: A, b: B})[key] ?? all)",
+    "('{a} {b}'.match(/\\{([^}]+)\\}/g) || []).join(A) + [...'a=1 b=2'.matchAll(/(\\w)=/g)].map((one) => one[1])",
     "A.slice(N) + B.slice(0, -1) + L.substring(0, N)",
     "A.split(',').join(B)",
     "A.split('\\n').map((line) => `> ${line}`).join('\\n')",

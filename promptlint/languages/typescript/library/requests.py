@@ -46,7 +46,7 @@ def as_sent(request: Request, session: Session) -> Request:
     if request.api == "gemini":
         request.messages = [_changed(part, lambda one: _entry(one, "contents", one)) for part in request.messages]
     url = options.get("baseURL") or _entry(options.get("configuration") or NONE, "baseURL")
-    request.platform = _host(url, session) or request.platform
+    request.platform = _host(url, request.platform, session) or request.platform
     return request
 
 
@@ -82,9 +82,11 @@ def _entry(record: Value, key: str, default: Value = NONE) -> Value:
     return (record.get(key) if isinstance(record, Map) else None) or default
 
 
-def _host(url: Value, session: Session) -> str:
-    """Who serves a base URL. Empty if none is given."""
-    return "" if all(map(is_none, options_of(url))) else platforms.of_url(url, session) or "custom"
+def _host(url: Value, vendor: str, session: Session) -> str:
+    """Who serves a base URL. One that is only a setting is mostly left unset, unless the client is OpenAI's."""
+    if all(map(is_none, options_of(url))) or (vendor not in ("openai", "") and not platforms.text_of(url)):
+        return ""
+    return platforms.of_url(url, session) or "custom"
 
 
 def _model(request: Request, given: Argument, session: Session) -> Argument:
@@ -111,8 +113,9 @@ def _model(request: Request, given: Argument, session: Session) -> Argument:
 
 def _platform(made: Foreign, session: Session) -> str:
     names, known = platforms.words_of(made), session.knowledge.platforms
-    urls = (_host(_entry(call.get(0) or NONE, "baseURL"), session) for _, call in made.calls())
-    return next(filter(None, urls), "") or next((known[name] for name in names if name in known), "custom")
+    own = next((known[name] for name in names if name in known), "custom")
+    urls = (_entry(call.get(0) or NONE, "baseURL") for _, call in made.calls())
+    return next(filter(None, (_host(url, own, session) for url in urls)), own)
 
 
 def _tools(table: Value, span: Span) -> Value:

@@ -1,7 +1,8 @@
 """The methods of strings."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import islice
 
 from promptlint.analysis.limits import MAX_WEIGHT
 from promptlint.analysis.protocols import Session
@@ -27,6 +28,7 @@ from promptlint.ir.nodes import TO_TEXT
 from promptlint.languages.typescript.library import dates, primitives
 from promptlint.languages.typescript.library.patterns import RegExp
 from promptlint.model.layout import Kind
+from promptlint.model.spans import Span
 from promptlint.model.text import Text
 
 _CASES = {"toLowerCase": str.lower, "toUpperCase": str.upper}
@@ -66,6 +68,8 @@ def method(text: Str, name: str, arguments: Arguments, session: Session) -> Valu
             filler = strings.known_text(arguments.get(1)) or " "
             padding = strings.literal((filler * number)[: max(number - len(whole), 0)], span)
             return strings.concat([padding, text] if name == "padStart" else [text, padding])
+        case "match" | "matchAll" if whole is not None and isinstance(first, RegExp) and (pattern := first.compiled()):
+            return _matches(pattern.finditer(whole), name == "matchAll", "g" in first.flags, span)
         case "includes":
             return logic.as_value(logic.contains(text, first), label, span)
         case "startsWith" | "endsWith" if whole is not None and known is not None:
@@ -122,6 +126,16 @@ def _replaced(text: Str, old: Value, is_all: bool, arguments: Arguments, session
         return strings.embed(primitives.printable(given, place, session), place).parts
 
     return strings.substitute(text, pattern, replacement)
+
+
+def _matches(found: Iterator[re.Match[str]], with_groups: bool, is_all: bool, span: Span) -> Value:
+    rows = [
+        [strings.literal(one or "", span) for one in (match[0], *match.groups())]
+        for match in islice(found, _MOST_PIECES)
+    ]
+    if with_groups:
+        return Seq([Seq(row) for row in rows])
+    return Seq([row[0] for row in rows] if is_all else rows[0]) if rows else NONE
 
 
 def _with_references(new: Str, groups: Sequence[Value]) -> Str:
