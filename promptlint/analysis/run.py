@@ -90,10 +90,10 @@ class Run:
         if new := [path for path in paths if path not in self.project.summaries]:
             self._index.summarise(new, MAX_LOADED_LINES)
 
-    def _compare(self, old: SourceFile, lowered: object) -> Edit | None:
+    def _compare(self, old: SourceFile, summary: bytes, lowered: object) -> Edit | None:
         from promptlint.ir import differences
 
-        return differences.since(old, lowered, self._index)
+        return differences.since(old, summary, lowered, self._index)
 
     def _serve(self, messages: Iterator[Any], answer: Callable[[Any], None]) -> None:
         """In a worker. An answer is what it has added to the project's tables."""

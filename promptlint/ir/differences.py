@@ -4,7 +4,7 @@ from dataclasses import fields
 from functools import cache
 from typing import Any
 
-from promptlint.ir import nodes
+from promptlint.ir import nodes, summaries
 from promptlint.ir.index import Index
 from promptlint.ir.mentions import Mentions, part_of
 from promptlint.ir.scopes import File
@@ -14,15 +14,16 @@ from promptlint.model.text import Text
 from promptlint.workspace.cache.edits import Edit
 
 
-def since(source: SourceFile, lowered: object, index: Index) -> Edit | None:
-    """From an earlier text, and its lowered form if that is at hand, to the file as it is.
+def since(source: SourceFile, summary: bytes, lowered: object, index: Index) -> Edit | None:
+    """From an earlier text, its summary, and its lowered form if that is at hand, to the file as it is.
 
     None if the outline has changed: that is all the code outside the bodies of functions.
     """
     if not isinstance(new := index.load(source.path), File):
         return None
+    folds = [nodes.Fold(*fold) for fold in summaries.folds_in(summary)]
     try:
-        return _compare(lowered if isinstance(lowered, File) else File(source, new.syntax), new)
+        return _compare(lowered if isinstance(lowered, File) else File(source, new.syntax, folds), new)
     except SourceError:
         return None
 
@@ -31,10 +32,14 @@ def _compare(old: File, new: File) -> Edit | None:
     comparison = _Comparison(old, new)
     if not comparison.is_same(old.module, new.module):
         return None
-    edit = comparison.edit
+    edit, self_contained = comparison.edit, {fold.line for fold in new.module.folds}
     for before, after in comparison.parts:
         pairs, copies = len(edit.pairs), len(edit.copies)
-        comparison.start(is_copy=old.source.excerpt(before.span) == new.source.excerpt(after.span))
+        is_copy = old.source.excerpt(before.span) == new.source.excerpt(after.span)
+        if is_copy and after.span.line in self_contained and not isinstance(after.parent, nodes.Closure):
+            edit.copies.append((before.span, after.span))
+            continue
+        comparison.start(is_copy)
         if all(comparison.is_same(getattr(before, name), getattr(after, name)) for name in nodes.OF_BODY):
             continue
         if _imports_in(old, before) != _imports_in(new, after) or _has_class(old, before) or _has_class(new, after):

@@ -29,7 +29,7 @@ def lint(
             from promptlint.run.review import review
 
             progress("Checking prompts", 0, 0)
-            return review(run.analysis(scope.given), scope, settings, sizes, accepted, fixes)
+            return review(run.analysis, scope, settings, sizes, accepted, fixes)
 
         with reusing(scope.project, settings):
             run, results = updated(scope.project, settings, progress), scope.project.results

@@ -1,6 +1,6 @@
 """Hands the planner of fixes what it may not import: the languages, and the analysis for its proofs."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, partial
 from typing import TYPE_CHECKING, Literal, NamedTuple
@@ -24,6 +24,9 @@ FEW_FINDINGS = 3  # in text, a run with more shows its notes in one line each
 Wanted = Literal["all", "text", "none"]
 
 
+Plans = tuple[list["Planned"], list[dict[Input, Entry]]]  # with the results of each trial
+
+
 class KeptPlan(NamedTuple):
     fix: Fix | None
     help: str
@@ -32,21 +35,34 @@ class KeptPlan(NamedTuple):
 
 
 def with_fixes(
-    findings: list[Finding], analysis: Analysis, scope: Scope, settings: Settings, wanted: Wanted
+    findings: list[Finding],
+    in_full: Callable[[], list[Finding]],
+    analysed: Callable[[], Analysis],
+    scope: Scope,
+    settings: Settings,
+    wanted: Wanted,
 ) -> list[Finding]:
+    """`in_full` gives the findings again, with their subjects. It and `analysed` are called only for a new plan."""
     has_notes = wanted == "all" or len(findings) <= FEW_FINDINGS
     chosen = [
         position
         for position, finding in enumerate(findings if wanted != "none" else ())
-        if finding.code in FIXABLE and finding.subjects and (has_notes or finding.severity is not Severity.NOTE)
+        if finding.code in FIXABLE and (has_notes or finding.severity is not Severity.NOTE)
     ]
     if not chosen:
         return findings
-    planned = dict(zip(chosen, _planned([findings[at] for at in chosen], analysis, scope, settings), strict=True))
+
+    def plan(numbers: Iterable[int]) -> Plans:
+        full = in_full()
+        return _plans([full[chosen[number]] for number in numbers], analysed(), scope, settings)
+
+    planned = dict(zip(chosen, _planned([findings[at] for at in chosen], plan, scope, settings), strict=True))
     return [planned.get(position, finding) for position, finding in enumerate(findings)]
 
 
-def _planned(findings: list[Finding], analysis: Analysis, scope: Scope, settings: Settings) -> list[Finding]:
+def _planned(
+    findings: list[Finding], plan: Callable[[Iterable[int]], Plans], scope: Scope, settings: Settings
+) -> list[Finding]:
     """A plan is kept until something changes that it read, or that a request through its files read."""
     from promptlint.run.reuse import version_of
 
@@ -60,9 +76,9 @@ def _planned(findings: list[Finding], analysis: Analysis, scope: Scope, settings
     def is_kept(key: Input) -> bool:
         return results.has(key, version) and (kept := results.known[key].value).readers == names_of_readers(kept.paths)
 
-    if new := {key: finding for key, finding in zip(keys, findings, strict=True) if not is_kept(key)}:
-        plans, trials = _plans(list(new.values()), analysis, scope, settings)
-        for path in {path for plan in plans for path in plan.paths}:
+    if new := {key: number for number, key in enumerate(keys) if not is_kept(key)}:
+        plans, trials = plan(new.values())
+        for path in {path for one in plans for path in one.paths}:
             entries = [*readers(path).values(), *(one for trial in trials for one in _readers(trial, path).values())]
             results.keep_union(("requests through", path), entries)
         for key, (finding, paths, inputs) in zip(new, plans, strict=True):
@@ -79,10 +95,7 @@ def _readers(entries: Mapping[Input, Entry], path: str) -> dict[Input, Entry]:
     return {key: one for key, one in entries.items() if key[0] in ("sites", "shown") and one.has_any(numbers)}
 
 
-def _plans(
-    findings: list[Finding], analysis: Analysis, scope: Scope, settings: Settings
-) -> tuple[list["Planned"], list[dict[Input, Entry]]]:
-    """With the results of each trial."""
+def _plans(findings: list[Finding], analysis: Analysis, scope: Scope, settings: Settings) -> Plans:
     from promptlint.fixes import planning
     from promptlint.fixes.codebase import Codebase
     from promptlint.ir.callers import Callers

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from promptlint.config.selection import expand
 from promptlint.config.settings import Settings
+from promptlint.ir.summaries import HAS_DIRECTIVE
 from promptlint.languages.outlines import Outline, outline
 from promptlint.model.errors import ConfigError, SourceError
 from promptlint.model.findings import Edit, Finding
@@ -31,21 +32,22 @@ class Suppression(NamedTuple):
 class Suppressions:
     """Reads a file's comments when they are first needed, and remembers which of them hid a finding."""
 
-    def __init__(self, project: Project) -> None:
+    def __init__(self, project: Project, used: Iterable[tuple[str, int, str]] = ()) -> None:
         self._project = project
         self._files: dict[str, list[Suppression | Problem]] = {}
-        self._used: set[tuple[str, Suppression]] = set()
+        self.used = set(used)  # the path, line and selector of each
+        self._with_directives = set(project.summarised_with(HAS_DIRECTIVE))
 
     def hide(self, finding: Finding) -> bool:
         hiding = {
-            (span.path, comment)
+            (span.path, comment.line, comment.selector)
             for span in _places(finding)
             for comment in self._in_file(span.path)
             if isinstance(comment, Suppression)
             and finding.code in comment.codes
             and (comment.lines is None or span.line in comment.lines)
         }
-        self._used |= hiding
+        self.used |= hiding
         return bool(hiding)
 
     def malformed(self, paths: Iterable[str]) -> list[Problem]:
@@ -58,15 +60,16 @@ class Suppressions:
             for path in paths
             for comment in self._in_file(path)
             if isinstance(comment, Suppression)
-            and (path, comment) not in self._used
+            and (path, comment.line, comment.selector) not in self.used
             and any(settings.enabled(code, path) for code in comment.codes)
         ]
 
     def _in_file(self, path: str) -> list[Suppression | Problem]:
         if path not in self._files:
             self._files[path] = []
-            with suppress(SourceError):
-                self._files[path] = list(_read(self._project.source(path)))
+            if path in self._with_directives or path not in self._project.summaries:
+                with suppress(SourceError):
+                    self._files[path] = list(_read(self._project.source(path)))
         return self._files[path]
 
 

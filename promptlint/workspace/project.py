@@ -25,8 +25,8 @@ from promptlint.workspace.cache.states import FileState, digest_of, stamp_of
 MAX_FILE_BYTES = 8 * 1024 * 1024
 _MAX_COMPARED = 50  # edited files
 T = TypeVar("T")
-# From the earlier text of a code file, and its lowered form if that is at hand.
-CompareCode = Callable[[SourceFile, object], Edit | None]
+# From the earlier text of a code file, its summary, and its lowered form if that is at hand.
+CompareCode = Callable[[SourceFile, bytes, object], Edit | None]
 
 
 class Project:
@@ -205,6 +205,7 @@ class Project:
         for path in edited:
             # Comparing lowers a file twice, which a change of branch does not repay.
             edit = self._edit(path, earlier, compare_code) if len(edited) <= _MAX_COMPARED else None
+            edit = edit if edit and edit.keeps_lines else None
             changed += [("file", path), *(edit.changed if edit else [("outline", path)])]
             moves.update({path: edit.moved} if edit else {})
         self.results.inherit(earlier.entries, changed, moves)
@@ -228,8 +229,8 @@ class Project:
             return None
         old = SourceFile(path, zlib.decompress(earlier.copies[path]).decode(errors="surrogatepass"))
         with reads.ignored(), suppress(SourceError):
-            if path in self.summaries:
-                return compare_code(old, earlier.lowered.get(path))
+            if path in earlier.summaries:
+                return compare_code(old, earlier.summaries[path], earlier.lowered.get(path))
             from promptlint.workspace.cache import data_keys
 
             return data_keys.compare(old, self.outlined(path))

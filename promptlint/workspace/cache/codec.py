@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from enum import Enum
 from functools import cache, partial
 from importlib import import_module
+from itertools import pairwise
 from operator import attrgetter
 from typing import Any
 
@@ -57,13 +58,24 @@ def decode(data: bytes) -> Any:
     return items[top]
 
 
-def moved(data: bytes, moves: Mapping[str, Callable[[Span], Span | None]]) -> bytes | None:
-    """With the spans in some files put elsewhere. None if one of them has no new place."""
+def moved(data: bytes, moves: Mapping[str, Callable[[Span], Span | None]]) -> tuple[bytes | None, bool]:
+    """With the spans in some files put elsewhere; None if one of them has no new place.
+
+    Also whether the same lines are next to each other as before, which is all that a check may make of a line.
+    """
     end = data.index(b"\n")
-    if not any(data.find(_dumps(path).encode(), 0, end) > 0 for path in moves):
-        return data
-    spans = [moves[row[0]](_new_span(row)) if row[0] in moves else row for row in json.loads(data[:end])]
-    return None if None in spans else _dumps(spans).encode() + data[end:]
+    if not (paths := [path for path in moves if data.find(_dumps(path).encode(), 0, end) > 0]):
+        return data, True
+    old = json.loads(data[:end])
+    new: list[Any] = [moves[row[0]](_new_span(row)) if row[0] in moves else row for row in old]
+    if None in new:
+        return None, False
+    return _dumps(new).encode() + data[end:], all(_gaps(old, path) == _gaps(new, path) for path in paths)
+
+
+def _gaps(spans: list[Any], path: str) -> list[bool]:
+    lines = sorted({line for span in spans if span[0] == path for line in (span[1], span[3])})
+    return [later - earlier > 1 for earlier, later in pairwise(lines)]
 
 
 @cache

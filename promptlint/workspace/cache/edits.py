@@ -21,8 +21,14 @@ class Edit:
         self.old = old
         self.new = new
         self.changed: list[Input] = []
-        self.pairs: list[tuple[Span, Span]] = []  # of things that stand for each other
+        self.pairs: list[tuple[Span, Span]] = []  # of things that stand for each other, the whole first
         self.copies: list[tuple[Span, Span]] = []  # those of them that are spelled alike, and are looked into
+
+    @property
+    def keeps_lines(self) -> bool:
+        """Whether what shared a line still does, and nothing else."""
+        lines = _unless_ambiguous((old.line, new.line) for old, new in self.pairs[1:]).values()
+        return None not in lines and len(set(lines)) == len(lines)
 
     def moved(self, span: Span) -> Span | None:
         start, end = span[1:3], span[3:5]

@@ -54,21 +54,24 @@ class Results:
 
     def __init__(self) -> None:
         self.known: dict[Input, Entry] = {}
-        self._earlier: Mapping[Input, Entry] = {}
+        self._earlier: dict[Input, Entry] = {}
         self._waiting: dict[Input, Entry] = {}  # for the results that they used
 
     def inherit(
         self, earlier: Mapping[Input, Entry], changed: Iterable[Input], moves: Mapping[str, Callable[[Span], Any]]
     ) -> None:
         """`moves` gives the new places in each edited file."""
-        self._earlier, numbers = earlier, set(map(number_of, changed))
+        self._earlier, numbers = dict(earlier), set(map(number_of, changed))
         for key, entry in earlier.items():
             if entry.has_any(numbers):
                 continue
-            if (data := codec.moved(entry.data, moves) if moves else entry.data) is None:
+            data, is_alike = codec.moved(entry.data, moves) if moves else (entry.data, True)
+            if data is None:
                 continue
             kept = entry if data == entry.data else Entry(entry.inputs, data, entry.uses, entry.version)
             (self._waiting if entry.uses else self.known)[key] = kept
+            if is_alike:  # those that used it have moved with it
+                self._earlier[key] = kept
 
     def has(self, key: Input, version: str = "") -> bool:
         if (entry := self._waiting.pop(key, None)) and key not in self.known and all(map(self._is_same, entry.uses)):
