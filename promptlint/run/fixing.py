@@ -114,6 +114,6 @@ def _plans(findings: list[Finding], analysis: Analysis, scope: Scope, settings: 
         with reusing(trial, settings):
             return trial, analyse(trial, settings).layouts
 
-    callers = Callers(Names(Index(scope.project, syntax_of)), lambda name: None, lambda name: False)
+    callers = Callers(Names(Index(scope.project, syntax_of)), lambda name: None, lambda words, name: False)
     with reads.apart(is_passed_on=False):
         return planning.with_fixes(findings, Codebase(callers, editor_of, analysis.layouts), settings, lay_out), trials
