@@ -40,11 +40,14 @@ def by_hand(finding: Finding, reason: str, codebase: Codebase) -> str:
     where = f"{value.span.path}:{first}{f'-{last}' * (last > first)}{quoted}"
     if block.section != "system":
         return f"{finding.help} {refusal} By hand: reword {where} so that it can follow the stable text."
-    if meaning.is_fact(text, reading.values_in(passage)) and not _has_data(layout):
+    if _has_data(layout):
+        return (
+            f"Keep it out of the user's message, which is data. {refusal} By hand: put {where} behind the stable text."
+        )
+    if meaning.is_fact(text, reading.values_in(passage)):
         return f"{finding.help} {refusal} By hand: move {where} {_to_user(layout)}."
-    # The rule's own advice would put an instruction where the user can imitate it.
-    keep = "Keep the instruction in the system prompt, and give the value a line of its own behind the stable text."
-    return f"{keep} {refusal} By hand: reword {where}."
+    # An instruction would end up where the user can imitate it.
+    return f"{finding.help} {refusal} By hand: reword {where} so that any instruction keeps the system role."
 
 
 def _has_data(layout: Layout) -> bool:

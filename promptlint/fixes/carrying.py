@@ -3,6 +3,7 @@
 import posixpath
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import takewhile
 
 from promptlint.fixes import flow, meaning, words
 from promptlint.fixes.codebase import Codebase, place
@@ -48,6 +49,16 @@ class Route:
         way = onward if way[-1] in onward else way
         return [stop.node for stop in way if not stop.calls]
 
+    def check_sent_whole(self) -> None:
+        """What a cut takes from a text depends on its order."""
+        try:
+            way = self.flow.way_to(self.codebase.expression(self._reading.block.span))
+        except Unfixable:
+            return
+        for node in takewhile(lambda node: not isinstance(node, nodes.Record | nodes.List), (s.node for s in way)):
+            if isinstance(node, nodes.Slice):
+                raise Unfixable(f"only a part of the text is sent, at {place(node)}")
+
     def call_of(self, function: Scope) -> Call | nodes.Field:
         """The only use of a function that builds the text."""
         uses = flow.results(self.codebase, function)
@@ -79,7 +90,13 @@ class Carrier:
 
     def pieces(self, reading: Reading, cuts: Sequence[Cut]) -> list[Piece]:
         """The passage, to be written at the goal. Its values are computed when they were before."""
-        (self.route.flow_to(self.goal) if self._rejoins else self.route.flow).check_only_sent("the text")
+        uses = self.route.flow_to(self.goal) if self._rejoins else self.route.flow
+        uses.check_only_sent("the text")
+        if uses.overrides:
+            raise Unfixable(f"the request may be changed at {place(uses.overrides[0])}")
+        self.route.check_sent_whole()
+        if (root := cuts[0].written.root) and self._is_repeated(root):
+            raise Unfixable("it is written once for each item of a loop")
         anchor = self._anchor(cuts[0])
         pieces: list[Piece] = []
         for before, cut in zip((None, *cuts), cuts, strict=False):
@@ -94,6 +111,13 @@ class Carrier:
         self.patch.landing = anchor
         code = self.codebase.editor(anchor.span.path).text(pieces)
         return [Printed(self.patch.declare(anchor, [*title, "context"], code))]
+
+    def _is_repeated(self, text: Node) -> bool:
+        loops = set(shapes.loops_around(self.goal))
+        return any(
+            self.codebase.scope(stop).is_closure or not loops.issuperset(shapes.loops_around(stop))
+            for stop in (text, *takewhile(lambda stop: self.codebase.scope(stop) is not self.home, self.route.stops))
+        )
 
     def _anchor(self, cut: Cut) -> nodes.Statement:
         """The statement of the goal's function, or of its module, in which the values are computed today."""

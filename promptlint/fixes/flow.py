@@ -31,6 +31,7 @@ class Flow:
         self.sinks: list[Node] = []
         self.other_uses: list[str] = []
         self.stores: list[Node] = []  # where it is put into something that outlasts the call
+        self.overrides: list[Node] = []  # where it may be taken out of a container, or give way to something else
         pending = [Stop(start)]
         for stop in pending:
             if len(pending) > _MAX_STOPS:
@@ -64,6 +65,8 @@ class Flow:
             self.sinks.append(node)
             if self._codebase.by_sink[node.span][0].reach in ("request", "agent"):
                 return
+        if _may_override(node):
+            self.overrides.append(node)
         match parent := node.parent:
             case nodes.Conditional() if parent.test is node:
                 pass
@@ -144,6 +147,18 @@ class Flow:
             if not uses and not self.sinks:
                 self.other_uses.append(f"is returned by `{function.title}` to code that is not in sight")
             yield from map(Stop, uses)
+
+
+def _may_override(container: Node) -> bool:
+    match parent := container.parent:
+        case nodes.Delete():
+            return True
+        case nodes.Record():
+            spread = [value for key, value in parent.entries if key is None]
+            return container in spread[:-1]
+        case nodes.Field(name="update") if call := shapes.call_of(parent):
+            return not all(isinstance(one, nodes.Record) for one in call.positional) or None in dict(call.keywords)
+    return False
 
 
 def is_only_handed_on(codebase: Codebase, start: Node, goal: Node) -> bool:

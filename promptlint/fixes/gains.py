@@ -53,7 +53,10 @@ def reuse(measure: Measure, pace: Volatility) -> Reuse:
     history = turns is not None and turns in simulate_turn(measure).read and not is_slow_value_ahead
     history = history and not marks_passing_text(measure)
     system = all(part in matched for part in measure.parts if part.block.section == "system")
-    return Reuse(use.matched.middle, sum(map(measure.may_be_long, matched)), history, system)
+    unsized = sum(
+        measure.may_be_long(part) and part.segment.sent_whenever(measure.parts[0].segment) for part in matched
+    )
+    return Reuse(use.matched.middle, unsized, history, system)
 
 
 def marks_passing_text(measure: Measure) -> bool:

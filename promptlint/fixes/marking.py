@@ -9,7 +9,7 @@ from promptlint.fixes import cuts, passages, pins, words
 from promptlint.fixes.carrying import Carrier, Route
 from promptlint.fixes.codebase import Codebase
 from promptlint.fixes.drafts import Attempt, Draft
-from promptlint.fixes.editor import Change, Code, Data, NotThisWay, Unfixable
+from promptlint.fixes.editor import Code, Data, NotThisWay, Unfixable
 from promptlint.fixes.flow import Flow, is_only_handed_on
 from promptlint.fixes.gains import PASSING
 from promptlint.fixes.patch import Patch, as_code, item_of
@@ -271,8 +271,7 @@ def _mark_if_text(patch: Patch, measure: Measure, node: Expression, variable: st
     """An empty block is refused, and a list is no block's text."""
     codebase, editor = patch.codebase, patch.codebase.editor(node.span.path)
     guarded = editor.if_text(variable, editor.data(_marked(measure, variable)), is_text(codebase, node))
-    start, end = codebase.extent(node)
-    patch.add(node, [Change(start, end, guarded.replace("\n", f"\n{codebase.marks(node.span.path).margin(start)}"))])
+    patch.replace(node, guarded)
 
 
 def _has_text(layout: Layout, node: Node) -> bool:

@@ -57,7 +57,10 @@ def states_only(unit: str) -> bool:
     label = re.match(rf"([^:：]*)[:：]|([^:：]*){VALUE}\W*\Z", unit)
     if not _is_english(unit):
         return bool(label and len(label[1] or label[2] or "") <= _LONGEST_CJK_LABEL)
-    is_short_label = label and len((label[1] or label[2] or "").split()) <= _LONGEST_STATEMENT // 3
+    named = (label[1] or label[2] or "").split() if label else None
+    # "Refunds end at:" is a sentence, and may well be a rule.
+    is_short_label = named is not None and len(named) <= _LONGEST_STATEMENT // 3
+    is_short_label = is_short_label and not (named and len(named) > 2 and named[-1] in words.listed("prose", "open-ended"))
     return bool(is_short_label or HEADING.match(unit) or unit[0] == "<" or words.prose("states").search(unit))
 
 

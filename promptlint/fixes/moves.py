@@ -96,6 +96,7 @@ def _in_block(reading: Reading, wanted: Sequence[Segment], first: Segment) -> li
             if at in changing or follows:
                 groups[at] = [found[at], *(passages.movable(text, one) for one in pointers[at] if one < goal)]
     moves, chosen = [], _merged([passage for group in groups.values() for passage in group])
+    chosen = _merged([passages.with_siblings(text, passage) for passage in _merged(chosen, text)])
     for passage in chosen:
         owners = [at for at, group in groups.items() if any(passage.start <= one.start < passage.end for one in group)]
         with _noting(refusals, owners):
@@ -156,10 +157,12 @@ def _end_of_stable_text(text: str, of_values: Sequence[Passage]) -> int:
     return end
 
 
-def _merged(found: Sequence[Passage]) -> list[Passage]:
+def _merged(found: Sequence[Passage], text: str = "") -> list[Passage]:
+    """With `text`, sections that follow each other become one as well."""
     merged: list[Passage] = []
     for passage in sorted(found):
-        if merged and passage.start <= merged[-1].end:
+        is_next = merged and text.startswith("#", passage.start) and text.startswith("#", merged[-1].start)
+        if merged and (passage.start <= merged[-1].end or (is_next and text[merged[-1].end : passage.start].isspace())):
             merged[-1] = Passage(merged[-1].start, max(merged[-1].end, passage.end))
         else:
             merged.append(passage)

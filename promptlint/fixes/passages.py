@@ -59,6 +59,20 @@ def movable(text: str, index: int) -> Passage:
     return found
 
 
+def with_siblings(text: str, found: Passage) -> Passage:
+    """Subsections that each give a value stay together, under their heading if it has nothing else."""
+    level = re.match(r"#+ ", found.of(text))
+    for heading in reversed(list(re.finditer(r"(?m)^[ \t]*((#+ ).*)$", text[: found.start]))) if level else ():
+        assert level
+        body, following = text[heading.end() : found.start], re.match(r"\s*(#+ |\Z)", text[found.end :])
+        if heading[2] == level[0] and re.search(VALUE, body) and len(body) < MAX_LENGTH // 2:
+            found = Passage(heading.start(1), found.end)
+            continue
+        is_emptied = not body.strip() and following and len(following[1]) <= len(heading[2]) < len(level[0])
+        return Passage(heading.start(1), found.end) if is_emptied else found
+    return found
+
+
 def pointing_at(text: str, found: Passage, names: str) -> list[int]:
     """Where later text speaks of a passage as being above it. `names` is what its values are called."""
     own = _keywords(f"{found.of(text)} {names}")
@@ -139,8 +153,8 @@ def _goes_along(text: str, found: Passage, following: Passage) -> bool:
         return False
     if CHANGING in said:
         return not said[0].isdigit()
-    if ITEM.match(said):
-        return False
+    if item := ITEM.match(said):
+        return not said[0].isdigit() and _leans_back(said[item.end() :]) and bool(_keywords(own) & _keywords(said))
     if breaks == 0:  # an author's line is one thought, unless it only lists facts
         last = sentence_at(text, found.end - 1).of(text)
         if words.prose("instructs").search(last) and found.start == line_at(text, found.start).start:

@@ -40,7 +40,18 @@ class Patch:
         """Other changes may lie within the node."""
         margin = self.codebase.marks(node.span.path).margin(self.codebase.extent(node)[0])
         ahead, behind = around(_HOLE).replace("\n", f"\n{margin}").split(_HOLE)
-        self._wraps.append((node, ahead, behind))
+        self._wraps.append((node, self._key_of(node) + ahead, behind))
+
+    def replace(self, node: Node, code: str) -> None:
+        start, end = self.codebase.extent(node)
+        placed = code.replace("\n", f"\n{self.codebase.marks(node.span.path).margin(start)}")
+        self.add(node, [Change(start, end, self._key_of(node) + placed)])
+
+    def _key_of(self, node: Node) -> str:
+        """A shorthand entry, `{ system }`, needs its key once it has another value."""
+        entries = node.parent.entries if isinstance(node.parent, nodes.Record) else ()
+        is_shorthand = any(key and key.span == node.span for key, value in entries if value is node)
+        return f"{self.codebase.code(node)}: " * is_shorthand
 
     def above(self, statement: Node, code: str) -> None:
         """`code` is whole lines, without a margin."""

@@ -130,8 +130,12 @@ def gain(finding: Finding, before: Request, after: Sequence[Request], draft: Dra
     gained, is_whole = now.tokens - was.tokens, now.history > was.history or now.unsized > was.unsized
     if best.history > now.history and gained < old.tenth and not is_whole:
         raise Unfixable("the edits that can be made would leave it ahead of the history")
-    if 2 * gained < best.tokens - was.tokens - old.tenth and gained < old.model.floor.low and not is_whole:
-        raise Unfixable("another changing value, which cannot be moved, would still stand ahead of most of the text")
+    floor = old.model.floor.low
+    is_little = 2 * gained < best.tokens - was.tokens - old.tenth and gained < floor
+    if (is_little or (now.tokens < floor <= best.tokens and not now.unsized)) and not is_whole:
+        raise Unfixable(
+            "another changing value, which cannot be moved, would still stand ahead of too much of the text"
+        )
     return gains.described(was, now, best, old, needs_marker)
 
 

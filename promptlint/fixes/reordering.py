@@ -33,6 +33,7 @@ def within_own_text(patch: Patch, moves: Sequence[Move], layout: Layout, to_very
             own = [move for move in own if written.text[move.cuts[0].end : index].strip()]
             if own:
                 _check_passes_most(own[0])
+                own[0].route.check_sent_whole()
                 _put(patch, written, index, [as_written(patch, move.cuts[0]) for move in own], own[0])
                 for move in own:
                     patch.cut(move.cuts[0])

@@ -48,6 +48,7 @@ def test_an_item_of_a_long_procedure_stays(refusal):
 def test_rows_move_with_the_label_of_the_outer_text(fix):
     rows = 'rows = "".join(f"<row>\\n<who>\\n{user_id}</who>\\n</row>" for _ in range(2))'
     _, after, _ = fix(
-        answering(rows, chat('"These are the rows:\\n<rows>\\n{}\\n</rows>\\n\\n{}".format(rows, RULES)'))
+        answering(rows, chat('"These are the rows:\\n<rows>\\n{a}\\n</rows>\\n\\n{b}".format(a=rows, b=RULES)'))
     )
-    assert after[0][0][0].blocks[0].text.startswith(f"{RULES}\n\nThese are the rows:\n<rows>\n<row>")
+    row = "<row>\n<who>\nuser1111</who>\n</row>"
+    assert after[0][0][0].blocks[0].text == f"{RULES}\n\nThese are the rows:\n<rows>\n{row * 2}\n</rows>"

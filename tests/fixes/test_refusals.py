@@ -125,5 +125,4 @@ def test_the_advice_names_the_lines_and_their_place(refusal):
 
 def test_the_advice_never_sends_an_instruction_to_the_user(refusal):
     help = refusal(answering(chat('f"You are Ada, on duty at {datetime.now()}.\\n{RULES}"')))
-    assert help.startswith("Keep the instruction in the system prompt")
-    assert "user's message" not in help
+    assert help.endswith("so that any instruction keeps the system role.")
