@@ -143,13 +143,31 @@ def _mark_last_turn(patch: Patch, measure: Measure) -> None:
             _set(patch, given, dialect, marker)
         else:
             _set(patch, holder, *((extra, {dialect: marker}) if extra else (dialect, marker)))
-    elif layout.blocks[-1].kind == "text" and layout.blocks[-1].role == "user":
-        flow = Flow(patch.codebase, patch.codebase.expression(layout.blocks[-1].span))
-        if flow.stores or any(shapes.loops_around(sink) for sink in flow.sinks):
-            raise Unfixable("the last turn is kept in the history, where markers would pile up")
+    elif _is_sent_once(patch.codebase, layout.blocks[-1]):
         _mark_block(patch, measure, layout.blocks[-1])
+    elif layout.api == "bedrock-converse" and measure.model.provider == "claude":
+        _mark_a_copy(patch, layout, {dialect: marker})
     else:
-        raise Unfixable("the last turn is built out of sight")
+        raise Unfixable("the last turn is kept in the history, where markers would pile up")
+
+
+def _is_sent_once(codebase: Codebase, block: Block) -> bool:
+    if block.kind != "text" or block.role != "user":
+        return False
+    flow = Flow(codebase, codebase.expression(block.span))
+    return not flow.stores and not any(map(shapes.loops_around, flow.sinks))
+
+
+def _mark_a_copy(patch: Patch, layout: Layout, point: Data) -> None:
+    """In Converse, content is always a list."""
+    codebase = patch.codebase
+    messages = shapes.entries_of(holder := _options(codebase, layout)).get("messages")
+    spelt = load_table("fixes")["last-turn"].get(codebase.index.file_of(holder).syntax.name)
+    is_plain = messages and all(isinstance(one, nodes.Name | nodes.Field) for one in shapes.walk(messages))
+    if not (messages and spelt and is_plain and holder.span == layout.sink):
+        raise Unfixable("the messages are listed by code that is not edited")
+    earlier, last, content = (Code(one.format(codebase.code(messages)), is_spread=True) for one in spelt)
+    patch.replace(messages, codebase.editor(holder.span.path).data([earlier, {"": last, "content": [content, point]}]))
 
 
 def _extra_option(codebase: Codebase, layout: Layout) -> str:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import replace
 from functools import cached_property
 
 from promptlint.config.settings import Settings
@@ -38,11 +39,16 @@ class Request:
     @cached_property
     def said(self) -> Counter[tuple[str, str]]:
         """Each sentence with its values, and the role that says it."""
-        return Counter((one.role, unit) for one in self.layout.blocks for unit in sentences.units(self._spelt(one)))
+        return Counter((one.role, unit) for one in _blocks(self.layout) for unit in sentences.units(self._spelt(one)))
 
     @cached_property
     def content(self) -> frozenset[tuple[str, int]]:
         return frozenset(Counter(unit for _, unit in self.said.elements()).items())
+
+    def marked_like(self, other: "Request") -> "Request":
+        pairs = zip(self.layout.blocks, other.layout.blocks, strict=True)
+        blocks = tuple(replace(own, marker=block.marker) for own, block in pairs)
+        return Request(replace(self.layout, blocks=blocks), self._project, self._settings)
 
     def _spelt(self, block: Block) -> str:
         return "".join(self._named(one.hole) if one.hole else one.text for one in block.segments)
@@ -111,6 +117,8 @@ def gain(finding: Finding, before: Request, after: Sequence[Request], draft: Dra
     value = finding.subjects[0].segment
     pace = value.hole.volatility if value and value.hole and draft.aim in ("move", "sort") else Volatility.CALL
     twins = [one for one in after if one.content == before.content] or after
+    if draft.aim == "mark":  # a marker under a test may be laid out beside another branch of the text alone
+        twins = [*twins, *(before.marked_like(one) for one in after if one.layout.merged and _is_parallel(one, before))]
     old, measures = before.measure, [one.measure for one in twins]
     if draft.aim == "sort" and min(_orders(one.layout) for one in twins) >= _orders(before.layout):
         raise Unfixable("the items would still come in any order")
@@ -137,6 +145,10 @@ def gain(finding: Finding, before: Request, after: Sequence[Request], draft: Dra
             "another changing value, which cannot be moved, would still stand ahead of too much of the text"
         )
     return gains.described(was, now, best, old, needs_marker)
+
+
+def _is_parallel(one: Request, other: Request) -> bool:
+    return [block.role for block in one.layout.blocks] == [block.role for block in other.layout.blocks]
 
 
 def _orders(layout: Layout) -> int:
@@ -179,6 +191,12 @@ def _fault(old: Request, new: Request, draft: Draft) -> str:
     return ""
 
 
+def _blocks(layout: Layout) -> list[Block]:
+    """Turns that the code does not spell out are one run, even if it takes the last of them apart."""
+    pairs = zip((None, *layout.blocks), layout.blocks, strict=False)
+    return [block for ahead, block in pairs if block.role or not ahead or ahead.role]
+
+
 def _bare(unit: str) -> str:
     return re.sub(f"{STEADY}[^{STEADY}]*{STEADY}", STEADY, unit)
 
@@ -186,7 +204,7 @@ def _bare(unit: str) -> str:
 def _skeleton(measure: Measure) -> list[tuple[str, str]]:
     """The roles in order. Blocks and messages of one role may be split or joined."""
     found: list[tuple[str, str]] = []
-    for block in measure.layout.blocks:
+    for block in _blocks(measure.layout):
         if block.role == "system" and block.section == "messages" and meaning.takes_late_system(measure):
             continue
         kind = (block.role, block.kind if block.kind != "text" or block.section == "tools" else "")

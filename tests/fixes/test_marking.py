@@ -1,7 +1,7 @@
 import pytest
 
 from tests.fixes.proving import RULES, prefix, project
-from tests.fixes.shapes import CLAUDE, MARK, POINT, USER, answering, block, claude, converse, system, user
+from tests.fixes.shapes import BEDROCK, CLAUDE, MARK, POINT, USER, answering, block, claude, converse, system, user
 
 ASKED = 'f"{RULES}\\nQuestion: {question}"'
 PROGRAMS = {
@@ -107,3 +107,51 @@ def test_a_framework_gets_its_own_switch(lint, code, switch):
 
 def test_an_unknown_value_gets_no_block_that_could_be_empty(refusal):
     assert "may be empty" in refusal(answering(claude('f"{RULES}\\n{state.read()}"')), "PCH401")
+
+
+def test_a_history_on_converse_is_marked_in_a_copy(fix):
+    turn = user('[{"text": question}]')
+    program = answering(
+        f"messages = [{turn}]",
+        "for _ in range(6):",
+        f'    reply = {BEDROCK}system=[{{"text": RULES}}], messages=messages)',
+        '    messages.append(reply["output"]["message"])',
+        f"    messages.append({turn})",
+    )
+    _, after, _ = fix(program)
+    for request in after[0][0]:
+        assert [at for at, one in enumerate(request.blocks) if one.marked] == [0, len(request.blocks) - 1]
+
+
+def test_content_that_a_call_gives_is_marked_only_if_it_is_text(fix):
+    ahead = (
+        "import pickle\n\ndef load(who):\n    blocks = pickle.loads(pickle.dumps([{'type': 'text', 'text': 'Hi.'}]))\n"
+    )
+    _, after, _ = fix(answering(claude("load(user_id)"), ahead=f"{ahead}    return RULES if '1' in who else blocks\n"))
+    assert [requests[0].blocks[0].marked for requests, _ in after] == [True, False]
+
+
+def test_a_builder_gives_blocks_to_the_wrapper_that_sends_its_text(fix):
+    ahead = f'def build(question):\n    return f"{{RULES}}\\nAsked: {{question}}"\n\ndef send(text):\n    {CLAUDE}'
+    _, after, _ = fix(answering("send(build(question))", ahead=f"{ahead}messages=[{user('text')}])\n"))
+    assert [(one.text[-14:], one.marked) for one in after[0][0][0].blocks] == [
+        ("short words.\n\n", True),
+        ("WhereIsMyOrder", False),
+    ]
+
+
+@pytest.mark.parametrize(
+    "manifest, text, is_old",
+    [
+        ("requirements.txt", "anthropic==0.49.0\n", True),
+        ("requirements.txt", "anthropic>=0.49.0\nlangchain-anthropic==0.3.1\n", False),
+        ("pyproject.toml", '[project]\ndependencies = ["anthropic[bedrock]>=0.40,<0.60"]\n', True),
+        ("pyproject.toml", '[tool.poetry.dependencies]\nanthropic = "^0.34.0"\n', True),
+        ("uv.lock", '[[package]]\nname = "anthropic"\nversion = "0.52.0"\n', True),
+        ("uv.lock", '[[package]]\nname = "anthropic"\nversion = "2.25.0"\n', False),
+    ],
+)
+def test_an_old_client_gets_the_marker_of_the_request_as_an_extra(fix, manifest, text, is_old):
+    _, after, files = fix({"app.py": answering(claude("RULES", f"*history, {USER}")), manifest: text})
+    assert after[0][0][0].body["cache_control"] == {"type": "ephemeral"}
+    assert ("extra_body" in files["app.py"]) is is_old

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.fixes.shapes import BEDROCK, CLAUDE, GPT, MARK, USER, answering, block, chat, claude, system, user
+from tests.fixes.shapes import CLAUDE, GPT, MARK, USER, answering, block, chat, claude, system, user
 
 TIMED = 'f"Be kind.\\nTime: {datetime.now()}\\n{RULES}"'
 LISTED = f"messages = [{system(TIMED)}, {USER}]"
@@ -101,17 +101,6 @@ TRAPS = {
     ),
     "all markers taken": answering(
         claude("RULES", user(f"[{', '.join([block('question', MARK)] * 4)}]")),
-    ),
-    "system prompt from a call": answering(
-        claude("load(user_id)"),
-        ahead=f"{HIDDEN}\ndef load(who):\n    return RULES if who.endswith('1') else hidden([{block('RULES')}])\n",
-    ),
-    "markers in a loop": answering(
-        f"messages = [{user('''[{'text': question}]''')}]",
-        "for _ in range(6):",
-        f'    {BEDROCK}system=[{{"text": RULES}}], messages=messages)',
-        '    messages.append({"role": "assistant", "content": [{"text": "Noted."}]})',
-        f"    messages.append({user('''[{'text': question}]''')})",
     ),
 }
 
