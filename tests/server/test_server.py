@@ -279,3 +279,17 @@ fun answer(model: ChatModel, question: String) =
     editor.open("Bot.kt")
     assert await editor.findings("Bot.kt") == [("PCH101", 2)]
     assert (await editor.actions("Bot.kt", 2))[0].title.startswith("PCH101: Move")
+
+
+async def test_each_action_edits_typescript(editor, write):
+    code = """export function ask(llm, question) {
+      const system = { role: "system", content: `Time: ${Date.now()}\nBe brief.` };
+      return llm.chat([system, { role: "user", content: `Question: ${question}` }]);
+    }"""
+    write({"app.ts": code})
+    editor.open("app.ts")
+    assert await editor.findings("app.ts") == [("PCH101", 1)]
+    fix, suppression = await editor.actions("app.ts", 1)
+    for action in (fix, suppression):
+        editor.change("app.ts", applied(action.edit.changes[editor.document("app.ts").uri], code))
+        assert await editor.findings("app.ts") == []
