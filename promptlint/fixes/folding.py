@@ -32,11 +32,15 @@ def _folds(reading: Reading, written: Written) -> Iterator[Fold]:
     def text_of(number: int) -> Written | None:
         return (found := spot(number)) and found.written
 
-    for is_own, group in groupby(range(len(reading.segments)), lambda number: text_of(number) is written):
+    def is_own_text(number: int) -> bool:
+        """A value among very few words has the place of the outer placeholder, so no value counts."""
+        return text_of(number) is written and not reading.segments[number].hole
+
+    for is_own, group in groupby(range(len(reading.segments)), is_own_text):
         run = list(group)
         values = [one for one in (reading.segments[at] for at in run) if one.hole and one.hole.volatility.changes]
         ahead, behind = spot(run[0] - 1, last=True), spot(run[-1] + 1)
-        if is_own or not values or not (ahead or behind):
+        if is_own or not values or not (ahead or behind) or all(text_of(at) is written for at in run):
             continue
         if not (ahead and behind):  # at the text's edge, the run goes on with what outer texts add
             ways = [way[: way.index(written)] for value in values if written in (way := way_of(reading, value))]

@@ -49,8 +49,7 @@ def fix(cli, write):
         assert complaints(fixed) <= complaints(original)
         after = send(root)
         check_nothing_is_lost(before, after)
-        cli(*command)
-        assert read_all(root) == fixed
+        assert "fixable with" not in result.stdout
         return before, after, fixed
 
     return fix

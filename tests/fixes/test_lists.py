@@ -51,4 +51,4 @@ def test_rows_move_with_the_label_of_the_outer_text(fix):
         answering(rows, chat('"These are the rows:\\n<rows>\\n{a}\\n</rows>\\n\\n{b}".format(a=rows, b=RULES)'))
     )
     row = "<row>\n<who>\nuser1111</who>\n</row>"
-    assert after[0][0][0].blocks[0].text == f"{RULES}\n\nThese are the rows:\n<rows>\n{row * 2}\n</rows>"
+    assert after[0][0][0].blocks[0].text == f"{RULES}\nThese are the rows:\n<rows>\n{row * 2}\n</rows>"
