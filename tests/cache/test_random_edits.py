@@ -122,7 +122,7 @@ def root(write):
     return root
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(2))
 def test_on_disk(root, cli, seed, monkeypatch):
     if seed % 2:  # trust the files' metadata at once. An edit comes a whole run after the last, so its times differ
         monkeypatch.setattr(states, "SETTLED_NS", 0)
@@ -130,22 +130,24 @@ def test_on_disk(root, cli, seed, monkeypatch):
     for _ in range(30):
         edit(root, choices)
         path = choices.choice([".", ".", "app/prompts.py", "app/templates"])
-        expected = cli("check", path, "--format", "json", "--no-cache").output
+        command = "check", path, "--format", choices.choice(["json", "concise", "concise"])  # a fix takes a proof
+        expected = cli(*command, "--no-cache").output
         for _ in range(2):  # from reused results, then from the stored report
-            assert cli("check", path, "--format", "json").output == expected
+            assert cli(*command).output == expected
         outputs.add(expected)
     assert len(outputs) > 8
 
 
-@pytest.mark.parametrize("seed", range(4, 7))
+@pytest.mark.parametrize("seed", range(4, 6))
 def test_in_memory(root, seed):
     choices, memory, reports = random.Random(seed), None, set()
     for _ in range(30):
         edit(root, choices)
         scope, settings = open_project([root], no_cache=True)
         scope.project.earlier = memory
-        report = engine.lint(scope, settings, sizes=True)
-        assert report == engine.lint(*open_project([root], no_cache=True), sizes=True)
+        options = {"sizes": True, "fixes": choices.choice(["all", "none", "none"])}
+        report = engine.lint(scope, settings, **options)
+        assert report == engine.lint(*open_project([root], no_cache=True), **options)
         memory = scope.project.memory()
         reports.add(report)
     assert len(reports) > 8

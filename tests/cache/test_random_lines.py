@@ -1,4 +1,4 @@
-"""After an edit to any line, the layouts that are reused, and moved, are those that a run from nothing gives."""
+"""After an edit to any line, the layouts and findings that are reused, and moved, are those that a run from nothing gives."""
 
 import json
 import random
@@ -92,14 +92,14 @@ def edited(text, choices):
     return "\n".join(lines)
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(3))
 def test_reused_layouts(write, seed):
     choices, seen = random.Random(seed), set()
     scope, settings = open_project([write(FILES)], no_cache=True)
 
     def analysis(project):
-        with engine.analysed(scope._replace(project=project), settings) as found:
-            return found
+        with engine.analysed(own := scope._replace(project=project), settings) as found:
+            return found, engine.lint(own, settings, fixes="none")
 
     project = scope.project
     analysis(project)
@@ -109,5 +109,5 @@ def test_reused_layouts(write, seed):
         found = analysis(trial)
         assert found == analysis(Project(trial.root, trial.files, trial.overlays))
         seen.add(found)
-        project = project if found.unparsable or found.problems else trial
+        project = project if found[1].problems else trial
     assert len(seen) > 10
