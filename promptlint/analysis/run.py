@@ -6,7 +6,7 @@ from itertools import groupby, islice
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
-from promptlint.analysis.limits import MAX_LOADED_LINES
+from promptlint.analysis.limits import MAX_BLOCKS
 from promptlint.analysis.shown import Languages, Progress, Shown
 from promptlint.analysis.stack import on_deep_stack
 from promptlint.analysis.workers import Workers
@@ -15,6 +15,7 @@ from promptlint.ir import summaries
 from promptlint.model.layout import Analysis
 from promptlint.model.source import SourceFile
 from promptlint.workspace.cache.edits import Edit
+from promptlint.workspace.collector import Room
 from promptlint.workspace.project import Project
 
 if TYPE_CHECKING:
@@ -28,6 +29,7 @@ class Run:
         self.settings = settings
         self.languages = languages
         self.paths: list[str] = []  # of the code, then of the files that may be prompts
+        self._room = Room(MAX_BLOCKS)
 
     def update(self, progress: Progress = lambda done, total: None) -> None:
         """Works out each result that no earlier run has left. Raises `ConfigError`."""
@@ -75,7 +77,7 @@ class Run:
     def _solver(self) -> "Solver":
         from promptlint.analysis.solver import Solver
 
-        return Solver(self.project, self.settings, self.languages)
+        return Solver(self.project, self.settings, self.languages, self._room)
 
     @cached_property
     def _index(self) -> "Index":
@@ -88,16 +90,20 @@ class Run:
 
     def _summarise(self, paths: Iterable[str]) -> None:
         if new := [path for path in paths if path not in self.project.summaries]:
-            self._index.summarise(new, MAX_LOADED_LINES)
+            self._index.summarise(new, self._has_room)
+
+    def _has_room(self) -> bool:
+        return not self._room.is_used(0.5)  # the rest is for the evaluation
 
     def _compare(self, old: SourceFile, summary: bytes, lowered: object) -> Edit | None:
         from promptlint.ir import differences
 
         return differences.since(old, summary, lowered, self._index)
 
-    def _serve(self, messages: Iterator[Any], answer: Callable[[Any], None]) -> None:
+    def _serve(self, messages: Iterator[Any], answer: Callable[[Any], None], workers: int) -> None:
         """In a worker. An answer is what it has added to the project's tables."""
         project = self.project
+        self._room.blocks /= workers
         tables: list[dict[Any, Any]] = [project.summaries, project.copies, project.results.known, project.states]
 
         def work() -> None:

@@ -1,6 +1,5 @@
 """The lowered files of a project, and which of them mention which name."""
 
-import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property
@@ -77,11 +76,6 @@ def _is_spelled_out(file: File) -> bool:
     )
 
 
-def lines_in(project: Project) -> int:
-    """Of the files that it holds lowered."""
-    return sum(file.lines for file in project.lowered.values() if type(file) is File)
-
-
 class Index:
     """Lowers a file when it is first wanted. Every question is recorded as an input of whatever asked it."""
 
@@ -109,9 +103,8 @@ class Index:
         self.project.record(("outline", path))
         return found
 
-    def summarise(self, paths: Iterable[str], room: float = math.inf) -> None:
-        """The files stay lowered while there is `room` for their lines."""
-        room -= lines_in(self.project)
+    def summarise(self, paths: Iterable[str], has_room: Callable[[], bool] = lambda: True) -> None:
+        """The files stay lowered while there is room."""
         for path in paths:
             with reads.ignored():
                 file = self.load(path)
@@ -123,7 +116,7 @@ class Index:
                 self.project.summaries[path] = summaries.encode(
                     [*terms_of(file), *directive], file.module.problems, folds
                 )
-            if (room := room - file.lines) < 0:
+            if not has_room():
                 self.project.drop(path)
 
     def file(self, path: str) -> File | None:

@@ -175,7 +175,6 @@ class File:
         else:
             self.module = syntax.lower(source)
         self.folds = Folds(source, folds or self.module.folds)
-        self.lines = self.module.span.end_line - sum(fold.end_line - fold.body_line for fold in folds)  # lowered
         self.scope = Scope(self, self.module, None)
         self.scopes: dict[Node, Scope] = _Scopes({self.module: self.scope})
         self.classes: list[Scope] = []  # none is in a fold
@@ -203,7 +202,6 @@ class File:
         function, whole = scope.function, self._lower_fold(fold)
         function.unfold = None
         del self.folds.waiting[fold]
-        self.lines += fold.end_line - fold.body_line
         for name in nodes.OF_BODY:
             setattr(function, name, getattr(whole, name))
         with reads.ignored():

@@ -41,3 +41,18 @@ def sweep(is_idle: bool = False) -> None:
     if sys.getallocatedblocks() - _kept > _WORTH_SWEEPING / (2 if is_idle else 1):
         gc.collect()
         _kept = sys.getallocatedblocks()
+
+
+class Room:
+    """So many blocks of memory, beyond those that are in use already."""
+
+    def __init__(self, blocks: float) -> None:
+        self.blocks = blocks
+        self._before = sys.getallocatedblocks()
+
+    @property
+    def used(self) -> float:
+        return (sys.getallocatedblocks() - self._before) / self.blocks
+
+    def is_used(self, share: float) -> bool:
+        return self.used > share

@@ -1,13 +1,15 @@
 """Neither worker processes nor the memory limit change a result."""
 
+import gc
 import os
 from pathlib import Path
 
 import pytest
 
-from promptlint.analysis import run, solver, workers
+from promptlint.analysis import solver, workers
 from promptlint.cli.shared import open_project
 from promptlint.run import engine
+from promptlint.workspace import collector
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "support_bot"
 forks = pytest.mark.skipif(not hasattr(os, "fork"), reason="workers are forked")
@@ -49,6 +51,6 @@ def test_what_a_dead_worker_leaves_is_still_done(alone, with_workers):
 
 
 def test_dropping_every_file_changes_nothing(alone, monkeypatch):
-    for module in (run, solver):
-        monkeypatch.setattr(module, "MAX_LOADED_LINES", 0)
+    monkeypatch.setattr(collector.Room, "is_used", lambda room, share: True)
+    monkeypatch.setattr(gc, "collect", lambda: 0)
     assert report() == alone
