@@ -1,4 +1,4 @@
-"""After an edit to any line, the layouts and findings that are reused, and moved, are those that a run from nothing gives."""
+"""After an edit to any line, the layouts and findings that are reused are those that a run from nothing gives."""
 
 import json
 import random
