@@ -170,6 +170,18 @@ def test_a_marker_that_a_helper_writes_out_of_sight_may_cover_the_history(holds)
     holds(program, select=["PCH407"])
 
 
+def test_the_marker_on_another_agents_prompt_hides_no_history(holds):
+    program = """
+        def run(task, work):
+            messages = [{"role": "user", "content": task}]
+            while True:
+                system = [{"type": "text", "text": "RULES", "cache_control": {"type": "ephemeral"}}]
+                reply = anthropic.Anthropic().messages.create(model="claude-sonnet-4-5", system=system, messages=messages) «407»
+                messages.append({"role": "user", "content": work(reply)})
+    """
+    holds({"one.py": program, "other.py": program}, select=["PCH407"])
+
+
 LEVELS = {
     "a retry that tells the model its mistake": """
         def extract(text):

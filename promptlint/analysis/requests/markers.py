@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from promptlint.analysis.evaluate.calls import MarksIn
 from promptlint.analysis.evaluate.changes import HandedTo
 from promptlint.analysis.protocols import Session
-from promptlint.ir import shapes
-from promptlint.ir.scopes import Scope
+from promptlint.ir import nodes, shapes
+from promptlint.ir.scopes import File, Scope
 from promptlint.model.layout import ANOTHER_BRANCH, Confidence, Kind, Layout, Marker
 
 _DIRECT_APIS = ("anthropic", "bedrock-converse", "bedrock-invoke", "openai-chat", "openai-responses", "gemini")
@@ -73,8 +73,15 @@ def _marking_turns(layout: Layout, session: Session) -> Iterator[str]:
             for use in file.keys.get(word, ()) if _top(file.path) == _top(layout.sink.path) else ():
                 scope = file.scope_of(use).named
                 has_turns = any(knowledge.kind_of_name(name) is Kind.HISTORY for name in scope.bindings)
-                if has_turns and shapes.loops_around(use) and use.span[:2] not in placed:
+                if has_turns and _edits_in_loop(use, file) and use.span[:2] not in placed:
                     yield scope.title
+
+
+def _edits_in_loop(node: nodes.Node, file: File) -> bool:
+    statement = shapes.statement_of(node)
+    is_stored = isinstance(statement, nodes.Assign) and isinstance(statement.target, nodes.Index | nodes.Field)
+    is_added = isinstance(statement, nodes.Do) and shapes.last_name(statement.value) in file.syntax.mutators
+    return (is_stored or is_added) and bool(shapes.loops_around(node))
 
 
 def _places(marker: Marker) -> Iterator[tuple[str, int]]:
