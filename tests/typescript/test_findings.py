@@ -30,6 +30,8 @@ VALUES = {
         "String(new Date().getMinutes()).padStart(2, '0')",
         "new Intl.DateTimeFormat('en', { dateStyle: 'full', timeStyle: 'short' }).format(new Date())",
         "new Intl.DateTimeFormat('en', { hour: 'numeric' }).formatToParts().find((p) => p.type === 'hour')?.value",
+        "new Date().toTimeString().slice(0, 5)",
+        "new Date().toLocaleTimeString().split(' ')[0]",
         "moment().format('LLLL')",
         "dayjs().format('YYYY-MM-DD HH:mm')",
         "DateTime.now().setZone('UTC').toISO()",
@@ -174,6 +176,7 @@ SDKS = {
 }
 ROUTES = {
     "express": 'app.post("/chat", async (req, res) => { res.json(await send(`About ${req.body.page}${RULES}`, [])) });',
+    "controller": "exports.chat = async (req, res) => res.json(await send(`About ${req.query.page}${RULES}`, []));",
     "next": "export async function POST(req) { const { page } = await req.json(); return send(`About ${page}${RULES}`, []) }",
     "hono": 'app.post("/", async (c) => { const { page } = Body.parse(await c.req.json()); send(`About ${page}${RULES}`, []) });'
     'import { z } from "zod"; const Body = z.object({ page: z.string() });',

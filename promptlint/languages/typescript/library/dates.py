@@ -7,9 +7,22 @@ from dataclasses import dataclass
 from promptlint.analysis.protocols import Session
 from promptlint.analysis.values import clocks, holes, mappings, strings
 from promptlint.analysis.values.choices import each_option, is_none, options_of
-from promptlint.analysis.values.types import NONE, Arguments, Const, Map, Modelled, Opaque, Seq, Value, changed
+from promptlint.analysis.values.types import (
+    NONE,
+    Arguments,
+    Const,
+    Map,
+    Modelled,
+    Opaque,
+    Seq,
+    Slot,
+    Str,
+    Value,
+    changed,
+)
 from promptlint.languages.typescript.library import primitives
 from promptlint.model.layout import Kind
+from promptlint.model.text import Derived, Text
 
 _TIME_OPTIONS = ("hour", "minute", "second", "timeStyle", "fractionalSecondDigits")
 _DAY_OPTIONS = ("weekday", "day", "dateStyle")
@@ -87,7 +100,11 @@ def method(clock: Opaque, name: str, arguments: Arguments, session: Session) -> 
             found = clocks.method(clock, "floor", arguments)
         case _:
             found = member(clock, name, session)
-    return changed(found, label=arguments.label or found.label, span=span if not found.varies else found.span)
+    found = changed(found, label=arguments.label or found.label, span=found.span if found.varies else span)
+    if name.endswith("TimeString"):
+        # As text, and not as a clock, whose first characters would be taken for its date.
+        return Str([Slot(found, span), Text("", Derived(span))])
+    return found
 
 
 def member(clock: Opaque, name: str, session: Session) -> Opaque:

@@ -43,7 +43,8 @@ def call(qualified: str, arguments: Arguments, session: Session) -> Value | None
             variables = mappings.as_map(arguments.get(1) or NONE, span)
             return template_engines.render(first(), variables, {}, None, session, span)
         case "yaml" | "js-yaml", "parse" | "load" | "safeLoad":
-            return files.parsed(first(), "yaml", span, session)
+            is_parsed = isinstance(first(), Map | Seq)  # as an imported file is
+            return first() if is_parsed else files.parsed(first(), "yaml", span, session)
         case "child_process", "execSync":
             return commands.output(first(), arguments)
         case "react", "useState":

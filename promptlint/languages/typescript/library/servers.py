@@ -11,6 +11,8 @@ from promptlint.ir.scopes import Scope
 from promptlint.model.layout import Kind
 from promptlint.model.spans import Span
 
+_SIGNATURES = (("req", "res"), ("request", "response"), ("request", "reply"))
+
 
 @dataclass(eq=False, slots=True)
 class Incoming(Modelled):
@@ -37,7 +39,7 @@ def parameter(declared: nodes.Parameter, scope: Scope, session: Session) -> Valu
     kind = session.names.type_of(declared.type, scope) if declared.type else None
     if isinstance(kind, Outside) and session.knowledge.matches("request-types", kind.name):
         return Incoming(name, span)
-    if not session.reach.is_handler(scope):
+    if not session.reach.is_handler(scope) and tuple(scope.positional[:2]) not in _SIGNATURES:
         return None
     if any(shapes.last_name(one) in ("Body", "Query", "MessageBody") for one in declared.decorators):
         return _input(name, span)
