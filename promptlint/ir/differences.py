@@ -17,7 +17,7 @@ from promptlint.workspace.cache.edits import Edit
 def since(source: SourceFile, summary: bytes, lowered: object, index: Index) -> Edit | None:
     """From an earlier text, its summary, and its lowered form if that is at hand, to the file as it is.
 
-    None if the outline has changed: that is all the code outside the bodies of functions.
+    None if the outline has changed: that is all the code outside the bodies of functions, but for long strings.
     """
     if not isinstance(new := index.load(source.path), File):
         return None
@@ -89,15 +89,22 @@ class _Comparison:
         self.edit.pairs.append(pair := (one.span, other.span))
         if isinstance(one, nodes.Name | nodes.Parameter) and self._name(one.name, 0) != self._name(other.name, 1):
             return False
-        if kind is nodes.Literal or kind is nodes.Interpolation:
-            self.edit.copies.append(pair)
-            if not self._is_copy and self.old.source.excerpt(one.span) != self.new.source.excerpt(other.span):
+        if isinstance(one, nodes.Literal | nodes.Interpolation):
+            is_spelled_alike = self._is_copy or self.old.source.excerpt(one.span) == self.new.source.excerpt(other.span)
+            if (part := getattr(one, "part", None)) != getattr(other, "part", None):
                 return False
-        elif not self._is_copy and isinstance(one, nodes.Expression) and self.old.label(one) != self.new.label(other):
-            return False
+            if not is_spelled_alike:
+                self.edit.changed += [part, ("code", self.old.path)] if part else []
+                return part is not None
+            self.edit.copies.append(pair)
         if is_part := isinstance(one, nodes.Function) and one.part is not None:
             self.parts.append((one, other))
-        return all(self.is_same(getattr(one, name), getattr(other, name)) for name in _fields(kind, is_part))
+        changes = len(self.edit.changed)
+        if not all(self.is_same(getattr(one, name), getattr(other, name)) for name in _fields(kind, is_part)):
+            return False
+        # Whoever read the label of an expression has read the constants in it.
+        is_labelled = isinstance(one, nodes.Expression) and not self._is_copy and changes == len(self.edit.changed)
+        return not is_labelled or self.old.label(one) == self.new.label(other)
 
     def _name(self, name: str, side: int) -> str | int:
         """Temporaries are numbered through the file, so an edit to one function renames those of the next."""

@@ -54,6 +54,7 @@ class Literal(Expression):
     """A string with no placeholder, decoded."""
 
     text: Text
+    part: tuple[str, str] | None = field(default=None, init=False)  # the cache's name for a long one in no function
 
 
 @dataclass(eq=False, slots=True)
@@ -298,6 +299,18 @@ def _recorded(slot: Any) -> property:
 OF_BODY = ("body", "doc", "outer")
 for _name in OF_BODY:  # whoever reads these depends on that part
     setattr(Function, _name, _recorded(getattr(Function, _name)))
+
+
+def _recorded_text(slot: Any) -> property:
+    def read(literal: Literal) -> Any:
+        if literal.part:
+            note(literal.part)
+        return slot.__get__(literal)
+
+    return property(read, slot.__set__)
+
+
+Literal.text = _recorded_text(Literal.text)  # type: ignore[assignment,misc]
 
 
 @dataclass(eq=False, slots=True)

@@ -10,7 +10,7 @@ from typing import Any, cast
 from promptlint.ir import nodes, shapes
 from promptlint.ir.folds import Folds
 from promptlint.ir.language import Folding, Syntax
-from promptlint.ir.mentions import Mentions
+from promptlint.ir.mentions import Mentions, part_of
 from promptlint.ir.nodes import Class, Fold, Function, Module, Node, Parameter
 from promptlint.model.source import SourceFile
 from promptlint.model.spans import Span
@@ -184,7 +184,7 @@ class File:
         self._words: dict[str, list[nodes.Literal]] = defaultdict(list)
         self._sentences: list[nodes.Literal | nodes.Interpolation] = []
         self._imports: list[nodes.Import] = []
-        self._labels: dict[Node, str] = {}
+        self._labels: dict[Node, tuple[str, list[Any]]] = {}
         self.module.parent = self.module
         self._link_block(self.module.body, self.module, self.scope)
         self.names = Mentions(self.path, self._names, self.folds)
@@ -197,6 +197,15 @@ class File:
             scope.__class__ = _Part
             if not scope.is_closure and (fold := by_line.get(scope.node.span.line)):
                 scope.function.unfold = self.folds.waiting[fold] = partial(self._unfold, scope, fold)
+        self._name_constants()
+
+    def _name_constants(self) -> None:
+        """Each long string outside the functions is a part too, unless it is a key, which the file is listed under."""
+        texts = (one for one in self._sentences if type(one) is nodes.Literal and not part_of(one))
+        constants = [one for one in texts if all(map(part_of, self._keys.get(one.text.text, ())))]
+        docs = (scope.node.doc for scope in (self.scope, *self.classes) if not part_of(scope.node))
+        for number, literal in enumerate((*constants, *filter(None, docs))):
+            literal.part = "part", f"{self.path} text {number}"
 
     def _unfold(self, scope: Scope, fold: Fold) -> None:
         function, whole = scope.function, self._lower_fold(fold)
@@ -250,8 +259,12 @@ class File:
                     text = f"{shapes.dotted(node.callee)[-_LABEL_LENGTH:]}(...)"
                 else:
                     text = " ".join(text[: _LABEL_LENGTH * 4].split())[: _LABEL_LENGTH - 3] + "..."
-            self._labels[node] = text
-        return self._labels[node]
+            within = shapes.walk(node) if type(node) is nodes.Literal or not part_of(node) else ()
+            self._labels[node] = text, [one.part for one in within if type(one) is nodes.Literal and one.part]
+        text, parts = self._labels[node]
+        for part in parts:
+            note(part)
+        return text
 
     def _link_block(self, block: nodes.Body, holder: Node, scope: Scope) -> None:
         for position, statement in enumerate(block):

@@ -16,6 +16,7 @@ HELPERS = '''import json
 from datetime import datetime
 
 TEXTS = json.load(open("texts.json"))
+THANKS = "Thank the customer for their patience."
 
 
 def opening():
@@ -28,7 +29,7 @@ It is {when}.
 
 def closing():
     first, second = "Goodbye", "."
-    return first + second
+    return THANKS + first + second
 
 
 def unused(size):
@@ -90,6 +91,7 @@ def redone(cli, write, monkeypatch):
         ("helpers.py", "when = datetime.now()", "when, _ = datetime.now(), 1", "first.py first.ask helpers.py"),
         ("helpers.py", "return size", "TEXTS['opening'] = size", EVERYTHING),
         ("helpers.py", "TEXTS =", "OTHER = TEXTS =", EVERYTHING),
+        ("helpers.py", "Thank the customer", "Thank\\nthem", "helpers.py second.py second.ask"),
         ("texts.json", "Be quick.", "Be very quick.", ""),
         ("texts.json", "Be kind.", "Be very kind.", "second.py second.ask"),
         ("texts.json", '"spare"', '\n"other"', "first.py first.ask second.py second.ask"),

@@ -17,7 +17,9 @@ FILES = {
 from datetime import date, datetime
 TEXTS = json.load(open("texts.json"))
 ROLES = yaml.safe_load(open("roles.yaml"))
-NOTES = ["Start here."]
+NOTES = ["Start here, and take each note in turn."]
+SPARE = "A spare text that no one reads, and its words."
+TITLE = unknown("A title for the page, by a library.".strip() + "!")
 
 def remember(note):
     spare = []
@@ -36,7 +38,7 @@ def idle(agent):
     return spare
 ''',
     "agent.py": """import openai, time
-from store import NOTES, ROLES, TEXTS, remember, tone
+from store import NOTES, ROLES, TEXTS, TITLE, remember, tone
 client = openai.OpenAI()
 class Agent:
     def __init__(self):
@@ -46,7 +48,7 @@ class Agent:
         self.spare = time.time()
         self.role = ROLES["guard"]
     def opening(self):
-        parts = [self.role, self.mood]
+        parts = [self.role, TITLE, self.mood]
         parts.extend(TEXTS["rules"])
         parts.append(tone())
         return " ".join(parts)
