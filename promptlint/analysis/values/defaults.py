@@ -15,6 +15,8 @@ def either(value: Opaque, fallback: Value) -> Value:
     text = strings.known_text(fallback)
     if isinstance(fallback, Const) or (text is not None and len(text) < _SHORTEST_PROMPT):
         return changed(value, default=value.default or fallback)
+    if isinstance(fallback, Opaque) and fallback.kind is Kind.RANDOM and value.kind is Kind.UNKNOWN:
+        fallback = holes.as_guess(fallback)  # an ID is made up only for what is new, and is stored from then on
     return choose([value, holes.assuming(fallback, f"`{value.label}` is not given, so its fallback is used")])
 
 
