@@ -274,3 +274,29 @@ def test_calls_at_once(holds, calls, mark):
         }}
     """
     holds({"Tagger.java": program}, "langchain4j", ["PCH404"])
+
+
+@pytest.mark.parametrize(("advisor", "mark"), [("PromptChatMemoryAdvisor", "«104»"), ("MessageChatMemoryAdvisor", "")])
+def test_an_advisor_that_writes_turns_into_the_system_prompt(holds, advisor, mark):
+    program = f"""
+        class Desk {{
+            String reply(ChatClient client, String question) {{
+                return client.prompt().system("RULES").user(question) {mark}
+                    .advisors({advisor}.builder(memory).build())
+                    .call().content();
+            }}
+        }}
+    """
+    holds({"Desk.java": program}, "spring")
+
+
+def test_annotated_tools_count_towards_the_floor(holds):
+    program = f"""
+        class Orders {{ @Tool("RULES") String find(String number) {{ return "At " + Instant.now(); }} }}
+        interface Desk {{
+            @SystemMessage("Be brief.") «401 error»
+            String reply(String question);
+        }}
+        class Wiring {{ Desk desk = AiServices.builder(Desk.class).chatModel({CLAUDE}.build()).tools(new Orders()).build(); }}
+    """
+    assert "stable tokens" in holds({"Desk.java": program}, "services", ALL).findings[0].message

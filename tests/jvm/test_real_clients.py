@@ -22,7 +22,9 @@ SHARES = {
     "programs.Service": False,
     "programs.ServiceFromResource": True,
     "programs.Spring": False,
+    "programs.SpringMemory": False,
     "programs.TwoSystemMessages": True,
+    "programs.WithTools": True,
     "broken.Tagger": False,
     "fixed.Tagger": True,
 }

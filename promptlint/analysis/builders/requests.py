@@ -5,6 +5,7 @@ from typing import Literal
 
 from promptlint.analysis.builders import objects
 from promptlint.analysis.builders.objects import Built
+from promptlint.analysis.builders.tools import defined
 from promptlint.analysis.evaluate.session import Session
 from promptlint.analysis.request import Argument, Request
 from promptlint.analysis.templates import files
@@ -38,7 +39,8 @@ def of(built: Built, sink: Span, callee: str, session: Session) -> Request | Non
     def texts(key: str) -> list[Argument]:
         return [one._replace(value=Lazy(partial(_text, built, key, session))) for one in given(key)]
 
-    system, messages, user, tools = texts("system"), given("messages"), texts("user"), given("tools")
+    system, messages, user = texts("system"), given("messages"), texts("user")
+    tools = [one._replace(value=defined(force(one.value), one.span, session)) for one in given("tools")]
     if not (system or messages or user):
         if not (isinstance(built.rest, Opaque) and built.rest.pending):
             return None
@@ -92,18 +94,27 @@ def _text(built: Built, key: str, session: Session) -> Value:
         text = session.library.filled(text, notation, Map({}, span), span, session)
     for transformer in sequences.as_seq(built.get("transformers") or NONE).items or () if key == "system" else ():
         text = session.call(transformer, Arguments(span, [text, holes.unknown("the context", span)]))
+    if key == "system" and (advisor := _advisor(built, "system-memory-advisors", session)):
+        why = "this advisor writes the earlier turns into the system prompt; `MessageChatMemoryAdvisor` does not"
+        turns = holes.source(Kind.HISTORY, "the chat memory", advisor.span, why)
+        return strings.concat([strings.to_text(text, span), strings.embed(turns, advisor.span)])
     return text
+
+
+def _advisor(built: Built, words: str, session: Session) -> Opaque | None:
+    advisors = holes.inside(built.get("advisors") or NONE)
+    return next(
+        (one for one in advisors if session.knowledge.matches(words, (one.foreign.name if one.foreign else one.label))),
+        None,
+    )
 
 
 def _memory(built: Built, session: Session) -> Span | None:
     """Where the framework is told to send the earlier turns."""
-    if "memory" in built.entries:
-        return built.span_of("memory")
-    for advisor in holes.inside(built.get("advisors") or NONE):
-        name = advisor.foreign.name if advisor.foreign else advisor.label
-        if session.knowledge.matches("memory-advisors", name):
-            return built.span_of("advisors")
-    return None
+    advisor = _advisor(built, "memory-advisors", session)
+    if advisor and advisor is not _advisor(built, "system-memory-advisors", session):
+        return advisor.span
+    return built.span_of("memory") if "memory" in built.entries else None
 
 
 def _platform(built: Built, session: Session) -> str:

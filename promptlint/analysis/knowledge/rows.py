@@ -72,6 +72,7 @@ class Client:
     models: Names = ()
     wire: str = ""
     hoists_system: bool = False
+    hoists_all: bool = False
     translates_markers: bool = False
     takes_later_settings: bool = False
     source: str = ""

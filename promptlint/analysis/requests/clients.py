@@ -21,7 +21,9 @@ def sent(layout: Layout, request: Request, target: Target, late: Sequence[Block]
     client = next((row for row in knowledge.clients if row.api == request.api and _is_client(row, target)), Client())
     blocks, markers = list(layout.blocks), list(request.switched)
     dialect = "cachePoint" if client.wire == "bedrock-converse" else _dialect(target, reader)
-    if client.hoists_system:
+    if client.hoists_all:
+        blocks = _hoisted(blocks, model_takes_them=False)
+    elif client.hoists_system:
         blocks = _hoisted(blocks, knowledge.matches("takes-later-system", target.name or ""))
     if client.translates_markers:
         blocks = [replace(one, marker=_translated(one.marker, dialect)) for one in blocks]

@@ -49,7 +49,7 @@ def _read(method: Scope, row: Annotations, table: Table, session: Session) -> Re
     for name, parameter in method.parameters.items():
         value = variables[name] = Lazy(partial(parameters.value_of, name, frame))
         if isinstance(renamed := _named(parameter, row.variable), nodes.Call):
-            variables[strings.known_text(session.evaluate(shapes.arguments_of(renamed)[0]))] = value
+            variables.update({strings.known_text(session.evaluate(one)): value for one in shapes.arguments_of(renamed)})
         if any(_named(parameter, one) for one in row.memory):
             set_here["memory"] = value, parameter
         elif "user" not in set_here or (_named(parameter, row.user) and not _named(set_here["user"][1], row.user)):

@@ -24,7 +24,7 @@ def find(file: File, reach: Reach) -> Iterator[Site]:
         for name in (*row.sends, *row.holds):
             for mention in (*file.fields.get(name, ()), *file.names.get(name, ())):
                 if (call := shapes.call_of(mention)) and _may_be(row, call, file, reach.names):
-                    sends = name in row.sends
+                    sends = name in row.sends or bool(row.api and not row.shown_by)  # an agent needs no more than this
                     yield Site(
                         call, file.scope_of(call), Tier.CALL if sends else Tier.SENT, partial(_read, call, table)
                     )
