@@ -61,7 +61,7 @@ def measure(folder):
     """An unfilled label for each error and warning, and the counts of notes and calls."""
     scope, settings = open_project([folder])
     analysis = analyse(scope.project, settings, scope.given)
-    report, labels = review(analysis, scope, settings), {}
+    report, labels = review(analysis, scope, settings, fixes="none"), {}
     for found in sorted(report.findings, key=lambda found: -found.severity.rank):
         label = Label(
             folder.name, f"{found.span.path}:{found.span.line}", found.code, found.severity, "", found.message
