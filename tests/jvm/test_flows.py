@@ -409,3 +409,15 @@ def test_a_converter_of_roles_makes_no_system_prompt(holds):
         }
     """
     holds({"Memory.java": program})
+
+
+def test_the_users_own_rows(holds):
+    program = """
+        class Bot {
+            void answer(Gateway gateway, String question) {
+                gateway.relay("Shift " + Rota.current() + " RULES", question); «101»
+            }
+        }
+    """
+    sinks = [{"call": "relay", "positional": ["first", "second"], "system": "first", "user": "second"}]
+    holds({"Bot.java": program}, sinks=sinks, sources=[{"kind": "clock", "call": "Rota.current"}])
