@@ -6,10 +6,8 @@ from typing import Literal as OneOf
 
 from tree_sitter import Node
 
-from promptlint.analysis.builders.rows import table_of
 from promptlint.ir import nodes as ir
-from promptlint.ir import shapes
-from promptlint.languages.jvm.lowering import collections
+from promptlint.languages.jvm.lowering import chains, collections
 from promptlint.languages.jvm.lowering.scopes import THIS, Members, Variables
 from promptlint.languages.jvm.words import words
 from promptlint.model.source import SourceFile
@@ -107,7 +105,7 @@ class Lowering:
         self.body.append(statement)
 
     def do(self, value: ir.Expression) -> None:
-        if builder := _builder_set_by(value):
+        if builder := chains.builder_set_by(value):
             became = ir.Field(value.span, _again(builder), BECAME)
             value = ir.Call(value.span, became, (ir.Name(value.span, self.kept(value)),))
         if not isinstance(value, ir.Name | ir.Constant):
@@ -313,7 +311,7 @@ class Lowering:
                 self.do(ir.Call(span, ir.Field(callee.span, buffer, callee.name), tuple(positional), tuple(keywords)))
                 return _again(buffer)
         made = ir.Call(span, callee, tuple(positional), tuple(keywords))
-        if not (kind := _class_asked_for(made)):
+        if not (kind := chains.class_asked_for(made)):
             return made
         self.emit(ir.Assign(span, ir.Name(span, name := self.temporary()), made, ir.Type(span, kind)))
         return ir.Name(span, name)
@@ -439,10 +437,6 @@ def made_up(span: Span, text: str) -> ir.Literal:
     return ir.Literal(span, Text(text, Derived(span)))
 
 
-def is_parallel(items: ir.Expression) -> bool:
-    return "parallel" in shapes.dotted(items)
-
-
 def negated(test: ir.Expression) -> ir.Expression:
     return ir.Operator(test.span, "not", (test,))
 
@@ -453,25 +447,6 @@ def any_of(span: Span, tests: Sequence[ir.Expression]) -> ir.Expression:
 
 def ends(body: Sequence[ir.Statement]) -> bool:
     return bool(body) and isinstance(body[-1], ir.Return | ir.Raise | ir.Break | ir.Continue)
-
-
-def _class_asked_for(call: ir.Call) -> str:
-    """`X`, if a chain such as `AiServices.builder(X.class).build()` ends here, and so gives an object of that type."""
-    if shapes.last_name(call) not in ("build", "create"):
-        return ""
-    while isinstance(call.callee, ir.Field) and isinstance(call.callee.owner, ir.Call):
-        call = call.callee.owner
-    is_factory = call.positional and shapes.dotted(call).rpartition("$")[2] in words("proxy-factories")
-    return shapes.dotted(call.positional[0]).removesuffix(".java") if is_factory else ""
-
-
-def _builder_set_by(value: ir.Expression) -> ir.Name | None:
-    """The variable that a chain of calls starts with, if one of them is a builder's."""
-    sets = False
-    while isinstance(value, ir.Call) and isinstance(value.callee, ir.Field):
-        sets |= bool(value.positional) and table_of("jvm").is_setter(value.callee.name)
-        value = value.callee.owner
-    return value if sets and isinstance(value, ir.Name) and value.name != THIS and not value.name[0].isupper() else None
 
 
 def _again(place: ir.Expression) -> ir.Expression:

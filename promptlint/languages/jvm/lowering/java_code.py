@@ -16,11 +16,11 @@ from promptlint.languages.jvm.lowering.base import (
     child_of,
     dotted_name,
     ends,
-    is_parallel,
     made_up,
     negated,
     parts,
 )
+from promptlint.languages.jvm.lowering.chains import is_parallel
 from promptlint.languages.jvm.lowering.scopes import THIS
 from promptlint.model.source import SourceFile
 

@@ -8,7 +8,8 @@ from typing import NamedTuple
 from tree_sitter import Node
 
 from promptlint.ir import nodes as ir
-from promptlint.languages.jvm.lowering.base import BLOCK, Lowering, child_of, ends, is_parallel, negated, parts
+from promptlint.languages.jvm.lowering.base import BLOCK, Lowering, child_of, ends, negated, parts
+from promptlint.languages.jvm.lowering.chains import is_parallel
 from promptlint.languages.jvm.words import words
 from promptlint.model.source import SourceFile
 from promptlint.model.spans import Span
