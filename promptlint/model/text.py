@@ -71,19 +71,22 @@ class Decoded:
 
 
 class Text:
-    __slots__ = ("origin", "start", "text")
+    __slots__ = ("_span", "origin", "start", "text")
 
     def __init__(self, text: str, origin: Origin, start: int = 0) -> None:
         self.text = text
         self.origin = origin
         self.start = start  # its offset in the origin's decoded text
+        self._span: Span | None = None
 
     def __repr__(self) -> str:
         return f"Text({self.text[:40]!r})"
 
     @property
     def span(self) -> Span:
-        return self.origin.span(self.start, self.start + len(self.text))
+        if self._span is None:
+            self._span = self.origin.span(self.start, self.start + len(self.text))
+        return self._span
 
     def slice(self, start: int, end: int | None = None) -> "Text":
         return Text(self.text[start:end], self.origin, self.start + start)

@@ -58,7 +58,11 @@ class Reach:
 
     def is_of_note(self, node: Node) -> bool:
         """Whether an expression is made of text, a changing value, a message or a model, at first or second hand."""
-        return self._is_near(self.graph.into_node(node), _OF_NOTE)
+        return self.is_near(node, _OF_NOTE)
+
+    def is_near(self, node: Node, wanted: Mark) -> bool:
+        """As `may_hold`, but only at first or second hand."""
+        return self._is_near(self.graph.into_node(node), wanted)
 
     def _is_near(self, inflow: Inflow, wanted: Mark) -> bool:
         return bool(inflow.marks & wanted) or any(self.graph.into(one).marks & wanted for one in inflow.vertices)

@@ -112,7 +112,7 @@ class Reader:
                         yield from self.segments(surroundings.as_alternative(option, part), repeated)
             else:
                 # Known items are all sent, whatever their order.
-                with self.variants.guarded(None if part.order and _is_known(part.body) else part):
+                with self.variants.guarded(None if part.order and _is_known(part.body) else part, is_text=True):
                     inner = list(self.segments(strings.nested(part)[0], repeated=True))
                     yield from [self._hole(part.order, _first_place(inner, part.order))] if part.order and inner else []
                     yield from inner or self._dropped(part)
@@ -342,8 +342,8 @@ class Reader:
         self._add(list(self.segments(text)), span, marker)
         self._around = surroundings.Surroundings()
 
-    def _tool(self, value: Value, span: Span) -> None:
-        value = tools.definition(value, span, self.session)
+    def _tool(self, given: Value, span: Span) -> None:
+        value = tools.definition(given, span, self.session)
         if not isinstance(value, Map):
             return self._add([self._hole(_as_tool(holes.summary(value, "a tool", span)), span)], span, kind="unseen")
         marker = self.marker(value)
@@ -352,8 +352,13 @@ class Reader:
             return None
         if not entries and marker:
             return self._mark(marker)
-        text = strings.serialise(replace(value, entries=entries), value.span, depth=-_SCHEMA_DEPTH)
-        return self._add(list(self.segments(text)), value.span, marker)
+        if (text := self.variants.tool_texts.get(given)) is None:
+            text = strings.serialise(replace(value, entries=entries), value.span, depth=-_SCHEMA_DEPTH)
+            self.variants.tool_texts[given] = text
+        self.variants.is_curious = text.varies
+        self._add(list(self.segments(text)), value.span, marker)
+        self.variants.is_curious = True
+        return None
 
 
 def _as_tool(value: Opaque) -> Opaque:

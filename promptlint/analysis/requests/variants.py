@@ -4,10 +4,10 @@ from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 
 from promptlint.analysis.libraries.roles import role_of
-from promptlint.analysis.limits import MAX_OPTIONS, MAX_VARIANTS
+from promptlint.analysis.limits import MAX_OPTIONS, MAX_VARIANTS, WORTH_PROTECTING
 from promptlint.analysis.values.choices import is_none
-from promptlint.analysis.values.strings import texts_in
-from promptlint.analysis.values.types import Choice, Map, Opaque, Seq, Str, Value
+from promptlint.analysis.values.strings import nested, texts_in
+from promptlint.analysis.values.types import Choice, Map, Opaque, Repeat, Seq, Slot, Str, TextPart, Value
 from promptlint.model.layout import Locale
 
 Branch = tuple[Hashable, int]  # the key of a choice, and how many options it has
@@ -27,6 +27,10 @@ class Variants:
         self._picks: dict[Branch, int] = {}
         self._path: dict[Branch, int] = {}
         self._explores = False
+        self._within_text = 0  # choices of text and repeated runs around this point
+        self._ranked: dict[Choice, list[int]] = {}
+        self.is_curious = True  # else a choice gets no layout for its other options
+        self.tool_texts: dict[Value, Str] = {}  # they are the same in every layout
         self.guard: frozenset[int] = frozenset()
         self.locale: Locale | None = None
         self.branches: set[Hashable] = set()
@@ -49,24 +53,24 @@ class Variants:
     @contextmanager
     def option(self, choice: Choice) -> Iterator[Value]:
         key = (choice.key, len(choice.options))
+        if choice not in self._ranked:
+            self._ranked[choice] = _worth_a_layout(choice, self._within_text > 1)
+        ranked = self._ranked[choice]
         if key not in self._picks:
-            ranked = sorted(
-                range(len(choice.options)), key=lambda index: _fullness(choice.options[index]), reverse=True
-            )
-            fresh = [
-                index for index in ranked if (key, index) not in self._seen and self._explores and not choice.locales
-            ]
-            self._picks[key] = (fresh or ranked)[0]
+            is_free = self._explores and not choice.locales
+            self._picks[key] = next((one for one in ranked if is_free and (key, one) not in self._seen), ranked[0])
         index = self._picks[key]
         self._seen.add((key, index))
-        for other in range(len(choice.options)):
-            self._waiting.setdefault((key, other), ({**self._path, key: other}, choice.locales is not None))
+        for other in ranked if self.is_curious or choice.locales else ():
+            if (key, other) not in self._waiting:
+                self._waiting[key, other] = {**self._path, key: other}, choice.locales is not None
         if choice.locales:
             self.locale = self.locale or Locale(choice.locales.codes[index], choice.locales.span)
         else:
             self.branches.add(key)
         path, self._path = self._path, {**self._path, key: index}
-        with self.guarded(None if choice.locales else (key, index)):
+        is_text = isinstance(choice.options[index], Str) and not choice.locales
+        with self.guarded(None if choice.locales else (key, index), is_text):
             yield choice.options[index]
         self._path = path
 
@@ -75,12 +79,45 @@ class Variants:
         return ((key, index) for (key, _), index in self._path.items())
 
     @contextmanager
-    def guarded(self, condition: Hashable) -> Iterator[None]:
+    def guarded(self, condition: Hashable, is_text: bool = False) -> Iterator[None]:
         outer = self.guard
+        self._within_text += is_text
         if condition is not None:
             self.guard = outer | {self._guards.setdefault(condition, len(self._guards))}
         yield
+        self._within_text -= is_text
         self.guard = outer
+
+
+def _worth_a_layout(choice: Choice, is_detail: bool) -> list[int]:
+    """Its options, the fullest first.
+
+    Of texts with the same changing values, a smaller one is worth a layout only if it may be a prompt of its own.
+    """
+    fullness = [_fullness(option) for option in choice.options]
+    ranked = sorted(range(len(fullness)), key=fullness.__getitem__, reverse=True)
+    if choice.locales or not all(isinstance(option, Str) for option in choice.options):
+        return ranked
+    distinct: dict[Hashable, int] = {}
+    for index in ranked:
+        is_prompt = not is_detail and fullness[index][1] % _WORTH_OF_A_CHANGE >= WORTH_PROTECTING
+        distinct.setdefault(index if is_prompt else frozenset(_open_ends(choice.options[index])), index)
+    return list(distinct.values())
+
+
+def _open_ends(value: Value | TextPart) -> Iterator[Hashable]:
+    """Where the changing values of a text are made, and what callers could say of its unknown ones."""
+    if isinstance(value, Slot):
+        hole = value.value
+        yield from (hole.kind, *hole.trace[:1], value.span) if hole.varies else hole.pending
+        yield from [hole.span] * bool(hole.leads and not hole.pending)
+    elif isinstance(value, Str):
+        for part in value.parts:
+            yield from _open_ends(part)
+    elif isinstance(value, Choice | Repeat):
+        yield from value.order.trace[:1] if isinstance(value, Repeat) and value.order else ()
+        for inner in nested(value):
+            yield from _open_ends(inner)
 
 
 def _fullness(value: Value) -> tuple[int, int]:

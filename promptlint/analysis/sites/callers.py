@@ -1,7 +1,8 @@
 """Picks the callers that are worth evaluating, by what reach and a look at their arguments say."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import suppress
+from typing import NamedTuple, TypeGuard
 
 from promptlint.analysis.evaluate.frames import OutOfSteps
 from promptlint.analysis.evaluate.session import Evaluation
@@ -28,6 +29,11 @@ _MARKS = {
 _OF_NOTE = Mark.SOURCE | Mark.TEXT | Mark.MODEL
 
 
+class _Way(NamedTuple):
+    steps: Steps
+    given: list[nodes.Expression]  # what its last call passes for the value that is wanted
+
+
 def ways_to_ask(
     scope: Scope, wanted: Asked, linked: set[Scope], has_text: bool, is_open: bool, evaluation: Evaluation
 ) -> list[Steps]:
@@ -35,40 +41,49 @@ def ways_to_ask(
 
     An open question is put to every caller that may answer differently; any other, to those that reach points to.
     """
-    reach = evaluation.reach
-    if not is_open or (wanted.need <= Need.MESSAGES and scope.is_function):
-        found = list(_to_marked(scope, wanted.names, _MARKS[wanted.need], linked, reach))
-        if found or not is_open or not has_text or wanted.need is Need.MESSAGES:
-            return found if wanted.need <= Need.MESSAGES else _distinct(found, wanted, evaluation)
-    return _distinct(list(_to_values(scope, wanted.names, linked, reach)), wanted, evaluation)
+    reach, marks = evaluation.reach, _MARKS[wanted.need]
+    if wanted.need <= Need.MESSAGES and scope.is_function:
+        found = list(_to_marked(scope, wanted.names, lambda node: reach.may_hold(node, marks), linked, reach))
+        if found or not has_text or wanted.need is Need.MESSAGES:
+            return [way.steps for way in found]
+    if is_open or wanted.need <= Need.MESSAGES:
+        found = list(_to_values(scope, wanted.names, linked, reach))
+    else:
+        found = list(_to_marked(scope, wanted.names, lambda node: reach.is_near(node, marks), linked, reach))
+    distinct: dict[Hashable, Steps] = {}
+    for way in found:
+        likeness = _likeness(way, wanted, evaluation) if len(found) > 1 else None
+        distinct.setdefault((way.steps[:-1] * (wanted.need is not Need.SETTING), likeness), way.steps)
+    return list(distinct.values())
 
 
-def _to_values(start: Scope, names: set[str], linked: set[Scope], reach: Reach) -> Iterator[Steps]:
+def _to_values(start: Scope, names: set[str], linked: set[Scope], reach: Reach) -> Iterator[_Way]:
     """Up to each call that gives more than its own function's parameters."""
     waiting: list[tuple[Scope, set[str], Steps]] = [(start, names, ())]
     seen = {start, *linked}
     for scope, wanted, steps in waiting:
         for caller in reach.callers.of(scope):
             above, longer = reach.index.scope_of(caller.call), (*steps, (scope, caller))
-            given = _arguments(scope, wanted, caller, reach)
-            passed = {node.name for node in given if isinstance(node, nodes.Name)}
             if above in linked or any(above is one for one, _ in steps):
                 continue
-            if not (
-                given
-                and len(passed) == len(given)
-                and all([type(one) for one in above.bindings.get(name, ())] == [nodes.Parameter] for name in passed)
-                and above.receiver not in passed
-                and _is_plain(caller, above)
-                and reach.callers.of(above)
-            ):
-                yield longer
+            given = _arguments(scope, wanted, caller, reach)
+            passed = {node.name for node in given if _is_parameter(node, above)}
+            if not (given and len(passed) == len(given) and _is_plain(caller, above) and reach.callers.of(above)):
+                yield _Way(longer, given)
             elif above not in seen:
                 seen.add(above)
                 waiting.append((above, passed, longer))
 
 
-def _to_marked(wrapper: Scope, names: set[str], marks: Mark, linked: set[Scope], reach: Reach) -> Iterator[Steps]:
+def _is_parameter(node: nodes.Expression, scope: Scope) -> TypeGuard[nodes.Name]:
+    if not isinstance(node, nodes.Name) or node.name == scope.receiver:
+        return False
+    return [type(one) for one in scope.bindings.get(node.name, ())] == [nodes.Parameter]
+
+
+def _to_marked(
+    wrapper: Scope, names: set[str], is_marked: Callable[[nodes.Node], bool], linked: set[Scope], reach: Reach
+) -> Iterator[_Way]:
     """Up to each call that gives a wrapper such a value, without evaluating the wrappers in between."""
     waiting: list[tuple[Scope, set[str], Steps]] = [(wrapper, names, ())]
     seen = {wrapper, *linked}
@@ -76,8 +91,8 @@ def _to_marked(wrapper: Scope, names: set[str], marks: Mark, linked: set[Scope],
         for caller in reach.callers.of(scope):
             given, longer = _arguments(scope, wanted, caller, reach), (*steps, (scope, caller))
             above = reach.index.scope_of(caller.call)
-            if any(reach.may_hold(node, marks) for node in given):
-                yield longer
+            if any(map(is_marked, given)):
+                yield _Way(longer, given)
                 continue
             read = reach.parameters_in(given)
             for holder in dict.fromkeys(one for one, _ in read if one.named is above.named and one not in seen):
@@ -105,23 +120,16 @@ def _is_plain(caller: Caller, above: Scope) -> bool:
     return not (shapes.loops_around(caller.call) or above.is_closure or above.decorators or caller.how != "call")
 
 
-def _distinct(ways: list[Steps], wanted: Asked, evaluation: Evaluation) -> list[Steps]:
-    found: dict[Hashable, Steps] = {}
-    for steps in ways if len(ways) > 1 else ():
-        found.setdefault((steps[:-1], _likeness(*steps[-1], len(steps) == 1, wanted, evaluation)), steps)
-    return list(found.values()) or ways
-
-
-def _likeness(scope: Scope, caller: Caller, is_first: bool, wanted: Asked, evaluation: Evaluation) -> Hashable:
+def _likeness(way: _Way, wanted: Asked, evaluation: Evaluation) -> Hashable:
     """The same for callers that cannot differ in what they say."""
-    reach, session = evaluation.reach, evaluation.session()
-    above = reach.index.scope_of(caller.call)
-    if not _is_plain(caller, above):
+    (scope, caller), reach, session = way.steps[-1], evaluation.reach, evaluation.session()
+    above, is_setting = reach.index.scope_of(caller.call), wanted.need is Need.SETTING
+    if not (_is_plain(caller, above) or (is_setting and wanted.names)):
         return caller
     if not wanted.names:  # only whether the call is repeated
         return above
-    asked = _arguments(scope, wanted.names if is_first else {""}, caller, reach)
-    given = [node for node in shapes.arguments_of(caller.call) if node in asked or reach.may_hold(node, _OF_NOTE)]
+    others = () if is_setting else shapes.arguments_of(caller.call)
+    given = [*way.given, *(node for node in others if node not in way.given and reach.is_near(node, _OF_NOTE))]
     names = [name for name, node in caller.call.keywords if node in given]
     if scope.receiver and isinstance(caller.mention, nodes.Field) and not isinstance(caller.mention.owner, nodes.Super):
         given.append(caller.mention.owner)

@@ -12,7 +12,7 @@ from promptlint.analysis.requests.needs import Need
 from promptlint.analysis.sites import callers
 from promptlint.analysis.sites.attempts import Attempt, attempt, has_text, way_to
 from promptlint.analysis.sites.site import Site, Tier
-from promptlint.model.layout import Confidence, Layout
+from promptlint.model.layout import Confidence, Layout, Segment
 
 # How many times a site puts a question about a value or a setting to all callers. After that, reach picks them.
 _OPEN_QUESTIONS = {Tier.CALL: 3, Tier.SENT: 2, Tier.ROLE: 2, Tier.NAME: 1, Tier.WORDING: 1, Tier.FILE: 0}
@@ -58,7 +58,7 @@ def explore(site: Site, evaluation: Evaluation) -> Attempt:
             queue += [(one, following) for one in chains]
     if site.tier >= Tier.NAME:  # it may be no prompt at all
         total.problems = [one for one in total.problems if not one.message.startswith(LIMIT)]
-    total.layouts = list(dict.fromkeys(total.layouts))
+    total.layouts = list({_likeness(one): one for one in reversed(total.layouts)}.values())[::-1]
     return total
 
 
@@ -79,10 +79,9 @@ def _next_chains(
     for scope, wanted in found.pending.items():
         if scope in linked or (wanted.need is Need.MESSAGES and not _adds_to_callers(site, found)):
             continue
-        is_text, is_asked_of_all = has_text(found.layouts), is_open or wanted.need <= Need.MESSAGES
-        if not (ways := callers.ways_to_ask(scope, wanted, linked, is_text, is_asked_of_all, evaluation)):
+        if not (ways := callers.ways_to_ask(scope, wanted, linked, has_text(found.layouts), is_open, evaluation)):
             continue
-        key = (scope, wanted.need, _outline(found.layouts))
+        key = (scope, wanted.need, _outline(found.layouts, is_relay=wanted.need is Need.MESSAGES))
         if key in asked:
             return wanted.need, []
         asked.add(key)
@@ -95,22 +94,22 @@ def _adds_to_callers(site: Site, found: Attempt) -> bool:
     return site.tier is Tier.CALL or has_text(found.layouts) or any(map(markers.is_marked, found.layouts))
 
 
-def _outline(found: list[Layout]) -> Hashable:
+def _outline(found: list[Layout], is_relay: bool) -> Hashable:
     """The same for two chains that differ in nothing but the calls on their way."""
-    return frozenset(
-        (
-            tuple(
-                (
-                    one.span,
-                    one.hole.kind,
-                    one.hole.volatility,
-                    one.hole.trace[:1] * (one.hole.confidence < Confidence.BY_NAME),
-                )
-                if one.hole
-                else one.span
-                for one in layout.segments()
-            ),
-            *(layout.model, layout.platform, layout.repeats, layout.fan_out, markers.is_marked(layout)),
-        )
-        for layout in found
+    if is_relay:  # what the wrappers on the way make of the messages adds nothing to their callers' prompts
+        return frozenset((one.model, one.platform, markers.is_marked(one)) for one in found)
+    return frozenset(map(_likeness, found))
+
+
+def _likeness(layout: Layout) -> Hashable:
+    blocks = (
+        (one.role, one.kind, one.marker, one.rewrite, *map(_source_or_text, one.segments)) for one in layout.blocks
     )
+    return replace(layout, blocks=(), calls=()), *blocks
+
+
+def _source_or_text(segment: Segment) -> Hashable:
+    if not (hole := segment.hole):
+        return segment.text, segment.span
+    source = hole.trace[:1] * (hole.confidence < Confidence.BY_NAME)
+    return segment.span, hole.kind, hole.volatility, hole.confidence, hole.reused, bool(hole.assumption), source
