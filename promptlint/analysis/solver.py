@@ -116,14 +116,14 @@ def _of_code(path: str, evaluation: Callable[[], Evaluation]) -> Iterator[str]:
 def _of_site(site: Site, name: naming.Name, evaluation: Evaluation) -> Shown:
     for one in name.inputs:
         reads.note(one)
-    found = exploration.explore(site, evaluation)
+    found = exploration.explore(site, evaluation.afresh())
     is_call = found.is_sink and site.tier is Tier.CALL
     is_settled = is_call or (found.is_sink and bool(found.layouts))
     return Shown(int(site.tier), found.layouts, found.problems, site.node.span if is_call else None, is_settled)
 
 
 def _of_template(path: str, evaluation: Evaluation) -> Shown:
-    evaluation.steps, tier = 0, int(Tier.FILE)
+    evaluation, tier = evaluation.afresh(), int(Tier.FILE)
     evaluation.reach.index.project.listing()  # which decides the language
     try:
         found = prompt_files.layouts(path, evaluation.session())

@@ -45,6 +45,9 @@ if TYPE_CHECKING:
     from promptlint.analysis.evaluate.session import Session
 
 
+_GETTER = 6  # statements
+
+
 class MarksIn(NamedTuple):
     """A fact: a function that writes a cache marker into something had a part in a value."""
 
@@ -94,7 +97,8 @@ def within(callee: Function, arguments: Arguments, session: Session, read: Calla
         if not session.has_room_for(scope.node):
             return MISSING
         detour = 0 if session.reach.leads_to_text(scope) else detour + shapes.length_of(scope.node)
-        if detour > MAX_DETOUR and session.detour and not session.reach.makes_of_note(scope):
+        is_far = detour > _GETTER if session.evaluation.is_frugal else detour > MAX_DETOUR and session.detour
+        if is_far and not session.reach.makes_of_note(scope):
             return MISSING
     if (again := session.running.count(scope)) and not (again < MAX_RECURSION and _takes_data_apart(arguments)):
         return MISSING

@@ -1,7 +1,6 @@
 """What an evaluation knows, and where in the tree of calls it stands.
 
-A value depends on the code and on the calls that lead to it, and never on what was evaluated before it. So every
-call chain shares the frames that it has in common with others, and each is worked out once.
+The call chains of a site share the frames that they have in common, and each is worked out once.
 """
 
 from __future__ import annotations
@@ -22,7 +21,7 @@ from promptlint.analysis.evaluate import (
     positions,
 )
 from promptlint.analysis.evaluate.frames import Chain, Frame, Link, OutOfSteps
-from promptlint.analysis.limits import MAX_REPEATED_STATEMENTS, MAX_STEPS
+from promptlint.analysis.limits import CHAIN_SHARE, MAX_REPEATED_STATEMENTS, MAX_STEPS, SITE_SHARE
 from promptlint.analysis.protocols import Library
 from promptlint.analysis.reach.reach import Reach
 from promptlint.analysis.values.types import Arguments, Foreign, Instance, Lead, Map, Opaque, Value
@@ -37,14 +36,26 @@ LIMIT = "analysis limit: "
 
 
 class Evaluation:
-    """Of the files of one language."""
+    """Of one site. Sites share no values, so what a bound cuts does not depend on which of them ran before."""
 
     def __init__(self, reach: Reach, library: Library) -> None:
         self.reach = reach
         self.library = library
         self.steps = 0  # of the current call chain
+        self.earlier_steps = 0  # of the site's other chains
         self.nesting = 0
         self.sessions: dict[tuple[Chain, bool], Session] = {}
+
+    def afresh(self) -> Evaluation:
+        return Evaluation(self.reach, self.library)
+
+    def next_chain(self) -> None:
+        self.earlier_steps, self.steps = self.earlier_steps + self.steps, 0
+
+    @property
+    def is_frugal(self) -> bool:
+        """Once a chain has had its share of steps, only what leads to prompt text is followed."""
+        return self.steps > (CHAIN_SHARE if self.earlier_steps < SITE_SHARE else CHAIN_SHARE // 4)
 
     def session(self, chain: Chain = (), is_sparing: bool = False) -> Session:
         if (chain, is_sparing) not in self.sessions:
@@ -93,7 +104,9 @@ class Session:
 
     def has_room_for(self, code: nodes.Function | nodes.Loop, times: int = 1) -> bool:
         """Loops and alternatives multiply when they nest, so long code is not followed for each of many."""
-        return self.repeats == 1 or self.repeats * times * shapes.length_of(code) <= MAX_REPEATED_STATEMENTS
+        room = MAX_REPEATED_STATEMENTS // 4 if self.evaluation.is_frugal else MAX_REPEATED_STATEMENTS
+        is_free = self.repeats == 1 and not (self.detour and self.evaluation.is_frugal)
+        return is_free or self.repeats * times * shapes.length_of(code) <= room
 
     def __copy__(self) -> Session:
         twin = object.__new__(Session)

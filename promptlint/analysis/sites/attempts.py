@@ -35,16 +35,19 @@ class Attempt:
 
 def attempt(site: Site, chain: Chain, evaluation: Evaluation) -> Attempt:
     for is_sparing in (False, True):
-        evaluation.steps = 0
-        reads.forget_provisional()
+        evaluation.next_chain()
         with reads.apart(), suppress(OutOfSteps, TooLarge, RecursionError):
             found = _evaluate(site, evaluation.session(chain, is_sparing))
             found.problems = [fact for fact in reads.so_far() if isinstance(fact, Problem)]
-            if is_sparing or any(problem.message.startswith(LIMIT) for problem in found.problems):
-                found.layouts = [replace(layout, cut_short=True) for layout in found.layouts]
+            is_cut = is_sparing or any(problem.message.startswith(LIMIT) for problem in found.problems)
+            found.layouts = [replace(one, cut_short=True) if is_cut or _has_gap(one) else one for one in found.layouts]
             return found
     message = f"{LIMIT}this prompt is larger than the analysis follows, so it was not checked"
     return Attempt(problems=[Problem(site.node.span.path, site.node.span.line, message, fatal=False)])
+
+
+def _has_gap(layout: Layout) -> bool:
+    return any(segment.hole and segment.hole.reason == holes.NOT_FOLLOWED for segment in layout.segments())
 
 
 def way_to(site: Site, chain: Chain, index: Index) -> list[nodes.Node]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from promptlint.analysis.evaluate.frames import Chain, Link
 from promptlint.analysis.evaluate.session import LIMIT, Evaluation
-from promptlint.analysis.limits import MAX_CHAINS
+from promptlint.analysis.limits import MAX_CHAINS, SITE_SHARE
 from promptlint.analysis.requests import markers, needs
 from promptlint.analysis.requests.needs import Need
 from promptlint.analysis.sites import callers
@@ -49,9 +49,11 @@ def explore(site: Site, evaluation: Evaluation) -> Attempt:
                 total.layouts += fork.attempt.layouts
         assert found
         questions = fork.questions if fork else 0
-        need, chains = _next_chains(site, chain, found, asked, questions < _OPEN_QUESTIONS[site.tier], evaluation)
+        is_open = questions < _OPEN_QUESTIONS[site.tier] and evaluation.earlier_steps < SITE_SHARE
+        need, chains = _next_chains(site, chain, found, asked, is_open, evaluation)
         if need is None:
-            total.layouts += found.layouts
+            is_cut = evaluation.earlier_steps >= SITE_SHARE and _awaits_value(found, chain)
+            total.layouts += [replace(one, cut_short=True) for one in found.layouts] if is_cut else found.layouts
             total.problems += [one for one in found.problems if not chain or not one.message.startswith(LIMIT)]
         elif chains:
             following = _Fork(found, len(chains), questions + (need > Need.MESSAGES))
@@ -60,6 +62,11 @@ def explore(site: Site, evaluation: Evaluation) -> Attempt:
         total.problems = [one for one in total.problems if not one.message.startswith(LIMIT)]
     total.layouts = list({_likeness(one): one for one in reversed(total.layouts)}.values())[::-1]
     return total
+
+
+def _awaits_value(found: Attempt, chain: Chain) -> bool:
+    linked = {link.scope for link in chain}
+    return any(wanted.need is Need.VALUE and scope not in linked for scope, wanted in found.pending.items())
 
 
 def _says_less(found: Attempt, before: Attempt, chain: Chain) -> bool:
