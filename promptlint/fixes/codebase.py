@@ -24,6 +24,7 @@ class Codebase:
         self.layouts = layouts
         self._editor_of = editors
         self._editors: dict[str, Editor | None] = {}
+        self._by_line: dict[Node, dict[int, list[Node]]] = {}
         self._marks: dict[str, Punctuation] = {}
 
     @cached_property
@@ -76,8 +77,17 @@ class Codebase:
         inner: Node | None = file.module if file else None
         while inner:
             found.append(inner)
-            inner = _child_holding(inner, span)
+            inner = _child_holding(inner, span, self._on_line(inner, span.line) if len(found) == 1 else None)
         return found
+
+    def _on_line(self, module: Node, line: int) -> list[Node]:
+        """A module's own statements, of which there may be thousands."""
+        if module not in self._by_line:
+            self._by_line[module] = defaultdict(list)
+            for statement in _inner(module):
+                for own in range(statement.span.line, statement.span.end_line + 1):
+                    self._by_line[module][own].append(statement)
+        return self._by_line[module][line]
 
     def expression(self, span: Span | None) -> Expression:
         """The one that is written at exactly this place."""
@@ -87,9 +97,9 @@ class Codebase:
         raise Unfixable("the request is built by code that is not edited")
 
 
-def _child_holding(node: Node, span: Span) -> Node | None:
+def _child_holding(node: Node, span: Span, among: Sequence[Node] | None = None) -> Node | None:
     """Lowering gives several nodes one span, so the one with the place itself in it wins."""
-    holders = [child for child in _inner(node) if _holds(child, span)]
+    holders = [child for child in (_inner(node) if among is None else among) if _holds(child, span)]
     if len(holders) < 2:
         return holders[0] if holders else None
     return max(holders, key=lambda child: (_child_holding(child, span) is not None, child.span))

@@ -41,7 +41,10 @@ class Folds:
         return bisect_right(self._edges, node.span.line)
 
     def in_order(self, found: Iterable[N]) -> list[N]:
-        return sorted(found, key=self.place)
+        listed = list(found)
+        if self._edges and len(listed) > 1:
+            listed.sort(key=self.place)
+        return listed
 
 
 def is_searchable(word: str) -> bool:

@@ -1,6 +1,7 @@
 """Where a file mentions each word. A look-up counts as reading the functions that hold it, and no others."""
 
 from collections.abc import Iterator, Mapping
+from functools import cached_property
 from typing import Any, TypeVar
 
 from promptlint.ir import nodes
@@ -41,14 +42,19 @@ class Mentions(Mapping[str, list[N]]):
 
     def __iter__(self) -> Iterator[str]:
         note(self._whole)
+        return iter(self._all)
+
+    @cached_property
+    def _all(self) -> dict[str, list[N]]:
         self._folds.open_all()
-        return iter(sorted(self.linked))
+        return {word: self._folds.in_order(self.linked[word]) for word in sorted(self.linked)}
 
     def __len__(self) -> int:
         return len(list(iter(self)))
 
     def items(self) -> Any:
-        return [(word, self._folds.in_order(self.linked[word])) for word in self]
+        note(self._whole)
+        return self._all.items()
 
     def get(self, word: str, default: Any = None) -> Any:
         if word not in self:

@@ -216,7 +216,7 @@ class File:
         with reads.ignored():
             self._link_block(whole.body, function, scope)
 
-    @property
+    @cached_property
     def imports(self) -> list[nodes.Import]:
         """Those within functions too, which count as part of the outline."""
         self.folds.open_with("import")
@@ -233,6 +233,10 @@ class File:
     @property
     def sentences(self) -> list[nodes.Literal | nodes.Interpolation]:
         note(("code", self.path))
+        return self._all_sentences
+
+    @cached_property
+    def _all_sentences(self) -> list[nodes.Literal | nodes.Interpolation]:
         self.folds.open_all()
         return self.folds.in_order(self._sentences)
 
