@@ -92,6 +92,12 @@ PROGRAMS = {
         def chat(question):
             return send([{"name": tool["name"]} for tool in request.json["tools"] if tool["type"] == "function"], question)
     """,
+    "a proxy passes on tools if it is sent any": TOOLS + """
+        from flask import request
+        def chat(question):
+            given = request.json["functions"]
+            return send(given if len(given) > 0 else None, question)
+    """,
     "a cache from a helper, for each request": FRESH + """
         def answer(question):
             return ask(question, make().name)
@@ -319,6 +325,22 @@ PROGRAMS = {
         def ask(history, question):
             turns = [("system", "RULES"), *history, ("user", question), ("system", f"At {datetime.now()}")]
             return ChatBedrockConverse(model="us.anthropic.claude-opus-4-8").invoke(turns, cache_control={"type": "ephemeral"})
+    """,
+    "ChatBedrock calls Converse when it is told to, and so does a provider's name": """
+        from langchain.chat_models import init_chat_model
+        from langchain_aws import ChatBedrock
+        MODEL = "us.anthropic.claude-sonnet-4-5-20250929-v1:0"
+        def ask(question):
+            system = [{"type": "text", "text": "RULES"}, {"cachePoint": {"type": "default"}}]
+            ChatBedrock(model=MODEL, beta_use_converse_api=True).invoke([("system", system), ("user", question)])
+            llm = init_chat_model(MODEL, model_provider="bedrock_converse")
+            llm.invoke([("system", "RULES"), ("user", question)], cache_control={"type": "ephemeral"})
+    """,
+    "LiteLLM's switch, under another framework": """
+        from agents import Agent, ModelSettings
+        from agents.extensions.models.litellm_model import LitellmModel
+        settings = ModelSettings(extra_args={"cache_control_injection_points": [{"location": "message", "index": -1}]})
+        agent = Agent(name="desk", model=LitellmModel("anthropic/claude-sonnet-4-5"), instructions="RULES", model_settings=settings)
     """,
     "Converse's marker on the client that calls InvokeModel": """
         from langchain_aws import ChatBedrock

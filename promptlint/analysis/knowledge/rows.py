@@ -70,13 +70,12 @@ class Client:
     api: str = ""
     call: Names = ()
     models: Names = ()
+    switch: str = ""
     wire: str = ""
     hoists_system: bool = False
     hoists_all: bool = False
     translates_markers: bool = False
     takes_later_settings: bool = False
-    source: str = ""
-    date: str = ""
 
 
 @dataclass(frozen=True)

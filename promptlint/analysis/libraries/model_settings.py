@@ -18,6 +18,7 @@ from promptlint.ir.scopes import File
 from promptlint.model.errors import SourceError
 from promptlint.model.spans import Span
 from promptlint.model.text import Text, Verbatim
+from promptlint.providers.lookup import resolve
 
 _VARIABLE = re.compile(r"""^[# \t]*(?:export[ \t]+)?(\w+)[ \t]*=[ \t]*["']?([^\s"'#]+)""", re.MULTILINE)
 
@@ -87,7 +88,10 @@ def _agreed(found: list[Setting], session: Session) -> Str | None:
         lists = (name for name in session.knowledge.words["vendors"] if session.knowledge.matches(name, _text(setting)))
         return next(lists, _text(setting))
 
-    return found[0].model if len(set(map(maker, found))) == 1 else None
+    if len(set(map(maker, found))) != 1:
+        return None
+    # Where there is a choice, a guess must not be a model that caches nothing, and so silences every finding.
+    return max(found, key=lambda one: resolve(strings.known_text(one.model)).floor_known).model
 
 
 def _text(setting: Setting) -> str:

@@ -9,7 +9,7 @@ from promptlint.analysis.request import Request
 from promptlint.analysis.requests import placing
 from promptlint.analysis.requests.blocks import Reader
 from promptlint.analysis.requests.models import Target
-from promptlint.analysis.requests.options import as_record
+from promptlint.analysis.requests.options import as_record, is_on
 from promptlint.analysis.values import holes, logic, mappings, sequences, strings
 from promptlint.analysis.values.choices import options_of
 from promptlint.analysis.values.types import FALSE, NONE, Const, Key, Lazy, Map, Opaque, Seq, Value
@@ -18,7 +18,9 @@ from promptlint.model.layout import Block, Layout, Marker, MarkerDialect
 
 def sent(layout: Layout, request: Request, target: Target, late: Sequence[Block], reader: Reader) -> Layout:
     knowledge = reader.session.knowledge
-    client = next((row for row in knowledge.clients if row.api == request.api and _is_client(row, target)), Client())
+    given = mappings.merge([target.settings, request.options or NONE], layout.sink)
+    own = (row for row in knowledge.clients if row.api == request.api and _is_client(row, target, given))
+    client = next(own, Client())
     blocks, markers = list(layout.blocks), list(request.switched)
     dialect = "cachePoint" if client.wire == "bedrock-converse" else _dialect(target, reader)
     if client.hoists_all:
@@ -29,7 +31,7 @@ def sent(layout: Layout, request: Request, target: Target, late: Sequence[Block]
         blocks = [replace(one, marker=_translated(one.marker, dialect)) for one in blocks]
     rows = [row for row in knowledge.marker_switches if row.api == request.api]
     if rows and request.options:
-        options, hidden = _with_plugins(mappings.merge([target.settings, request.options], layout.sink), reader)
+        options, hidden = _with_plugins(given, reader)
         for row in (row for row in rows if _applies(row, client, target)):
             for name in filter(options.entries.__contains__, row.switch if dialect else ()):
                 assert dialect
@@ -46,12 +48,14 @@ def sent(layout: Layout, request: Request, target: Target, late: Sequence[Block]
     return replace(layout, blocks=tuple(placing.placed(blocks, markers, late)), wire=client.wire)
 
 
-def _is_client(row: Client, target: Target) -> bool:
-    if not (row.call or row.models):
-        return True
-    if not set(row.call).isdisjoint(target.classes):
-        return True
-    return not target.platform and _is_among(target, row.models)
+def _is_client(row: Client, target: Target, options: Map) -> bool:
+    if row.switch and not is_on(options.get(row.switch)):
+        return False
+    if row.call:
+        return not set(row.call).isdisjoint(target.classes) and (not row.models or _is_among(target, row.models))
+    provider = strings.known_text(options.get("model_provider"))
+    named = replace(target, name=f"{provider}:{target.name}") if provider else target
+    return not row.models or (not target.platform and _is_among(named, row.models))
 
 
 def _is_among(target: Target, patterns: Sequence[str]) -> bool:
@@ -112,13 +116,13 @@ def _markers(row: MarkerSwitch, value: Value, marker: Marker, reader: Reader) ->
             yield _injection_place(reader.picked(point)), marker
         return
     settings = value if isinstance(value, Seq) else as_record(value, marker.span, reader.session)
-    is_on = isinstance(settings, Map) or logic.truth(value)
+    is_set = isinstance(settings, Map) or logic.truth(value)
     given = settings if isinstance(settings, Map) else Map({}, marker.span)
     ttl = strings.known_text(given.get("ttl") or given.get("retention") or value)
     marker = marker._replace(ttl=ttl if ttl == "1h" else None)
-    for place in row.marks if is_on is not False else ():
+    for place in row.marks if is_set is not False else ():
         if place != "last-message" or given.get("messages") is not FALSE:
-            yield place if is_on else "", marker
+            yield place if is_set else "", marker
 
 
 def _injection_place(point: Value) -> str:

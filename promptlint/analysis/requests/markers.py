@@ -25,7 +25,9 @@ def hidden(layout: Layout, siblings: list[Layout], home: Scope, facts: Sequence[
     index, words = session.names.index, session.knowledge.words
     if layout.hidden_marker or layout.reach not in ("request", "agent"):
         return layout.hidden_marker
-    if layout.api not in _DIRECT_APIS and (switch := next(filter(index.mentions, words["global-switches"]), None)):
+    seen = {block.marker.switch for block in layout.blocks if block.marker}
+    unseen = (name for name in words["global-switches"] if name not in seen and index.mentions(name))
+    if layout.api not in _DIRECT_APIS and (switch := next(unseen, None)):
         return f"`{switch}`"
     if takers := sorted(one.name for one in facts if isinstance(one, HandedTo)):
         return f"`{takers[0]}`"

@@ -109,7 +109,7 @@ def _spelled(text: Str, name_of: Callable[[Value], Str | None], reader: Reader) 
     pieces: list[Str | None] = []
     for part in text.parts:
         if isinstance(part, Text):
-            is_after_route = pieces == [None] and part.text[0] in "/:"
+            is_after_route = pieces == [None] and part.text[0] in "/:."
             pieces = [Str([part.slice(1)])] if is_after_route else [*pieces, Str([part])]
         else:
             pieces.append(

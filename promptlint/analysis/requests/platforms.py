@@ -15,9 +15,10 @@ def of_client(row: Sink, client: Foreign | None, options: Map, session: Session)
     for key in _URL_KEYS:
         url = keep_options(options.get(key) or NONE, lambda option: not is_none(option))
         if url is not None:
+            is_known = all(map(text_of, options_of(url)))
             # Anthropic's client is often given a URL that nothing is seen to set, and then goes to Anthropic.
-            if text_of(url) or row.api != "anthropic":
-                return of_url(url, session) or "custom"
+            if is_known or row.api != "anthropic":
+                return (is_known and of_url(url, session)) or "custom"
     if client and row.package and not in_package(client.name, row.package) and platforms.keys().isdisjoint(names):
         return "custom"  # another vendor's client, in this one's shape
     if names[:1] == ["instructor"] and client:

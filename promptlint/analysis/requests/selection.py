@@ -7,9 +7,10 @@ from typing import NamedTuple
 from promptlint.analysis.evaluate import expressions, inference
 from promptlint.analysis.evaluate.conditions import Condition
 from promptlint.analysis.evaluate.frames import At
-from promptlint.analysis.values import holes
+from promptlint.analysis.values import holes, sequences
+from promptlint.analysis.values.choices import options_of
 from promptlint.analysis.values.mappings import Lookup
-from promptlint.analysis.values.types import Choice, Function, Opaque, Pending, Repeat, Seq, Splice, Value
+from promptlint.analysis.values.types import Choice, Function, Map, Opaque, Pending, Repeat, Seq, Splice, Value, force
 from promptlint.ir import nodes, shapes
 from promptlint.ir.names import iterated_by
 from promptlint.model.layout import Kind, Volatility
@@ -65,9 +66,19 @@ def _picks(value: object, is_repeated: bool) -> Iterator[tuple[Hashable, Pick]]:
                 yield key, Pick(key.span, list(holes.inside(key.by)), ways)
             elif isinstance(key, Condition):
                 item = _item_of(key)
-                yield (key.test, item), Pick(key.test.span, list(_inputs(key.test, key.at, item)), 0 if item else ways)
+                # A test of whether any tools were passed on picks none.
+                read = [one for one in _inputs(key.test, key.at, item) if not _is_among(one, value)]
+                yield (key.test, item), Pick(key.test.span, read, 0 if item else ways)
             for option in value.options:
                 yield from _picks(option, is_repeated)
+
+
+def _is_among(read: Opaque, tools: Choice) -> bool:
+    listed = options_of(sequences.element(tools, read.span)) if read.trace else ()
+    values = (
+        part for tool in listed for part in (map(force, tool.entries.values()) if isinstance(tool, Map) else [tool])
+    )
+    return any(hole.trace[:1] == read.trace[:1] for value in values for hole in holes.inside(value))
 
 
 def is_ranking(order: Opaque) -> bool:
