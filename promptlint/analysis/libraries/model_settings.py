@@ -48,7 +48,10 @@ def named(value: Opaque, vendor: str, session: Session) -> Str | None:
 def of_project(place: Span, vendor: str, session: Session) -> Str | None:
     """For a model that was not followed: the first in the settings, or else in the file, if all are one vendor's."""
     found = _served(vendor, _settings(place.path, session), session)
-    return _agreed(_nearest(found, place.path) or _served(vendor, _listed(place.path, session), session), session)
+    if not found:
+        listed = session.project.memo(("listed models", place.path), lambda: _listed(place.path, session))
+        found = _served(vendor, listed, session)
+    return _agreed(_nearest(found, place.path), session)
 
 
 def _listed(path: str, session: Session) -> list[Setting]:
