@@ -47,7 +47,7 @@ def measure(project: Path) -> Counter[str]:
     counts = Counter[str]()
     for finding in findings(project):
         code, fix = finding["code"], finding["fix"]
-        counts.update({"all": 1, "all with an edit": bool(fix), code: 1, f"{code} with an edit": bool(fix)})
+        counts.update({"all": 1, "all with an edit": int(bool(fix)), code: 1, f"{code} with an edit": int(bool(fix))})
         print(f"# {project.name}/{finding['path']}:{finding['line']} {code}:", fix["gain"] if fix else finding["help"])
         for path in sorted({edit["path"] for edit in fix["edits"]}) if fix else ():
             old = (project / path).read_text(encoding="utf-8-sig")

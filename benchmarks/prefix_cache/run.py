@@ -17,11 +17,6 @@ QUESTIONS = [
     "How long is the warranty on a frame?",
     "Do you deliver on Saturdays?",
     "My wheel arrived bent. What now?",
-    "Can I change my address?",
-    "Do you repair e-bikes?",
-    "When will I get my refund?",
-    "Can I pay in instalments?",
-    "Which size do I need?",
 ]
 
 

@@ -100,16 +100,23 @@ def check_harmless(before: Sequence[Request], after: Sequence[Request], draft: D
     if draft.aim == "sort":  # known items change places within their sentence
         return
     before, after = _alike(before, after)
-    if {one.content for one in before} != {one.content for one in after}:
-        # Where branches are combined, which of them meet depends on their order.
-        is_sample = any(one.layout.merged for one in (*before, *after))
-        if not is_sample or _union(before) != _union(after) or _common(before) != _common(after):
-            raise Unfixable("on some path the request would not keep its text and values")
+    if not _say_the_same(before, after, draft):
+        raise Unfixable("on some path the request would not keep its text and values")
     for new in after:
         twins = [old for old in before if old.content == new.content] or before
         faults = [_fault(old, new, draft) for old in twins]
         if all(faults):
             raise Unfixable(faults[0])
+
+
+def _say_the_same(before: Sequence[Request], after: Sequence[Request], draft: Draft) -> bool:
+    """Where branches are combined, only some paths are laid out, and which depends on the order of the branches."""
+    old, new = ({one.content for one in requests} for requests in (before, after))
+    if old == new or not any(one.layout.merged or one.layout.cut_short for one in (*before, *after)):
+        return old == new
+    if draft.aim == "mark" and old & new:  # its test is one more branch, and no path has an edit of its own
+        return True
+    return _union(before) == _union(after) and _common(before) == _common(after)
 
 
 def gain(finding: Finding, before: Request, after: Sequence[Request], draft: Draft) -> str:
