@@ -88,7 +88,7 @@ def text_step(parts: Iterable[Part], message: str) -> Step:
 def _capped(measure: Measure, code: str, verdict: Verdict, value: Part | None) -> Verdict:
     """Applies what holds for every rule: no error rests on an assumption, and no warning is for nothing."""
     layout, model, severity, notes = measure.layout, measure.model, verdict.severity, verdict.notes
-    clauses = [value.hole.assumption if value and value.hole else "", *layout.doubts]
+    clauses = [value.hole.assumption if value and value.hole else "", *layout.assumptions]
     assumptions = [*verdict.assumptions, *map(assumed, filter(None, clauses))]
     if layout.reach == "template":
         assumptions.append("No code was seen to fill this template, so its values are judged by their names.")

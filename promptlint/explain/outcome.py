@@ -88,7 +88,7 @@ def gaps(measure: Measure) -> Iterator[Gap]:
     if layout.hidden_marker:
         yield Gap(None, "markers", f"A marker may be added out of sight by {layout.hidden_marker}.")
     yield from (Gap(None, unseen, f"Text may be added out of sight by {unseen}.") for unseen in layout.unseen)
-    yield from (Gap(None, "an assumption", f"It is assumed that {clause}.") for clause in layout.doubts)
+    yield from (Gap(None, "an assumption", f"It is assumed that {clause}.") for clause in layout.assumptions)
     yield from (Gap(None, "branches", sentence) for sentence in assumptions.about_branches(measure))
 
 

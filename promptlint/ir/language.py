@@ -1,4 +1,4 @@
-"""What a language supplies for the IR. Its library models are in `analysis.evaluate.protocols`."""
+"""What a language supplies for the IR. Its library models are in `analysis.protocols`."""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple, Protocol

@@ -175,7 +175,7 @@ class Layout:
     cache_mode: str | None = None  # `prompt_cache_options.mode`; "?" if it is set but not known
     cache_key: tuple[Segment, ...] = ()  # `prompt_cache_key`
     hidden_marker: str = ""  # what could add a marker out of sight: "**kwargs", a switch. Empty if nothing could
-    doubts: tuple[str, ...] = ()  # that this is a prompt, or that this chain runs, is assumed: at most a warning
+    assumptions: tuple[str, ...] = ()  # that this is a prompt, or that this chain runs, is assumed: at most a warning
     unseen: tuple[str, ...] = ()  # what may add text out of sight (tools, wrappers): sizes make at most a warning
     merged: bool = False  # independent branches were combined, so this exact request may never be sent
     repeats: Literal["", "loop", "handler", "once"] = ""  # "once": from the top level of a script, with no loop

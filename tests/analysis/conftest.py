@@ -37,3 +37,14 @@ def holds(lint):
         return report
 
     return holds
+
+
+@pytest.fixture
+def written(lint):
+    """Lint one file for changing values. Gives the report, and the file as it was written."""
+
+    def written(program):
+        source = f"{PRELUDE}\n{dedent(program)}".replace("RULES", RULES)
+        return lint({"app.py": source}, select=["PCH1"]), source
+
+    return written

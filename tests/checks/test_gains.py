@@ -43,7 +43,7 @@ def picked(sets, *blocks):
 CERTAINTY = {
     "certain": (request(marked(CLOCK, RULES), user()), "PCH101 error"),
     "an assumed value": (request(marked(value(Kind.CLOCK, assumption="it is one"), RULES), user()), "PCH101 warning"),
-    "an assumed prompt": (request(marked(CLOCK, RULES), user(), doubts=("it is one",)), "PCH101 warning"),
+    "an assumed prompt": (request(marked(CLOCK, RULES), user(), assumptions=("it is one",)), "PCH101 warning"),
     "a template on its own": (request(marked(CLOCK, RULES), user(), reach="template"), "PCH101 warning"),
     "merged, a clock": (request(marked(CLOCK, RULES), user(), merged=True), "PCH101 error"),
     "merged, a size": (request(marked(BRIEF), user(), merged=True), "PCH302 warning"),

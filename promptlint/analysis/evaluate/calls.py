@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, NamedTuple
 from promptlint.analysis.evaluate import classes, expressions, flow, methods, outside
 from promptlint.analysis.evaluate.frames import At, Frame
 from promptlint.analysis.libraries import loaders, searches
-from promptlint.analysis.limits import MAX_CALL_DEPTH, MAX_DETOUR, MAX_RECURSION, SPARING_DEPTH
-from promptlint.analysis.values import holes, sequences
+from promptlint.analysis.limits import MAX_CALL_DEPTH, MAX_DETOUR, MAX_RECURSION, SPARING_DEPTH, WORTH_PROTECTING
+from promptlint.analysis.values import holes, sequences, strings
 from promptlint.analysis.values.choices import each_option, options_of
 from promptlint.analysis.values.types import (
     MISSING,
@@ -23,6 +23,8 @@ from promptlint.analysis.values.types import (
     Foreign,
     Function,
     Instance,
+    Lazy,
+    Lead,
     Map,
     Modelled,
     Opaque,
@@ -98,15 +100,35 @@ def within(callee: Function, arguments: Arguments, session: Session, read: Calla
             return MISSING
         detour = 0 if session.reach.leads_to_text(scope) else detour + shapes.length_of(scope.node)
         is_far = detour > _GETTER if session.evaluation.is_frugal else detour > MAX_DETOUR and session.detour
-        if is_far and not session.reach.makes_of_note(scope):
+        if is_far and not session.reach.makes_of_note(scope) and not _is_given_prompt(scope, arguments, session):
             return MISSING
-    if (again := session.running.count(scope)) and not (again < MAX_RECURSION and _takes_data_apart(arguments)):
+    # A closure is made anew by each call of the function around it.
+    again = session.running.count(scope) - scope.is_closure * max(session.running.count(scope.named) - 1, 0)
+    if again > 0 and not (again < MAX_RECURSION and _takes_data_apart(arguments)):
         return MISSING
     if scope.receiver and receiver is None and arguments.positional:  # `Base.method(self, ...)`
         spans = {key - 1 if isinstance(key, int) else key: span for key, span in arguments.spans.items()}
         receiver, arguments = arguments.get(0), replace(arguments, positional=arguments.positional[1:], spans=spans)
     note_entry(scope, session)
     return read(Frame(session.entering(scope, detour), scope, arguments, receiver, callee.closure))
+
+
+def _passed_on(scope: Scope, arguments: Arguments, session: Session) -> list[Value | Lazy]:
+    """The arguments that, by reach, the result may be made of."""
+    names = session.reach.graph.passed_on(scope)
+    named = [*zip(scope.positional, arguments.positional, strict=False), *arguments.keywords.items()]
+    more = arguments.positional[len(scope.positional) :] if names else ()
+    return [*(value for name, value in named if name in names or (names and name not in scope.parameters)), *more]
+
+
+def _is_given_prompt(scope: Scope, arguments: Arguments, session: Session) -> bool:
+    def is_prompt(value: object) -> bool:
+        if isinstance(value, Seq):
+            return any(isinstance(part, Map) and "role" in part.entries for part in value.parts)
+        return isinstance(value, Str) and sum(len(one.text) for one in strings.texts_in(value)) >= WORTH_PROTECTING
+
+    given = _passed_on(scope, arguments, session) if session.repeats == 1 else ()
+    return any(is_prompt(option) for value in given for option in options_of(force(value)))
 
 
 def note_entry(scope: Scope, session: Session) -> None:
@@ -185,7 +207,11 @@ def _result(callee: Function, arguments: Arguments, session: Session) -> Value:
     else:
         reason = holes.NOT_FOLLOWED if session.reach.is_telling(scope) else f"`{scope.title}` gives no prompt text"
     pending = getattr(callee.receiver, "pending", ())
-    return holes.handed(Opaque(arguments.label, arguments.span, reason=reason, pending=pending), arguments)
+    unknown = Opaque(arguments.label, arguments.span, reason=reason, pending=pending)
+    if scope.is_stub:
+        return holes.handed(unknown, arguments)
+    leads = (Lead(value, arguments.label, is_traced=True) for value in _passed_on(scope, arguments, session))
+    return changed(unknown, leads=tuple(leads))
 
 
 def _constants(arguments: Arguments) -> Hashable:

@@ -102,7 +102,8 @@ def _as_inferred(hole: Opaque, lead: Lead, is_in_text: bool) -> Opaque | None:
     if lead.is_part or hole.kind not in holes.SELF_EVIDENT:
         return None
     # A bare clock may as well be the bound of a query, and a bare random value a key.
-    return changed(hole, confidence=confidence if is_in_text or hole.kind is Kind.ORDER else Confidence.GUESS)
+    is_likely = is_in_text or lead.is_traced or hole.kind is Kind.ORDER
+    return changed(hole, confidence=confidence if is_likely else Confidence.GUESS)
 
 
 def _within(value: object, is_in_text: bool = False, depth: int = 0) -> Iterator[tuple[Opaque, bool]]:

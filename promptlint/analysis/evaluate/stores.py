@@ -45,8 +45,15 @@ FrameOf = Callable[[Scope], Frame]
 
 def of_variable(value: Value, variable: Variable, span: Span, session: Session) -> Value:
     """A variable of a module or a function, after other functions have run."""
-    if isinstance(value, Function | Class | Namespace) or (isinstance(value, Opaque) and value.foreign):
+    if isinstance(value, Function | Class | Namespace):
         return value
+    if isinstance(value, Opaque) and value.foreign:
+        # A library's container may give back what it was given.
+        mentions = session.reach.changers(variable, is_text=True) if value.foreign.call else []
+        statements = (shapes.statement_of(node) for node in mentions)
+        added = (partial(_added, one, session.frame(session.index.scope_of(one))) for one in statements)
+        leads = tuple(Lead(Lazy(one), variable.name) for one in added)
+        return changed(value, leads=(*value.leads, *leads)) if leads else value
     if not (mentions := session.reach.changers(variable, is_text=isinstance(value, Str | Const))):
         return value
 

@@ -202,6 +202,13 @@ class _Walk:
                 is_whole = isinstance(mention.parent, nodes.Assign | nodes.Operator)
                 yield from ((value, key if is_whole else None) for value in stored_by(mention, key, scope))
 
+    def _picked_by_name(self, call: nodes.Call) -> Iterator[Scope]:
+        """The methods that a look-up by a computed name may give."""
+        start = "".join(shapes.texts_of(call.positional[1])[:1])
+        for owner in self.names.meanings(call.positional[0]):
+            for kind in self.names.lineage(owner.kind) if isinstance(owner, Object) else ():
+                yield from (one for one in kind.children if one.is_function and one.name.startswith(start))
+
     def call(self, call: nodes.Call, key: str | None, way: Way) -> Iterator[tuple[Node, str | None]]:
         name, callee, knowledge = shapes.last_name(call), call.callee, self.graph.knowledge
         functions = self.names.callees(call)
@@ -213,7 +220,11 @@ class _Walk:
             if knowledge.matches("stops-flow", name) or (knowledge.is_sent_by(call) and not is_built):
                 return
             given = shapes.entries_of(call)
-            if isinstance(callee, nodes.Field) and not is_built:
+            if knowledge.matches("reflections", name) and call.positional[1:]:
+                self.found.vertices.update({Vertex(one, "", key): way for one in self._picked_by_name(call)})
+            if isinstance(callee, nodes.Call):
+                yield callee, key
+            elif isinstance(callee, nodes.Field) and not is_built:
                 is_lookup = knowledge.matches("getters", name) and call.positional
                 yield callee.owner, (shapes.text_of(call.positional[0]) or key) if is_lookup else key
                 if is_lookup:

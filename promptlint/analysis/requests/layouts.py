@@ -102,7 +102,7 @@ def _one(request: Request, reader: Reader) -> tuple[Layout, Target]:
         target.name,
         target.span,
         hidden_marker=request.hidden_marker,
-        doubts=request.assumptions,
+        assumptions=request.assumptions,
         unseen=request.unseen,
         merged=merged,
         locale=reader.variants.locale,

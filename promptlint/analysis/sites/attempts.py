@@ -90,7 +90,7 @@ def _evaluate(site: Site, session: Session) -> Attempt:
         replace(
             layout,
             calls=tuple(node.span for node in reversed(way) if node is not site.node and isinstance(node, nodes.Call)),
-            doubts=(*layout.doubts, *assumptions),
+            assumptions=(*layout.assumptions, *assumptions),
             repeats="" if repeats == "once" and request.reach != "request" else repeats,
             fan_out=fan_out,
             cache_created=layout.cache_created if not is_cache_shared else None,

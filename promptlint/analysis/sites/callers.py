@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import suppress
+from functools import partial
 from typing import NamedTuple, TypeGuard
 
 from promptlint.analysis.evaluate.frames import OutOfSteps
@@ -43,7 +44,7 @@ def ways_to_ask(
     """
     reach, marks = evaluation.reach, _MARKS[wanted.need]
     if wanted.need <= Need.MESSAGES and scope.is_function:
-        found = list(_to_marked(scope, wanted.names, lambda node: reach.may_hold(node, marks), linked, reach))
+        found = list(_to_marked(scope, wanted.names, partial(_may_be_prompt, marks, reach), linked, reach))
         if found or not has_text or wanted.need is Need.MESSAGES:
             return [way.steps for way in found]
     if is_open or wanted.need <= Need.MESSAGES:
@@ -55,6 +56,13 @@ def ways_to_ask(
         likeness = _likeness(way, wanted, evaluation) if len(found) > 1 else None
         distinct.setdefault((way.steps[:-1] * (wanted.need is not Need.SETTING), likeness), way.steps)
     return list(distinct.values())
+
+
+def _may_be_prompt(marks: Mark, reach: Reach, node: nodes.Node) -> bool:
+    """Reach cannot see text behind a call by reflection, but a message that is spelled out here is worth a look."""
+    inflow = reach.graph.into_node(node)
+    is_worked_out = bool(inflow.marks & Mark.SHAPE) and any(not vertex.name for vertex in inflow.vertices)
+    return is_worked_out or reach.may_hold(node, marks)
 
 
 def _to_values(start: Scope, names: set[str], linked: set[Scope], reach: Reach) -> Iterator[_Way]:

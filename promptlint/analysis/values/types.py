@@ -46,6 +46,7 @@ class Lead(NamedTuple):
     value: Value | Lazy
     through: str  # what it was handed to
     is_part: bool = False  # the unknown value is only a part of the result
+    is_traced: bool = False  # reach shows a way from it to the result
 
 
 def changed(value: V, **changes: Any) -> V:

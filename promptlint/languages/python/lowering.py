@@ -12,6 +12,7 @@ from promptlint.languages.python.parsing import parse_python
 from promptlint.model.errors import SourceError
 from promptlint.model.source import SourceFile
 from promptlint.model.spans import Problem, Span
+from promptlint.model.text import Derived, Text
 
 _KINDS: dict[str, Any] = {
     **dict.fromkeys(("property", "cached_property", "computed_field", "classproperty"), "getter"),
@@ -81,8 +82,25 @@ class _Statements(Expressions):
                 handler(self, statement)
 
     def _do(self, node: ast.Expr) -> None:
-        if type(node.value) is not ast.Constant:
-            self.out.append(nodes.Do(self.span(node), self.expression(node.value)))
+        span = self.span(node)
+        match node.value:
+            case ast.Constant():
+                pass
+            case ast.Call(func=ast.Name(id="setattr"), args=[owner, ast.Constant(value=str(name)), value]):
+                target = nodes.Field(self.span(node.value), self.expression(owner), name)
+                self.out.append(nodes.Assign(span, target, self.expression(value)))
+            case ast.Call(func=ast.Name(id="print"), keywords=[ast.keyword(arg="file", value=ast.Name() as buffer)]):
+                self._print_to(buffer, node.value)
+            case _:
+                self.out.append(nodes.Do(span, self.expression(node.value)))
+
+    def _print_to(self, buffer: ast.Name, call: ast.Call) -> None:
+        span, parts = self.span(call), list[Text | nodes.Placeholder]()
+        for printed in map(self.expression, call.args):
+            parts += [nodes.Placeholder(printed.span, printed), Text(" ", Derived(span))]
+        line = nodes.Interpolation(span, (*parts[:-1], Text("\n", Derived(span))))
+        write = nodes.Field(self.span(buffer), self.expression(buffer), "write")
+        self.out.append(nodes.Do(span, nodes.Call(span, write, (line,), ())))
 
     def _assign(self, node: ast.Assign) -> None:
         span, value = self.span(node), self.expression(node.value)

@@ -13,7 +13,7 @@ _BUILTINS = frozenset((*dir(builtins), "__file__"))
 _MUTATORS = {
     **dict.fromkeys(("append", "appendleft", "extend", "insert", "add", "write", "writelines"), "grow"),
     **dict.fromkeys(("pop", "popleft", "remove", "discard", "clear"), "shrink"),
-    **dict.fromkeys(("update", "setdefault", "sort", "reverse"), "edit"),
+    **dict.fromkeys(("update", "set", "setdefault", "sort", "reverse"), "edit"),
 }
 
 

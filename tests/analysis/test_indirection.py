@@ -1,0 +1,227 @@
+"""A changing value is found behind indirection, and behind code that the evaluator does not enter."""
+
+import pytest
+
+SEND = """
+        def send(text, question):
+            system = [{"type": "text", "text": text, "cache_control": {"type": "ephemeral"}}]
+            turns = [{"role": "user", "content": question}]
+            return anthropic.Anthropic().messages.create(model="claude-sonnet-4-5", system=system, messages=turns)
+"""
+BUSY = "".join(f"            checked_{n} = audit({n})\n" for n in range(45))
+
+PROGRAMS = {
+    "a fluent builder": """
+        class Page:
+            def __init__(self):
+                self._parts = []
+            def add(self, part):
+                self._parts.append(part)
+                return self
+            def __str__(self):
+                return " ".join(self._parts)
+        def ask(question):
+            page = Page().add(f"At {datetime.now()}.").add("RULES")
+            return send(str(page), question)
+    """,
+    "a builder that a helper fills": """
+        class Page:
+            def __init__(self):
+                self.sections = {}
+            def put(self, key, text):
+                self.sections[key] = text
+            def render(self):
+                return "\\n".join(f"# {key}\\n{text}" for key, text in self.sections.items())
+        def stamp(page):
+            page.put("time", datetime.now().isoformat())
+        def ask(question):
+            page = Page()
+            stamp(page)
+            page.put("rules", "RULES")
+            return send(page.render(), question)
+    """,
+    "a list that is held by a dict": """
+        def ask(question):
+            parts = []
+            holder = {"parts": parts}
+            holder["parts"].append(f"At {datetime.now()}.")
+            parts.append("RULES")
+            return send(" ".join(parts), question)
+    """,
+    "a field that another function sets": """
+        class Bot:
+            opening = ""
+            def reply(self, question):
+                return send(self.opening + "RULES", question)
+        def serve(bot: Bot, question):
+            bot.opening = f"At {datetime.now()}."
+            return bot.reply(question)
+    """,
+    "a field that is set by name": """
+        class Bot:
+            def reply(self, question):
+                return send(self.opening + "RULES", question)
+        def serve(question):
+            bot = Bot()
+            setattr(bot, "opening", f"At {datetime.now()}.")
+            return bot.reply(question)
+    """,
+    "a decorator that passes the value": """
+        def timed(function):
+            def wrapper(*args, **kwargs):
+                return function(*args, moment=datetime.now(), **kwargs)
+            return wrapper
+        @timed
+        def opening(name, moment=None):
+            return f"{name} at {moment}. RULES"
+        def ask(question):
+            return send(opening("Ada"), question)
+    """,
+    "a table of functions": """
+        def first():
+            return f"At {datetime.now()}."
+        def second():
+            return "RULES"
+        TABLE = {"first": first, "second": second}
+        def ask(question):
+            return send("".join(make() for make in TABLE.values()), question)
+    """,
+    "a dispatcher by name": """
+        class Writer:
+            def part_head(self):
+                return f"At {datetime.now()}."
+            def part_body(self):
+                return "RULES"
+            def text(self):
+                return "".join(getattr(self, f"part_{name}")() for name in ("head", "body"))
+        def ask(question):
+            return send(Writer().text(), question)
+    """,
+    "a dispatcher by type": """
+        import functools
+        @functools.singledispatch
+        def show(item):
+            return str(item)
+        @show.register
+        def _(item: datetime):
+            return item.isoformat()
+        def ask(question):
+            return send("At " + show(datetime.now()) + "RULES", question)
+    """,
+    "a recursive helper": """
+        def flat(node):
+            if isinstance(node, str):
+                return node
+            return " ".join(flat(child) for child in node)
+        def ask(question):
+            return send(flat([["At", [str(datetime.now())]], "RULES"]), question)
+    """,
+    "a queue on an object": """
+        from collections import deque
+        class Bot:
+            def __init__(self):
+                self.notes = deque()
+            def note(self):
+                self.notes.append(f"Seen at {datetime.now()}.")
+            def reply(self, question):
+                return send(" ".join(self.notes) + "RULES", question)
+    """,
+    "a text buffer": """
+        import io
+        def ask(question):
+            out = io.StringIO()
+            print("At", datetime.now(), file=out)
+            out.write("RULES")
+            return send(out.getvalue(), question)
+    """,
+    "a context variable": """
+        import contextvars
+        OPENING = contextvars.ContextVar("opening")
+        def before():
+            OPENING.set(f"At {datetime.now()}.")
+        def ask(question):
+            return send(OPENING.get() + "RULES", question)
+    """,
+    "a fold": """
+        import functools
+        def ask(question):
+            text = functools.reduce(lambda a, b: a + b, [f"At {datetime.now()}.", "RULES"], "")
+            return send(text, question)
+    """,
+    "a library that is not modelled": """
+        import tabulate
+        def ask(question):
+            return send(tabulate.tabulate([["time", f"{datetime.now():%H:%M}"]]) + "RULES", question)
+    """,
+    "long helpers within each other": f"""
+        def inner(text):
+{BUSY}            return text.strip()
+        def outer(text):
+{BUSY}            return inner(text)
+        def ask(question):
+            return send(outer(f"At {{datetime.now()}}.") + "RULES", question)
+    """,
+    "a prompt behind long helpers": f"""
+        def inner(text):
+{BUSY}            return text.strip()
+        def outer(text):
+{BUSY}            return inner(text)
+        def ask(question):
+            return send(outer(f"At {{datetime.now()}}. RULES"), question)
+    """,
+    "a clock within long helpers": f"""
+        def moment():
+            return datetime.now().isoformat()
+        def inner():
+{BUSY}            return "At " + moment()
+        def outer():
+{BUSY}            return inner()
+        def ask(question):
+            return send(outer() + "RULES", question)
+    """,
+    "wrappers that each add to the value": "\n        def pass_0(text, question):\n            return send(text + 'RULES', question)\n"
+    + "".join(
+        f"        def pass_{n + 1}(text, question):\n            return pass_{n}(f'[{{text}}]', question)\n"
+        for n in range(12)
+    )
+    + "        def ask(question):\n            return pass_12(str(datetime.now()), question)\n",
+    "a prompt made of short lines": """
+        def ask(question):
+            return send(f"{datetime.now()}" + "Check the size and the colour.\\n" * 200, question)
+    """,
+    "an object that reflection makes": """
+        import importlib
+        class Backend:
+            def produce(self, opening):
+                return send(opening, "Hi")
+        def load(name):
+            return getattr(importlib.import_module("app"), name)()
+        def ask(name):
+            return load(name).produce(str(datetime.now()) + "RULES")
+    """,
+}
+
+
+@pytest.mark.parametrize("name", PROGRAMS)
+def test_the_clock_is_found(written, name):
+    report, source = written(PROGRAMS[name].rstrip(" ") + SEND)
+    [finding] = report.findings
+    assert (finding.code, finding.severity.value != "note") == ("PCH101", True)
+    assert "datetime.now()" in source.split("\n")[finding.trace[0].span.line - 1]
+
+
+def test_a_field_that_takes_the_system_message_takes_no_other(holds):
+    program = """
+        class Client:
+            system = ""
+            def parse(self, messages):
+                for message in messages:
+                    if message.role == "system":
+                        self.system = message.content
+            def chat(self, question):
+                return openai.OpenAI().responses.create(model="gpt-5", instructions=self.system + "RULES", input="Hi")
+        def ask(client: Client, question):
+            client.parse([Turn(role="system", content="Be brief."), Turn(role="user", content=question)])
+            return client.chat(question)
+    """
+    holds(program)
