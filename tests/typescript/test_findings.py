@@ -178,6 +178,7 @@ ROUTES = {
     "express": 'app.post("/chat", async (req, res) => { res.json(await send(`About ${req.body.page}${RULES}`, [])) });',
     "controller": "exports.chat = async (req, res) => res.json(await send(`About ${req.query.page}${RULES}`, []));",
     "next": "export async function POST(req) { const { page } = await req.json(); return send(`About ${page}${RULES}`, []) }",
+    "wrapped": "export const POST = guard(async (req) => send(`About ${(await req.json()).page}${RULES}`, []));",
     "hono": 'app.post("/", async (c) => { const { page } = Body.parse(await c.req.json()); send(`About ${page}${RULES}`, []) });'
     'import { z } from "zod"; const Body = z.object({ page: z.string() });',
     "nest": "export class Chat { @Post() ask(@Body() dto: Question) { return send(`About ${dto.page}${RULES}`, []) } }",

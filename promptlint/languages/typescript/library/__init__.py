@@ -60,7 +60,7 @@ class TypeScriptLibrary(Library):
             case Opaque() if clocks.is_clock(receiver):
                 return dates.method(receiver, name, arguments, session)
             case Opaque():
-                models = (packages.of_unknown, texts.of_unknown, arrays.of_unknown)
+                models = (servers.of_unknown, packages.of_unknown, texts.of_unknown, arrays.of_unknown)
                 return next(filter(None, (model(receiver, name, arguments, session) for model in models)), None)
             case Str():
                 return texts.method(receiver, name, arguments, session)

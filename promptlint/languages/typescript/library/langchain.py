@@ -8,7 +8,7 @@ from promptlint.analysis.libraries import prompt_templates, roles
 from promptlint.analysis.libraries.prompt_templates import PromptTemplate
 from promptlint.analysis.protocols import Session
 from promptlint.analysis.values import mappings
-from promptlint.analysis.values.types import Arguments, Map, Modelled, Seq, Value
+from promptlint.analysis.values.types import NONE, Arguments, Map, Modelled, Seq, Value
 
 
 def call(qualified: str, arguments: Arguments, session: Session) -> Value | None:
@@ -31,7 +31,7 @@ def method(receiver: Modelled, name: str, arguments: Arguments) -> Value | None:
         return None
     if name == "partial":
         return receiver.method(
-            name, mappings.as_keywords(mappings.as_map(arguments.values[0], arguments.span), arguments)
+            name, mappings.as_keywords(mappings.as_map(arguments.get(0) or NONE, arguments.span), arguments)
         )
     return receiver.method(snake_case(name).removesuffix("_value"), arguments)
 

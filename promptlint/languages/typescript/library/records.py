@@ -59,7 +59,7 @@ def of_object(name: str, value: Value, arguments: Arguments, session: Session) -
         case "keys" | "values" | "entries":
             return each_option(value, listed)
         case "assign":
-            return mappings.merge(arguments.values, span)
+            return mappings.merge([value, *arguments.values[1:]], span)
         case "fromEntries":
             return mappings.as_map(value, span)
         case "freeze" | "seal":

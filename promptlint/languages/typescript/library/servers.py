@@ -55,5 +55,11 @@ def field(owner: Opaque, name: str, session: Session) -> Value | None:
     return changed(holes.derive(owner, f"{owner.label}.{name}"), kind=Kind.IDENTIFIER)
 
 
+def of_unknown(request: Opaque, name: str, arguments: Arguments, session: Session) -> Value | None:
+    """A route that is wrapped in other code still reads its request in the same way."""
+    is_request = request.kind is Kind.UNKNOWN and request.label.rpartition(".")[2] in ("req", "request")
+    return _input(arguments.label, arguments.span) if is_request and name == "json" else None
+
+
 def _input(label: str, span: Span) -> Opaque:
     return holes.source(Kind.INPUT, label, span, f"`{label}` comes with each request")
