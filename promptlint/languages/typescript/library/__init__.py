@@ -3,7 +3,7 @@
 from promptlint.analysis.protocols import Library, Session
 from promptlint.analysis.request import Request
 from promptlint.analysis.values import clocks, strings
-from promptlint.analysis.values.choices import is_none
+from promptlint.analysis.values.choices import is_none, options_of
 from promptlint.analysis.values.types import (
     NONE,
     Arguments,
@@ -98,6 +98,9 @@ class TypeScriptLibrary(Library):
     def operator(
         self, operator: str, left: Value, right: Value, spans: tuple[Span, Span], session: Session
     ) -> Value | None:
+        if operator == "+" and any(isinstance(one, Seq) for side in (left, right) for one in options_of(side)):
+            sides = zip((left, right), spans, strict=True)
+            return strings.concat([self.format(side, span, "", "", "", session) for side, span in sides])
         return dates.divided(left, right) if operator == "/" else None
 
     def format(self, value: Value, span: Span, label: str, spec: str | None, conversion: str, session: Session) -> Str:
