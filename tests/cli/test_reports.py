@@ -65,7 +65,7 @@ error[PCH101]: The time is in the prompt
   |
   = note: All is lost.
   = help: Move it.
-  = unsafe fix: Take it out
+  = unsafe fix: Take it out.
  ::: app.py
 2 - system = f"지금 {now}. Be brief."
 2 + system = f"Be brief."
