@@ -55,7 +55,8 @@ def of(node: nodes.Node, names: Names, knowledge: Knowledge) -> Mark:
         name = shapes.last_name(node)
         if knowledge.matches("file-readers", name):
             found |= Mark.FILE
-        if knowledge.matches("listings", name) and name not in names.index.file_of(node).syntax.mutators:
+        is_change = isinstance(node.callee, nodes.Field) and name in names.index.file_of(node).syntax.mutators
+        if knowledge.matches("listings", name) and not is_change:
             found |= Mark.SOURCE
         if any(row.reach == "message" for row in knowledge.sinks_by_word.get(name, ())):
             found |= Mark.SHAPE
