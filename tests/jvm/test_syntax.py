@@ -140,6 +140,7 @@ def test_a_package_is_found_by_its_name_with_the_nearest_module_first(write):
     ("path", "text"),
     [
         ("A.kt", "fun f() {\n    line.apply {\n        open(format)\n        start()\n    }\n}\n"),
+        ("A.kt", "fun f() {\n    guard.apply { open(name) }\n    open = true\n}\n"),
         ("A.java", "class A {\n    void f(String @NotNull ... names) {}\n}\n"),
     ],
 )

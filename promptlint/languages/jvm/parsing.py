@@ -27,15 +27,14 @@ _NOT_ASCII = re.compile(r"[^\x01-\x7f]")
 _TYPE_ARGUMENTS = re.compile(r"(?<=\w)<[A-Z*][\w.?*, <>]{0,200}>(?=\((?!\)))")
 _MANY_DOLLAR_STRING = re.compile(r'(?<!["$])(\$\$+)("""(?s:.*?)"""+|"(?:[^"\\\n]|\\.)*")')
 _DOLLARS = re.compile(r"\$+")
+_MODIFIERS = "open|value|data|inner|actual|expect|override|final|operator|external|init"
 # Valid Kotlin that the grammar refuses. The group is replaced.
 _REFUSED = (
     (re.compile(r"\b(?:class|object|interface)\b[^{\n]*\{[^\n]*[^\s{;]( )\}[ )]*$", re.M), ";"),  # a body in one line
     (re.compile(r"^ *(?:is [\w.<>*]+|else)( if [^\n]*?) ->", re.M), " "),  # a guard in `when`
     (re.compile(r"(?::|<) *(@\w+) \("), " "),  # an annotation on a function type in brackets
-    (
-        re.compile(r"^[ \t]*(open|value|data|inner|actual|expect|override|final|operator|external|init)\(", re.M),
-        "x",
-    ),  # a call
+    (re.compile(rf"(?:^|\{{)[ \t]*({_MODIFIERS})(?:\(| = )", re.M), "x"),  # a statement that starts with such a name
+    (re.compile(r"^ *(@\w+) [gs]et\(", re.M), " "),  # an annotation on a second accessor
     (re.compile(r"^ *(context\([^\n]*\))$", re.M), " "),
     (re.compile(r"\)(: [\w.<>?, ]+) ->"), " "),  # the type of a lambda's destructured parameter
 )
