@@ -23,6 +23,9 @@ if TYPE_CHECKING:
     from promptlint.ir.index import Index
 
 
+_INPUTS_OF_A_FILE = 200  # a site that reads so many takes about as long as an ordinary file
+
+
 class Run:
     def __init__(self, project: Project, settings: Settings, languages: Languages) -> None:
         self.project = project
@@ -36,7 +39,7 @@ class Run:
         project, results = self.project, self.project.results
         code = [path for path in project.files if path in project.summaries or self.languages.syntax_of(path)]
         if not project.inherits:
-            self._solver.read_tables()  # once for all workers
+            self._solver.read_tables()  # once for all workers, and even if there is no code
         with Workers(self._serve) as workers:
             new = [path for path in code if path not in project.summaries]
             for answer in workers.share("summarise", new):
@@ -46,7 +49,7 @@ class Run:
             self.paths = code + results.get(("prompt files", ""), lambda: self._solver.prompt_files())
             left = [path for path in self.paths if not results.is_intact(("sites", path))]
             done = 0
-            for answer in workers.share("solve", left, project.summaries):
+            for answer in workers.share("solve", left, project.summaries, results.lost("shown") // _INPUTS_OF_A_FILE):
                 self._take(*answer)
                 progress(done := done + sum(kind == "sites" for kind, _ in answer[2]), len(left))
         if left := [path for path in left if not results.has(("sites", path))]:

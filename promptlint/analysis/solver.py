@@ -1,8 +1,7 @@
 """Works out the sites of each file, and what each of them shows."""
 
-import gc
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property, partial
 
 from promptlint.analysis.evaluate.frames import OutOfSteps
@@ -20,20 +19,17 @@ from promptlint.ir.index import Index
 from promptlint.ir.scopes import File
 from promptlint.model.errors import describe_failure
 from promptlint.model.spans import Problem
+from promptlint.workspace import collector
 from promptlint.workspace.cache import reads
-from promptlint.workspace.collector import Room
 from promptlint.workspace.project import Project
-
-_GROWTH = 1.25
 
 
 class Solver:
-    def __init__(self, project: Project, settings: Settings, languages: Languages, room: Room) -> None:
+    def __init__(self, project: Project, settings: Settings, languages: Languages, room: collector.Room) -> None:
         self.project = project
         self.settings = settings
         self.languages = languages
         self.room = room
-        self._crowded = 1.0  # the share of it at which evaluations are dropped
         self.code = {path: syntax.name for path in project.files if (syntax := languages.syntax_of(path))}
         # Prompt files that no code loads are read with the first language, or with none.
         self.indexes = {
@@ -66,14 +62,9 @@ class Solver:
             if self.room.is_used(1.0):
                 self._evaluations.clear()  # nothing depends on what is kept, so all of it can go at once
                 self.project.forget()
-                self._crowded = 1.0
             self.project.results.work_out(("sites", path), partial(self._sites, path))
 
     def _evaluation(self, language: str) -> Evaluation:
-        if self.room.is_used(self._crowded):  # between two sites of a file, the lowered code has to stay
-            self._evaluations.clear()
-            gc.collect()
-            self._crowded = max(1.0, self.room.used * _GROWTH)
         if language not in self._evaluations:
             reach = Reach(self.indexes[language], self.knowledge[language])
             self._evaluations[language] = Evaluation(
@@ -86,7 +77,7 @@ class Solver:
         results = self.project.results
         try:
             if path in self.code:
-                return list(_of_code(path, partial(self._evaluation, self.code[path])))
+                return list(_of_code(path, self._evaluation(self.code[path])))
             evaluation = self._evaluation("python" if "python" in self.indexes else min(self.indexes))
             return [path] if results.get(("shown", path), partial(_of_template, path, evaluation)).has_content else []
         except Exception as error:  # the other files keep their findings
@@ -97,18 +88,19 @@ class Solver:
             return [path]
 
 
-def _of_code(path: str, evaluation: Callable[[], Evaluation]) -> Iterator[str]:
-    index, settled = evaluation().reach.index, set[nodes.Node]()
+def _of_code(path: str, evaluation: Evaluation) -> Iterator[str]:
+    index, settled = evaluation.reach.index, set[nodes.Node]()
     file = index.load(path, is_whole=True)
     reads.note(("code", path))
     reads.forget_provisional()
     if not isinstance(file, File):
         return
     file.folds.open_all()
-    sites = finding.in_file(file, evaluation().reach)
+    sites = finding.in_file(file, evaluation.reach)
     for site, name in zip(sites, naming.names_of(sites), strict=True):
         if site.node not in settled:
-            shown = index.project.results.get(("shown", name.text), partial(_of_site, site, name, evaluation()))
+            shown = index.project.results.get(("shown", name.text), partial(_of_site, site, name, evaluation))
+            collector.sweep_recent()
             settled.update([site.node] * shown.is_settled)
             yield from [name.text] * shown.has_content
 

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 MAX_WORKERS = 4  # each lowers the shared modules again, so more gain little
 MIN_FILES = 40  # for each worker
-_BATCH = 4
+_BATCH = 3
 
 
 def worth_starting(files: int) -> int:
@@ -47,9 +47,12 @@ class Workers:
         for pipe in self._pipes:
             pipe.close()
 
-    def share(self, task: str, paths: Sequence[str], briefing: object = None) -> Iterator[Any]:
-        """The answers to messages `(task, some paths, briefing)`. Only a worker's first has the briefing."""
-        if not (count := worth_starting(len(paths))):
+    def share(self, task: str, paths: Sequence[str], briefing: object = None, extra: int = 0) -> Iterator[Any]:
+        """The answers to messages `(task, some paths, briefing)`. Only a worker's first has the briefing.
+
+        `extra` is work that is known to be in them, as a number of ordinary files.
+        """
+        if (count := min(worth_starting(len(paths) + extra), len(paths))) < 2:
             return
         from multiprocessing.connection import wait
 

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-_YOUNG_OBJECTS = 400_000
+_YOUNG_OBJECTS = 600_000
 _NEVER = 1 << 30
 _WORTH_SWEEPING = 3_000_000  # blocks of memory, of some 70 bytes each
 _kept = sys.getallocatedblocks()  # by the last sweep
@@ -33,6 +33,13 @@ def for_one_command() -> Iterator[None]:
     atexit.register(gc.freeze)
     with sparing():
         yield
+
+
+def sweep_recent() -> None:
+    """For a moment when no work is under way, so that what survives is what will be kept."""
+    young, collections, _ = gc.get_count()
+    if young > _YOUNG_OBJECTS // 3 or collections:
+        gc.collect(1)
 
 
 def sweep(is_idle: bool = False) -> None:

@@ -114,6 +114,10 @@ class Results:
             data = codec.encode(self._earlier[key].value + 1 if key in self._earlier else 0)
         self.known[key] = Entry(array("I", set[int]().union(*(one.numbers for one in entries))).tobytes(), data)
 
+    def lost(self, kind: str) -> int:
+        """How many inputs the earlier results of a kind had that no longer hold: a measure of the work ahead."""
+        return sum(len(one.numbers) for key, one in self._earlier.items() if key[0] == kind and key not in self.known)
+
     def holding(self) -> dict[Input, Entry]:
         """All that hold now, whether or not this run wanted them."""
         for key in list(self._waiting):
