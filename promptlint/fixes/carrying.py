@@ -1,17 +1,15 @@
 """Writes a passage as code that holds in another place: further on in its function, or in the function's caller."""
 
-import posixpath
 from collections.abc import Sequence
-from functools import cached_property
 from itertools import takewhile
 
 from promptlint.fixes import flow, meaning, words
-from promptlint.fixes.codebase import Codebase, place
+from promptlint.fixes.codebase import place
 from promptlint.fixes.cuts import Cut
 from promptlint.fixes.editor import Change, Piece, Printed, Unfixable, changed
 from promptlint.fixes.fills import take_argument
-from promptlint.fixes.flow import Flow
 from promptlint.fixes.patch import Patch
+from promptlint.fixes.routes import Route
 from promptlint.fixes.sentences import Passage
 from promptlint.fixes.text_types import is_text
 from promptlint.fixes.written import Reading
@@ -19,58 +17,6 @@ from promptlint.ir import nodes, shapes
 from promptlint.ir.callers import Caller, arguments_for
 from promptlint.ir.names import Outside, Variable
 from promptlint.ir.nodes import Call, Expression, Node
-from promptlint.ir.scopes import Scope
-
-
-class Route:
-    """The way of a text into its block."""
-
-    def __init__(self, codebase: Codebase, reading: Reading, cut: Cut) -> None:
-        self.codebase = codebase
-        self._reading = reading
-        self._cut = cut
-
-    @cached_property
-    def flow(self) -> Flow:
-        return self.flow_to(None)
-
-    def flow_to(self, goal: Node | None) -> Flow:
-        written = self._cut.written
-        start = written.root or _loaded_at(self.codebase, written.source.path)
-        return Flow(self.codebase, start, lambda node: node is not goal)
-
-    @cached_property
-    def stops(self) -> list[Node]:
-        """Those outside the functions that it is passed into."""
-        way = self.flow.way_to(self.codebase.expression(self._reading.block.span))
-        if not way:
-            raise Unfixable("its way into the request leads through code that is not edited")
-        onward = self.flow.way_to(self.flow.sinks[0]) if self.flow.sinks else []
-        way = onward if way[-1] in onward else way
-        return [stop.node for stop in way if not stop.calls]
-
-    def check_sent_whole(self) -> None:
-        """What a cut takes from a text depends on its order."""
-        try:
-            way = self.flow.way_to(self.codebase.expression(self._reading.block.span))
-        except Unfixable:
-            return
-        for node in takewhile(lambda node: not isinstance(node, nodes.Record | nodes.List), (s.node for s in way)):
-            if isinstance(node, nodes.Slice):
-                raise Unfixable(f"only a part of the text is sent, at {place(node)}")
-
-    def call_of(self, function: Scope) -> Call | nodes.Field:
-        """The only use of a function that builds the text."""
-        uses = flow.results(self.codebase, function)
-        if len(uses) != 1 or not isinstance(use := uses[0], Call | nodes.Field) or use not in self.stops:
-            raise Unfixable(f"`{function.title}` has other callers")
-        kin = self.codebase.names.subclasses(function.owner) if function.owner else []
-        kin += self.codebase.names.lineage(function.owner)[1:] if function.owner else []
-        if any(function.name in one.members for one in kin):
-            raise Unfixable(f"`{function.title}` has more than one definition")
-        if function.decorators and not function.is_decorated("staticmethod", "classmethod", "property"):
-            raise Unfixable(f"`{function.title}` has a decorator")
-        return use
 
 
 class Carrier:
@@ -285,20 +231,3 @@ class Carrier:
                 self.patch.remove(argument)
             else:
                 self._copy(argument)
-
-
-def _loaded_at(codebase: Codebase, path: str) -> Node:
-    """The one string of the project that names a file."""
-    project, name = codebase.index.project, posixpath.basename(path)
-    suffix = posixpath.splitext(name)[1]
-    naming = [
-        other
-        for other in project.listing()
-        if (codebase.is_code(other) or other.endswith(suffix)) and codebase.mentions(other, name)
-    ]
-    file = codebase.index.file(naming[0]) if len(naming) == 1 and codebase.is_code(naming[0]) else None
-    strings = [*file.sentences, *(one for same in file.words.values() for one in same)] if file else []
-    found = [one for one in strings if (shapes.text_of(one) or "").endswith(name)]
-    if len(found) != 1:
-        raise Unfixable(f"{name} may have other readers")
-    return found[0]

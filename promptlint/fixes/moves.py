@@ -6,9 +6,9 @@ from functools import partial
 from typing import NamedTuple
 
 from promptlint.fixes import folding, meaning, passages
-from promptlint.fixes.carrying import Route
 from promptlint.fixes.cuts import Cut, cuts_for
 from promptlint.fixes.editor import Unfixable
+from promptlint.fixes.routes import Route
 from promptlint.fixes.sentences import Passage
 from promptlint.fixes.written import Reading, Writings
 from promptlint.model.findings import Finding

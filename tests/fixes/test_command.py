@@ -236,3 +236,11 @@ def test_a_fault_in_planning_a_fix_leaves_the_finding(cli, monkeypatch):
     result = cli("check", "--format", "json", files={"app.py": CLOCK})
     assert result.exit_code == 1
     assert "internal error: IndexError" in json.loads(result.stdout)["findings"][0]["help"]
+
+
+def test_a_sink_of_the_projects_own_gets_a_fix(cli, write):
+    sink = '[[sinks]]\ncall = "gateway.ask"\npositional = ["rules", "text"]\nsystem = "rules"\nuser = "text"\n'
+    program = answering(f'gateway.ask({TIMED}, f"Asked: {{question}}")', ahead="import gateway\n")
+    root = write(project({"app.py": program, "promptlint.toml": sink + 'reach = "request"\n'}))
+    cli(*FIX_ALL)
+    assert 'gateway.ask(RULES, f"Asked: {question}\\n\\nTime: {datetime.now()}")' in (root / "app.py").read_text()

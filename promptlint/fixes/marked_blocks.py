@@ -1,0 +1,192 @@
+"""Puts a marker on the block in which the stable text ends, and splits that block if it goes on."""
+
+from promptlint.fixes import cuts, passages, words
+from promptlint.fixes.carrying import Carrier
+from promptlint.fixes.codebase import Codebase
+from promptlint.fixes.editor import Code, Data, Unfixable
+from promptlint.fixes.flow import Flow, is_only_handed_on
+from promptlint.fixes.patch import Patch, as_code, item_of
+from promptlint.fixes.routes import Route
+from promptlint.fixes.sentences import Passage
+from promptlint.fixes.text_types import is_text
+from promptlint.fixes.written import Reading, Writings
+from promptlint.ir import nodes, shapes
+from promptlint.ir.nodes import Call, Expression, Node, Record
+from promptlint.model.layout import Block, Kind, Layout
+from promptlint.providers.measure import Measure, size
+
+_MARKERS: dict[str, dict[str, Data]] = {
+    "cache_control": {"type": "ephemeral"},
+    "cachePoint": {"type": "default"},
+    "prompt_cache_breakpoint": {"mode": "explicit"},
+}
+
+
+def set_option(patch: Patch, holder: Node | None, name: str, value: Data) -> None:
+    if not isinstance(holder, Call | Record) or name in shapes.entries_of(holder):
+        raise Unfixable(f"`{name}` would have to be merged into code that is not edited")
+    patch.add(holder, patch.codebase.editor(holder.span.path).set_option(holder, name, value))
+
+
+def marker_for(measure: Measure) -> tuple[str, dict[str, Data]]:
+    """A marker that is moved keeps its lifetime."""
+    layout = measure.layout
+    dialect = (
+        "cachePoint" if layout.api == "bedrock-converse" else next(iter(measure.model.dialects or ()), "cache_control")
+    )
+    lifetimes = [mark.marker.ttl for mark in measure.marks if mark.marker and mark.marker.ttl]
+    if "?" in lifetimes:
+        raise Unfixable("the marker's lifetime is not known")
+    return dialect, {**_MARKERS[dialect], **({"ttl": lifetimes[-1]} if lifetimes else {})}
+
+
+def stable_ends(measure: Measure) -> list[tuple[Block, int]]:
+    """Where a marker may go, the best place first: a block, and how many of its segments lie ahead."""
+    parts = list(measure.markable)
+    # A value that is not known may change. Near the end, the marker loses little by going ahead of it.
+    while unknown := [at for at, part in enumerate(parts) if part.kind is Kind.UNKNOWN and part.block.kind == "text"]:
+        if size(parts[unknown[-1] :]).middle >= measure.tenth or not measure.may_fill_floor(size(parts[: unknown[-1]])):
+            break
+        del parts[unknown[-1] :]
+    ends = []
+    reach = measure.markable if measure.history else parts  # a conversation caches what it starts with anyway
+    for ahead in (parts, reach):
+        own = [part for part in ahead if part.block is ahead[-1].block]
+        # A few words that open a block which goes on to change are not worth a split.
+        if own and (own[-1].segments[-1] is own[-1].block.segments[-1] or size(own).middle >= measure.tenth):
+            ends.append((own[-1].block, sum(len(part.segments) for part in own)))
+    whole = [part.block for part in reach if part.segments[-1] is part.block.segments[-1]]
+    tools = [block for block in whole if block.role == "tool" and block.section == "tools"]
+    ends += [(block, len(block.segments)) for block in (*whole[-1:], *tools[-1:])]
+    return list(dict.fromkeys(ends))
+
+
+def mark_stable_text(patch: Patch, measure: Measure, end: tuple[Block, int]) -> None:
+    block, stable = end
+    if block.section == "tools":
+        tool = patch.codebase.expression(block.span)
+        if not isinstance(tool.parent, nodes.List) or shapes.loops_around(tool) != shapes.loops_around(tool.parent):
+            raise Unfixable("the tools are listed by code that is not edited")
+        Flow(patch.codebase, tool).check_only_sent("the tool")
+        _mark_record(patch, measure, tool)
+    elif stable == len(block.segments):
+        mark_block(patch, measure, block)
+    else:
+        _split(patch, measure, block, stable)
+
+
+def _written(codebase: Codebase, block: Block) -> Expression:
+    """What is put into a record afterwards is known by the place that it is put in."""
+    node = codebase.expression(block.span)
+    if isinstance(statement := node.parent, nodes.Assign) and statement.target is node:
+        node = statement.value
+    is_added = isinstance(statement := shapes.statement_of(node), nodes.Assign) and shapes.is_augmented(statement)
+    if isinstance(node, Record) or node.span in codebase.by_sink or (is_added and node.parent is statement):
+        raise Unfixable("the request is built by code that is not edited")
+    return node
+
+
+def _content(patch: Patch, measure: Measure, block: Block) -> tuple[Expression, bool]:
+    """The expression of a block's text, and whether that is in a block's record already."""
+    layout, node = measure.layout, _written(patch.codebase, block)
+    is_instructions = layout.api == "openai-responses" and (block.role == "assistant" or block.message_span is None)
+    if layout.api not in words.listed("apis", "blocks") or is_instructions:
+        raise Unfixable("that text takes no marker in this API")
+    is_added_in_loop = shapes.loops_around(node) and cuts.added_to(shapes.statement_of(node))
+    if is_added_in_loop or patch.codebase.scope(node).is_closure:
+        raise Unfixable("its block is made in a loop, so each pass would add a marker")
+    Flow(patch.codebase, node).check_only_sent("the block")
+    return node, isinstance(node.parent, Record) and shapes.entries_of(node.parent).get("text") is node
+
+
+def _block(measure: Measure, code: str) -> dict[str, Data]:
+    if measure.layout.api == "bedrock-converse":
+        return {"text": Code(code)}
+    return {"type": "input_text" if measure.layout.api == "openai-responses" else "text", "text": Code(code)}
+
+
+def _marked(measure: Measure, code: str) -> list[Data]:
+    dialect, marker = marker_for(measure)
+    block = _block(measure, code)
+    return [block, {dialect: marker}] if dialect == "cachePoint" else [{**block, dialect: marker}]
+
+
+def mark_block(patch: Patch, measure: Measure, block: Block) -> None:
+    codebase, (node, is_in_record) = patch.codebase, _content(patch, measure, block)
+    editor = codebase.editor(node.span.path)
+    if is_in_record:
+        _mark_record(patch, measure, node.parent)
+    elif is_text(codebase, node, filled=True):
+        patch.wrap(node, lambda code: editor.data(_marked(measure, code)))
+    elif all(isinstance(one, nodes.Name | nodes.Field | nodes.Index | nodes.Literal) for one in shapes.walk(node)):
+        _mark_if_text(patch, measure, node, codebase.code(node))
+    elif is_text(codebase, node) and all(_has_text(one, node) for one in codebase.by_sink[measure.layout.sink]):
+        patch.wrap(node, lambda code: editor.data(_marked(measure, code)))
+    else:
+        _mark_if_text(patch, measure, node, patch.hoist(node, [block.role, "prompt"]))
+
+
+def _mark_if_text(patch: Patch, measure: Measure, node: Expression, variable: str) -> None:
+    """An empty block is refused, and a list is no block's text."""
+    codebase, editor = patch.codebase, patch.codebase.editor(node.span.path)
+    guarded = editor.if_text(variable, editor.data(_marked(measure, variable)), is_text(codebase, node))
+    patch.replace(node, guarded)
+
+
+def _has_text(layout: Layout, node: Node) -> bool:
+    return any(block.span == node.span and any(one.text.strip() for one in block.segments) for block in layout.blocks)
+
+
+def _mark_record(patch: Patch, measure: Measure, record: Node) -> None:
+    dialect, marker = marker_for(measure)
+    if dialect != "cachePoint":
+        set_option(patch, record, dialect, marker)
+    elif isinstance(record.parent, nodes.List):
+        marks, item = item_of(patch.codebase, record)
+        patch.add(record, marks.insert(patch.codebase.editor(record.span.path).data({dialect: marker}), item))
+    else:
+        raise Unfixable("its blocks are listed by code that is not edited")
+
+
+def _handed_on(codebase: Codebase, text: Expression, content: Expression) -> Expression:
+    """A builder may give blocks in place of text, if nothing is done with its result but to send it."""
+    while (call := shapes.call_of(text.parent)) and words.is_call_of("filling", call):
+        text = call
+    if codebase.scope(text).is_function and is_only_handed_on(codebase, text, content):
+        return text
+    return content
+
+
+def _split(patch: Patch, measure: Measure, block: Block, stable: int) -> None:
+    """The changing end of a block gets a block of its own. No character is added or lost."""
+    codebase, (node, is_in_record) = patch.codebase, _content(patch, measure, block)
+    reading = Reading(block, Writings(codebase))
+    first = next(at for at, value in reading.values.items() if value in block.segments[stable:])
+    tail = Passage(passages.around(reading.text, first).start, len(reading.text.rstrip()))
+    if tail.end - tail.start > passages.MAX_LENGTH:
+        raise Unfixable("its block goes on with changing text, and would have to be split")
+    cut, *others = cuts.cuts_for(reading, tail)
+    if others or cut.unit or cut.written.text[cut.end :].strip():
+        raise Unfixable("its block is put together in several places, and would have to be split there")
+    if not any(isinstance(part, str) and part.strip() for part in cut.written.contents(cut.start, cut.end)):
+        raise Unfixable("the changing end would get a block of its own, and may be empty")
+    origin = cut.written.root
+    if origin and not is_in_record and codebase.scope(origin) is not codebase.scope(node):
+        node = _handed_on(codebase, origin, node)
+    if not (is_in_record or is_text(codebase, node)):
+        raise Unfixable("the content may be text or a list")
+    pieces = Carrier(patch, Route(codebase, reading, cut), node).pieces(reading, [cut])
+    rest = _block(measure, as_code(codebase, [*pieces, *filter(None, [reading.text[tail.end :]])], node))
+    editor = codebase.editor(node.span.path)
+    patch.split(cut)
+    if not is_in_record:
+        patch.wrap(node, lambda code: editor.data([*_marked(measure, code), rest]))
+        return
+    record, dialect = node.parent, marker_for(measure)[0]
+    if not isinstance(record.parent, nodes.List):
+        raise Unfixable("its blocks are listed by code that is not edited")
+    if not block.marker:
+        _mark_record(patch, measure, record)
+    follows = record.parent.items[record.parent.items.index(record) + bool(block.marker and dialect == "cachePoint")]
+    marks, item = item_of(codebase, follows)
+    patch.add(record, marks.insert(editor.data(rest), item))
