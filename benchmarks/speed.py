@@ -24,7 +24,7 @@ from measuring import measure, typical
 PROJECTS = {"crewai": "1.15.53", "litellm": "1.114.2"}
 PEERS = ("pyflakes==4.1.0", "pcdlint==0.3.0")
 RUNS = 7  # of a short command, of which the median is taken
-COLD_RUNS = {"crewai": 3, "litellm": 1}
+QUICK = 10  # seconds; a cold run within this is made three times
 FEW = 50  # findings or callers, beside ten times as many
 PROMPT_OPENING = "You are "
 CHECK = [sys.executable, "-m", "promptlint", "check"]
@@ -60,7 +60,8 @@ class Bench:
 
     def cold(self, name):
         if name not in self.cold_runs:
-            self.cold_runs[name] = typical(first_run(self.project(name)) for _ in range(COLD_RUNS[name]))
+            first = first_run(root := self.project(name))
+            self.cold_runs[name] = typical([first, *(first_run(root) for _ in range(2 * (first.wall < QUICK)))])
         return self.cold_runs[name]
 
     def warm_crewai(self):

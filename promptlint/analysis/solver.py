@@ -100,6 +100,7 @@ def _of_code(path: str, evaluation: Evaluation) -> Iterator[str]:
     for site, name in zip(sites, naming.names_of(sites), strict=True):
         if site.node not in settled:
             shown = index.project.results.get(("shown", name.text), partial(_of_site, site, name, evaluation))
+            reads.forget_provisional()
             collector.sweep_recent()
             settled.update([site.node] * shown.is_settled)
             yield from [name.text] * shown.has_content

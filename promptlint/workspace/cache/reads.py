@@ -62,6 +62,8 @@ class Memo(Generic[T]):
                 state.reads |= outer
         if self._reads & _CYCLE:
             state.provisional.append(self)
+        else:
+            del self._compute  # it may hold a whole evaluation
         return value
 
     def when_recursive(self) -> T:
