@@ -225,3 +225,20 @@ def test_a_field_that_takes_the_system_message_takes_no_other(holds):
             return client.chat(question)
     """
     holds(program)
+
+
+def test_a_pass_that_stands_for_many_messages_keeps_their_roles_apart(holds):
+    program = """
+        def tidy(messages):
+            tidied = []
+            for message in messages:
+                copy = dict(message)
+                if message["role"] == "user":
+                    copy["content"] = message["content"].strip()
+                tidied.append(copy)
+            return tidied
+        def ask():
+            messages = [{"role": "system", "content": "RULES"}, {"role": "user", "content": f"At {datetime.now()}"}]
+            return openai.OpenAI().chat.completions.create(model="gpt-5", messages=tidy(messages[::1]))
+    """
+    holds(program, select=["PCH101"])

@@ -96,9 +96,9 @@ def within(callee: Function, arguments: Arguments, session: Session, read: Calla
         if depth >= (SPARING_DEPTH if session.is_sparing else MAX_CALL_DEPTH):
             session.limit(arguments.span, "calls are nested deeper than the analysis follows")
             return MISSING
-        if not session.has_room_for(scope.node):
+        if not session.has_room_for(scope.function):
             return MISSING
-        detour = 0 if session.reach.leads_to_text(scope) else detour + shapes.length_of(scope.node)
+        detour = 0 if session.reach.leads_to_text(scope) else detour + shapes.length_of(scope.function)
         is_far = detour > _GETTER if session.evaluation.is_frugal else detour > MAX_DETOUR and session.detour
         if is_far and not session.reach.makes_of_note(scope) and not _is_given_prompt(scope, arguments, session):
             return MISSING

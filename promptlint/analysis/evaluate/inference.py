@@ -54,9 +54,10 @@ def _by_reach(node: nodes.Expression, session: Session) -> Value:
             found = (
                 one for one, _ in _within(value) if one.varies and one.trace and source.contains(one.trace[0].span)
             )
-            if hole := next(found, None):
+            # On this way, a template that is not known is most likely one of many that a helper is given.
+            if (hole := next(found, None)) and hole.assumption != holes.PRINTED:
                 last = hole
-            elif _is_fill(step, session) or not any(one.kind is Kind.UNKNOWN for one, _ in _within(value)):
+            elif hole or _is_fill(step, session) or not any(one.kind is Kind.UNKNOWN for one, _ in _within(value)):
                 last = None  # it is gone, as the day is from a year
                 break
         if last:

@@ -156,9 +156,10 @@ def _through(items: Value, loop: nodes.Loop, frame: Frame, state: State, passes:
         elif isinstance(part, Repeat) and part.order and isinstance(part.body, Seq) and part.body.items:
             state = _repeated(_through(part.body, loop, frame, state, passes, span), state, part.order, span)
         else:
-            end = _end_of_pass(sequences.element(Seq([part]), span), loop, frame, state, passes)
             order = part.order if isinstance(part, Repeat) else None
-            state = _repeated(_one_pass(end, state, span), state, order, span)
+            for item in sequences.representatives(part, span):
+                end = _end_of_pass(item, loop, frame, state, passes)
+                state = _repeated(_one_pass(end, state, span), state, order, span)
     return state
 
 

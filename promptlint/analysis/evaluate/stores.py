@@ -92,8 +92,8 @@ def after(
         assert isinstance(statement, nodes.Assign)
         path, frame = writes.path_of(statement.target), frames[statement]
         if _is_worked_out(statement.value, session):
-            stored = holes.unknown(name, statement.target.span, "other code works it out")
-            stored = inference.traceable(stored, statement.value, frame.before(statement))
+            unknown = holes.unknown(name, statement.target.span, "other code works it out")
+            stored = inference.traceable(unknown, statement.value, frame.before(statement))
         elif path and not path.hops:
             stored = flow.after(path.variable, statement, frame, statement.target.span)
         else:

@@ -102,7 +102,7 @@ def outline(value: Value | SeqPart | TextPart) -> Hashable:
         case Map():
             return value.span, *value.entries
         case Splice() | Slot():
-            return type(value), outline(value.value)
+            return isinstance(value, Slot), outline(value.value)
         case Repeat():
             return Repeat, value.order is None, outline(value.body)
         case Const() if value is not MISSING:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from promptlint.analysis.limits import MAX_OPTIONS, MAX_UNROLLED
 from promptlint.analysis.values import holes, mappings, strings
-from promptlint.analysis.values.choices import bounded, choose, each_option, is_none, keep_options
+from promptlint.analysis.values.choices import bounded, choose, each_option, is_none, keep_options, options_of
 from promptlint.analysis.values.types import Choice, Const, Map, Opaque, Repeat, Seq, SeqPart, Splice, Str, Value
 from promptlint.model.layout import Kind, Rewrite
 from promptlint.model.spans import Span
@@ -147,6 +147,16 @@ def element(value: Value, span: Span) -> Value:
     return choose(found) if found else holes.unknown("an item", span, "the list looks empty here")
 
 
+def representatives(run: SeqPart, span: Span) -> list[Value]:
+    """Any one item of a run; of messages, one for each role, so that none lends its text to another's role."""
+    item, by_role = element(Seq([run]), span), dict[str | None, list[Value]]()
+    for option in options_of(item):
+        by_role.setdefault(strings.known_text(option.get("role")) if isinstance(option, Map) else None, []).append(
+            option
+        )
+    return [item] if len(by_role.keys() - {None}) < 2 else [choose(options) for options in by_role.values()]
+
+
 def some_of(value: Value) -> Repeat:
     """Those items that a filter keeps."""
     return Repeat(Seq(as_seq(value).parts))
@@ -174,13 +184,18 @@ def map_items(iterable: Value, body: Callable[[Value], Seq], span: Span) -> Seq:
             parts += body(part).parts
         elif isinstance(part, Splice) and isinstance(part.value, Choice):
             parts += map_items(part.value, body, span).parts
-        elif isinstance(part, Repeat) and isinstance(part.body, Seq) and len(part.body.parts) <= MAX_UNROLLED:
+        elif isinstance(part, Repeat) and isinstance(part.body, Seq) and _is_itemised(part.body):
             parts.append(Repeat(map_items(part.body, body, span), part.order))
         else:
-            parts.append(Repeat(body(element(Seq([part]), span)), part.order if isinstance(part, Repeat) else None))
+            order = part.order if isinstance(part, Repeat) else None
+            parts += [Repeat(body(item), order) for item in representatives(part, span)]
     mapped = Seq(parts)
     bounded(mapped)
     return mapped
+
+
+def _is_itemised(items: Seq) -> bool:
+    return len(items.parts) <= MAX_UNROLLED and not (len(items.parts) == 1 and isinstance(items.parts[0], Choice))
 
 
 def unpack(value: Value, index: int, span: Span) -> Value:
