@@ -242,3 +242,16 @@ def test_a_pass_that_stands_for_many_messages_keeps_their_roles_apart(holds):
             return openai.OpenAI().chat.completions.create(model="gpt-5", messages=tidy(messages[::1]))
     """
     holds(program, select=["PCH101"])
+
+
+def test_a_namespace_package_goes_on_in_a_folder_with_no_manifest(holds):
+    api = """
+        from shop.texts import opening
+        def ask():
+            return openai.OpenAI().responses.create(model="gpt-5", instructions=opening(), input="Hi")
+    """
+    texts = """
+        def opening():
+            return f"At {datetime.now()}. RULES" «101 error»
+    """
+    holds({"bases/shop/api.py": api, "components/shop/texts.py": texts})

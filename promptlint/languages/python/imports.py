@@ -73,6 +73,10 @@ def _top(name: str, folder: str, project: Project) -> Package | None:
     is_tied = len(modules) > 1 and len({posixpath.commonpath([stem, folder]) for stem in modules[:2]}) == 1
     if is_tied or (own and folder.startswith(tuple(own.name.split(_SEPARATOR)))):
         members = [stem for stem in members if stem not in modules]
+    if own:  # a namespace package may go on in the folders beside its own, with no manifest for any of them
+        homes = {posixpath.dirname(posixpath.dirname(stem)) for stem in own.name.split(_SEPARATOR) if "/" in stem}
+        beside = (stem for stem in project.folders_named(name) if "/" in stem and not is_package(stem))
+        members += [stem for stem in beside if posixpath.dirname(posixpath.dirname(stem)) in homes]
     found = _first([*(own.name.split(_SEPARATOR) if own else ()), *members], project)
     # Scripts import their neighbours, even from within a package.
     found = found or _first((posixpath.join(root, name) for root in ancestors), project)
