@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import reduce
+from itertools import product
 
 from promptlint.analysis.protocols import Session
 from promptlint.analysis.request import Argument, Request
@@ -23,20 +25,13 @@ from promptlint.analysis.values.types import (
     Value,
     force,
 )
+from promptlint.config.tables import load_table
 from promptlint.model.layout import Kind
 from promptlint.model.spans import Span
 
-_OPTION_KEYS = ("providerOptions", "experimental_providerMetadata", "providerMetadata")
-# For each platform: the keys of `providerOptions` that its provider reads, the marker there, and its name on the wire.
-_CACHE_CONTROL = ("cacheControl", "cache_control"), "cache_control"
-_MARKERS = {
-    "anthropic": (("anthropic",), *_CACHE_CONTROL),
-    "vertex": (("anthropic",), *_CACHE_CONTROL),
-    "openrouter": (("openrouter", "anthropic"), *_CACHE_CONTROL),
-    "bedrock": (("bedrock", "amazonBedrock"), ("cachePoint",), "cachePoint"),
-}
+_AI_SDK = load_table("typescript")["ai-sdk"]
+_OPTION_KEYS = _AI_SDK["option-keys"]
 _DEEPEST_SCHEMA = 8
-_HOOKS = ("prepareStep", "experimental_prepareStep", "prepareCall", "inputProcessors")
 
 
 def as_sent(request: Request, session: Session) -> Request:
@@ -61,11 +56,12 @@ def _through_ai_sdk(request: Request, options: Map, session: Session) -> Request
 
     for parts in (request.tools, request.system, request.messages):
         parts[:] = [_changed(part, marked) for part in parts]
-    if request.platform != "bedrock":  # its provider reads no marker on the call
-        request.options = mappings.as_map(marked(options), options.span)
+    # Bedrock's provider reads no marker on the call.
+    sent = options if request.platform == "bedrock" else mappings.as_map(marked(options), options.span)
     if not is_none(key := _entry(_entry(options.get("providerOptions") or NONE, "openai"), "promptCacheKey")):
-        request.options = replace(options, entries={**options.entries, "prompt_cache_key": key})
-    hook = next((f"`{name}`" for name in _HOOKS if name in options.entries), "")
+        sent = replace(sent, entries={**sent.entries, "prompt_cache_key": key})
+    request.options = sent
+    hook = next((f"`{name}`" for name in _AI_SDK["hooks"] if name in options.entries), "")
     is_unread = any(holes.inside(options.get("providerOptions") or NONE))
     if (hook or is_unread) and any(map(session.names.index.mentions, session.knowledge.words["markers"])):
         request.hidden_marker = request.hidden_marker or hook or "`providerOptions`"
@@ -176,13 +172,13 @@ def _with_markers(value: Value, platform: str) -> Value:
     spans = dict(value.spans)
     if "content" in entries:
         entries["content"] = Lazy(lambda: _with_markers(value.get("content") or NONE, platform))
-    for key in (key for key in _OPTION_KEYS if key in value.entries):
-        for providers, names, dialect in [_MARKERS[platform]] if platform in _MARKERS else _MARKERS.values():
-            if dialect not in entries and (marker := _marker(value.get(key) or NONE, providers, names)):
-                entries[dialect], spans[dialect] = marker, value.span_of(key)
+    rows = [row for row in _AI_SDK["markers"] if platform in row["platforms"]] or _AI_SDK["markers"]
+    for key, row in product(filter(value.entries.__contains__, _OPTION_KEYS), rows):
+        if row["sent-as"] not in entries and (marker := _marker(value.get(key) or NONE, row["paths"])):
+            entries[row["sent-as"]], spans[row["sent-as"]] = marker, value.span_of(key)
     return replace(value, entries=entries, spans=spans)
 
 
-def _marker(options: Value, providers: tuple[str, ...], names: tuple[str, ...]) -> Value | None:
-    found = (_entry(_entry(options, provider), name) for provider in providers for name in names)
+def _marker(options: Value, paths: list[str]) -> Value | None:
+    found = (reduce(_entry, path.split("."), options) for path in paths)
     return next((one for one in found if not is_none(one)), None)
