@@ -102,6 +102,8 @@ def _child_holding(node: Node, span: Span, among: Sequence[Node] | None = None) 
     holders = [child for child in (_inner(node) if among is None else among) if _holds(child, span)]
     if len(holders) < 2:
         return holders[0] if holders else None
+    if isinstance(node, nodes.Record):  # the key of `{ system }` stands where its value does
+        holders.reverse()
     return max(holders, key=lambda child: (_child_holding(child, span) is not None, child.span))
 
 

@@ -83,6 +83,13 @@ export async function answer(question: string) {
   });
 }
 """,
+    "anthropic-shorthand": ANTHROPIC
+    + """
+export async function answer(content: string) {
+  const system = RULES;
+  return client.messages.create({ model: "claude-sonnet-4-5", max_tokens: 100, system, messages: [{ role: "user", content }] });
+}
+""",
     "anthropic-blocks": ANTHROPIC
     + """
 export async function answer(question: string) {

@@ -81,6 +81,9 @@ SOUND = {
     "a clock in a tool's handler": """
         export const ask = (messages) => streamText({ model: openai("gpt-4.1"), system: RULES, messages,
           tools: { now: tool({ description: "The time.", execute: async () => new Date() }) } });""",
+    "a table of validators": """
+        const checks = { default_system_prompt: (value) => String(value), expiry: (value) => Number(value) };
+        export const save = (key) => checks[key](Date.now());""",
     "a notice on the screen": """
         export const notify = () => setMessages((shown) => [...shown, { role: "system", content: `Saved ${new Date()}` }]);""",
 }
@@ -94,3 +97,9 @@ def test_a_fault_is_found(lint, name):
 @pytest.mark.parametrize("name", SOUND)
 def test_a_look_alike_is_not(lint, name):
     assert codes(lint({"app.ts": PRELUDE + SHARED + SOUND[name]})) == []
+
+
+def test_an_id_that_is_made_up_only_if_none_is_stored_is_a_note(lint):
+    program = "export const ask = (source, history) => send(`Of ${source.id ?? crypto.randomUUID()}${RULES}`, history);"
+    found = [(one.code, one.severity.value) for one in lint({"app.ts": PRELUDE + program}).findings]
+    assert found == [("PCH103", "note")]
