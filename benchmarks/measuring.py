@@ -2,6 +2,7 @@
 
 import os
 import re
+import signal
 import statistics
 import subprocess
 import tempfile
@@ -21,16 +22,23 @@ class Cost(NamedTuple):
         return f"{self.wall:.2f} ({self.cpu:.2f})"
 
 
+class TooSlow(Exception):
+    pass
+
+
 def typical(costs):
     return Cost(*map(statistics.median, zip(*costs, strict=True)))
 
 
-def measure(command, folder, environment=None, watch_memory=False):
-    """Findings are no failure; a crash, which would pass for a quick run, is."""
+def measure(command, folder, environment=None, watch_memory=False, limit=None):
+    """Findings are no failure; a crash, which would look quick, is. Raises `TooSlow` past `limit` seconds."""
     peaks, finished = [], threading.Event()
     with tempfile.TemporaryFile() as output:
         start = time.perf_counter()
-        process = subprocess.Popen(command, cwd=folder, env=environment, stdout=output, stderr=output)
+        process = subprocess.Popen(command, cwd=folder, env=environment, stdout=output, stderr=output, process_group=0)
+        stop = threading.Timer(limit, os.killpg, (process.pid, signal.SIGKILL))
+        stop.daemon = True
+        stop.start()
 
         def watch():
             while not finished.wait(0.25):
@@ -38,12 +46,19 @@ def measure(command, folder, environment=None, watch_memory=False):
 
         if watch_memory:
             threading.Thread(target=watch, daemon=True).start()
-        _, status, usage = os.wait4(process.pid, 0)
+        try:
+            _, status, usage = os.wait4(process.pid, 0)
+        except KeyboardInterrupt:
+            os.killpg(process.pid, signal.SIGKILL)
+            raise
+        stop.cancel()
         wall = time.perf_counter() - start
         finished.set()
         process.returncode = os.waitstatus_to_exitcode(status)
         output.seek(0)
         said = output.read().decode(errors="replace")
+    if limit and wall >= limit:
+        raise TooSlow
     if process.returncode not in (0, 1, 2) or re.search(r"^Traceback|internal error: |No module named", said, re.M):
         raise SystemExit(f"{command} failed with status {process.returncode}:\n{said[-2000:]}")
     return Cost(wall, usage.ru_utime + usage.ru_stime, max([usage.ru_maxrss * 1024, *peaks]))

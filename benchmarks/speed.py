@@ -1,6 +1,6 @@
 """promptlint's speed and memory on crewai and litellm, as ratios to other tools measured in the same run.
 
-    python benchmarks/speed.py [ROW ...] [--work FOLDER] [--update docs/performance.md]
+    python benchmarks/speed.py [ROW ...] [--work FOLDER] [--limit SECONDS] [--update docs/performance.md]
 
 The two projects, pyflakes and pcdlint are installed into the work folder, once. The projects are never run.
 ruff is taken from the PATH. It needs Linux, for the memory and CPU time of a tree of processes.
@@ -19,7 +19,7 @@ from pathlib import Path
 
 import growth
 from editor import Editor
-from measuring import measure, typical
+from measuring import TooSlow, measure, typical
 
 PROJECTS = {"crewai": "1.15.53", "litellm": "1.114.2"}
 PEERS = ("pyflakes==4.1.0", "pcdlint==0.3.0")
@@ -33,8 +33,8 @@ HEADINGS = "| Run | Seconds (CPU) | Beside | Seconds (CPU) | Ratio |\n" + "|---"
 
 
 class Bench:
-    def __init__(self, work, scratch):
-        self.work, self.scratch = work, scratch
+    def __init__(self, work, scratch, limit):
+        self.work, self.scratch, self.limit = work, scratch, limit
         self.cold_runs = {}
         self.edits = itertools.count()
 
@@ -60,12 +60,18 @@ class Bench:
 
     def cold(self, name):
         if name not in self.cold_runs:
-            first = first_run(root := self.project(name))
-            self.cold_runs[name] = typical([first, *(first_run(root) for _ in range(2 * (first.wall < QUICK)))])
+            self.cold_runs[name] = None  # so that no later row waits for it again
+            first = first_run(root := self.project(name), self.limit)
+            self.cold_runs[name] = typical(
+                [first, *(first_run(root, self.limit) for _ in range(2 * (first.wall < QUICK)))]
+            )
+        if self.cold_runs[name] is None:
+            raise TooSlow
         return self.cold_runs[name]
 
     def warm_crewai(self):
         root = self.project("crewai")
+        self.cold("crewai")
         time.sleep(2)  # newer files are compared by their content, not their times
         measure(CHECK, root)
         return root
@@ -81,9 +87,9 @@ class Bench:
         return f"{text}\n\ndef added_{next(self.edits)}(size):\n    return size + 1\n"
 
 
-def first_run(root):
+def first_run(root, limit):
     shutil.rmtree(root / ".promptlint_cache", ignore_errors=True)
-    return measure(CHECK, root, watch_memory=True)
+    return measure(CHECK, root, watch_memory=True, limit=limit)
 
 
 def prompt_files(root):
@@ -123,7 +129,7 @@ def edits(bench, run, files, change, is_whole=False):
     root, costs, ruff = bench.warm_crewai(), {}, []
     for file in files(root):
         file.write_text(change(file.read_text(encoding="utf-8")), encoding="utf-8")
-        costs[file] = measure(CHECK if is_whole else [*CHECK, file], root)
+        costs[file] = measure(CHECK if is_whole else [*CHECK, file], root, limit=bench.limit)
         ruff.append(measure(RUFF, root))
     return edit_rows(run, costs, ruff)
 
@@ -157,7 +163,7 @@ def tenfold(bench, files_of, what):
         root.mkdir()
         for name, text in {"pyproject.toml": "", **files_of(count)}.items():
             (root / name).write_text(text, encoding="utf-8")
-        costs.append(first_run(root))
+        costs.append(first_run(root, bench.limit))
     yield row(f"{10 * FEW} {what}, cold", costs[1], f"{FEW} of them", costs[0])
 
 
@@ -177,15 +183,18 @@ ROWS = {
 }
 
 
-def report(rows, work):
+def report(rows, work, limit):
     ruff = subprocess.run(["ruff", "--version"], capture_output=True, text=True, check=True).stdout.strip()
     cores, load = len(os.sched_getaffinity(0)), os.getloadavg()[0]
     yield f"Python {sys.version.split()[0]}, {ruff}, {cores} cores, with a load of {load:.1f} at the start.\n"
     yield HEADINGS
     with tempfile.TemporaryDirectory() as scratch:
-        bench = Bench(work, Path(scratch).resolve())
+        bench = Bench(work, Path(scratch).resolve(), limit)
         for name in rows:
-            yield from ROWS[name](bench)
+            try:
+                yield from ROWS[name](bench)
+            except TooSlow:
+                yield f"| `{name}` | stopped after {limit:g} s | | | |"
 
 
 def main():
@@ -193,6 +202,7 @@ def main():
     parser.add_argument("rows", nargs="*", metavar="ROW", help=f"any of {', '.join(ROWS)}; by default, all")
     parser.add_argument("--work", type=Path, default=Path(tempfile.gettempdir(), "promptlint-benchmark"))
     parser.add_argument("--update", type=Path, metavar="PAGE", help="put the table between the page's two marks")
+    parser.add_argument("--limit", type=float, default=180, metavar="SECONDS", help="for one run (default: 180)")
     options = parser.parse_args()
     if unknown := set(options.rows) - set(ROWS):
         parser.error(f"there is no row {min(unknown)}")
@@ -202,7 +212,7 @@ def main():
 
     subprocess.run([sys.executable, "-m", "compileall", "-q", *promptlint.__path__], check=True)
     lines = []
-    for line in report(options.rows or ROWS, options.work.resolve()):
+    for line in report(options.rows or ROWS, options.work.resolve(), options.limit):
         print(line, flush=True)
         lines.append(line)
     if options.update:
