@@ -96,7 +96,7 @@ def _capped(measure: Measure, code: str, verdict: Verdict, value: Part | None) -
     if model.activation == "none" and code != _REJECTED and not layout.cache_created:
         notes = ()
         assumptions.append(f"Nothing is cached on {model.name or model.title}; this matters on a model that caches.")
-        severity = severity if is_fresh and model.basis in ("default", "deployment") else Severity.NOTE
+        severity = severity if is_fresh else Severity.NOTE
     if layout.repeats == "once" and code != _REJECTED and not is_fresh:
         severity, notes = (
             Severity.NOTE,
