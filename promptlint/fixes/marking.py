@@ -11,7 +11,7 @@ from promptlint.fixes.editor import NotThisWay, Unfixable
 from promptlint.fixes.last_turn import mark_last_turn, options_of
 from promptlint.fixes.marked_blocks import mark_stable_text, set_option, stable_ends
 from promptlint.fixes.patch import Patch
-from promptlint.ir import nodes
+from promptlint.ir import nodes, shapes
 from promptlint.ir.names import Variable
 from promptlint.ir.nodes import Call, Node
 from promptlint.model.layout import Block, Layout, Marker
@@ -65,6 +65,8 @@ def _switch(codebase: Codebase, layout: Layout, row: dict[str, Any]) -> Draft:
     elif row["on"] != "model":
         system = next((block.message_span for block in layout.blocks if block.section == "system"), None)
         holder = codebase.expression(layout.sink if row["on"] == "call" else system)
+    if "call" in row and (holder is None or shapes.last_name(holder) != row["call"]):
+        raise Unfixable(f"`{row['option']}` belongs to a `{row['call']}`, and none is made here")
     set_option(patch, holder, row["option"], row["value"])
     return Draft("mark", f"Switch caching on with `{row['option']}`", patch.texts())
 

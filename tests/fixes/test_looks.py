@@ -1,6 +1,8 @@
 """The code that a fix writes reads as if its author had written it."""
 
-from tests.fixes.shapes import GPT, USER, answering, chat, system
+import re
+
+from tests.fixes.shapes import GPT, USER, answering, chat, claude, system
 
 
 def test_a_line_that_grows_too_long_gets_a_line_for_each_item(fix):
@@ -23,3 +25,9 @@ def test_a_line_whose_arguments_all_move_leaves_no_blank_one(fix):
     fill = ("prompt = TEXT.format(", "    at=datetime.now(), who=user_id,", "    rules=RULES)")
     _, _, files = fix(answering(*fill, chat("prompt"), ahead='TEXT = "Time: {at}\\nUser: {who}\\n\\n{rules}"'))
     assert "TEXT.format(\n        rules=RULES)" in files["app.py"]
+
+
+def test_a_guarded_marker_gets_a_line_for_each_part(fix):
+    wrapper = f"def ask(prompt, question):\n    {claude('prompt')}\n"
+    _, _, files = fix(answering("ask(RULES, question)", "ask('', question)", ahead=wrapper))
+    assert re.search(r"\n {8}system=\(\n {12}\[.*\]\n {12}if prompt.*\n {12}else prompt\n {8}\),\n", files["app.py"])

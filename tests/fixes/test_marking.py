@@ -155,3 +155,9 @@ def test_an_old_client_gets_the_marker_of_the_request_as_an_extra(fix, manifest,
     _, after, files = fix({"app.py": answering(claude("RULES", f"*history, {USER}")), manifest: text})
     assert after[0][0][0].body["cache_control"] == {"type": "ephemeral"}
     assert ("extra_body" in files["app.py"]) is is_old
+
+
+def test_a_switch_of_the_model_is_not_put_on_the_agent(refusal):
+    program = "from strands import Agent\n\ndef ask(question):\n    Agent(model=MODEL, system_prompt=RULES)(question)\n"
+    model = 'MODEL = "us.anthropic.claude-sonnet-4-5-20250929-v1:0"\n'
+    assert "belongs to a `BedrockModel`" in refusal(model + program, "PCH401")

@@ -104,6 +104,8 @@ class PythonEditor:
 
     def if_text(self, variable: str, code: str, is_typed: bool) -> str:
         test = variable if is_typed else f"{variable} and isinstance({variable}, str)"
+        if "\n" not in code:
+            return f"{code} if {test} else {variable}"
         return f"(\n    {_indented(code)}\n    if {test}\n    else {variable}\n)"
 
     def sort(self, items: nodes.Expression, made: str, is_comparable: bool) -> list[Change]:

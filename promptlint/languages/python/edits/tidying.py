@@ -16,6 +16,10 @@ from promptlint.model.errors import SourceError
 from promptlint.model.source import SourceFile
 
 _WIDTH = 100
+# A line that is all of an argument, an entry or an assignment, with what `if_text` writes.
+_GUARDED = re.compile(
+    r"""(?P<margin>\s*)[\w.\[\]"']+(=|: | = )(?P<yes>\[\{.*\}\]) (?P<test>if [^,]+(, str\))?) (?P<no>else [^\s,]+),?"""
+)
 
 
 class Tidier:
@@ -130,12 +134,20 @@ def _without(source: SourceFile, statement: ast.Import | ast.ImportFrom, unused:
     return [Change(start, end)]
 
 
+def _step(margin: str) -> str:
+    return "\t" if "\t" in margin else "    "
+
+
 def _breaks(text: str, old_lines: set[str]) -> Iterator[Change]:
     """Gives each item of a new, long line's widest brackets a line. Strings are not split."""
     long = [line for line in re.finditer(rf"(?m)^.{{{_WIDTH + 1},}}", text) if line[0] not in old_lines]
     marks = Punctuation(text, tokens_of(text) if long else [])
     for line in long:
         tokens = [token for token in marks.code if line.start() <= token.start and token.end <= line.end()]
+        if tokens and (guarded := _GUARDED.fullmatch(line[0])) and marks.starts_line(tokens[0].start):
+            margin = guarded["margin"]
+            parts = "".join(f"\n{margin}{_step(margin)}{part}" for part in guarded.group("yes", "test", "no"))
+            yield Change(line.start() + guarded.start("yes"), line.start() + guarded.end("no"), f"({parts}\n{margin})")
         opened, pairs = [], []
         for token in tokens:
             if (word := text[token.start : token.end]) in ("(", "[", "{"):
@@ -147,7 +159,7 @@ def _breaks(text: str, old_lines: set[str]) -> Iterator[Change]:
         is_grouping = any(text[token.start : token.end] in ("for", "lambda") for token in tokens)
         if items and end - start > _WIDTH // 3 and not is_grouping and marks.starts_line(tokens[0].start):
             margin = marks.margin(start)
-            inner = margin + ("\t" if "\t" in margin else "    ")
+            inner = margin + _step(margin)
             # A comma would make a tuple of one item in round brackets, or of an index.
             follows_value = re.search(r"[\w)\]]\Z", text[line.start() : start])
             comma = "," if len(items) > 1 or text[start] == "{" or (text[start] == "(") == bool(follows_value) else ""
