@@ -22,7 +22,7 @@ class DataText(Text):
     def __init__(self, source: SourceFile) -> None:
         self.path = source.path
         self.plain = Text(source.text, Verbatim(source))
-        self.origin, self.start = self.plain.origin, 0
+        self.origin, self.start, self._span = self.plain.origin, 0, None
 
     @property
     def text(self) -> str:  # type: ignore[override]
