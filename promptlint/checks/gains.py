@@ -98,7 +98,8 @@ def _unsized_losses(measure: Measure, cause: Part, plan: Plan, before: CacheUse,
 
 def _why_little(measure: Measure, cause: Part, plan: Plan, severity: Severity) -> str:
     """Why a gain of less than a floor's worth is not worth a warning, if it is not."""
-    is_earlier_turn = cause.kind is Kind.HISTORY and all(part.block is not cause.block for part in plan.text)
+    own_text = size(part for part in plan.text if part.block is cause.block)
+    is_earlier_turn = cause.kind is Kind.HISTORY and own_text.middle < measure.tenth
     if _is_turn(measure, cause) or (is_earlier_turn and cause.block.section == "messages"):
         return "This is one turn of a conversation, which later turns read as it is. Little text is left to gain."
     if severity is Severity.NOTE:

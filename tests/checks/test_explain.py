@@ -90,7 +90,7 @@ def test_a_suppressed_finding_is_shown_as_ignored(explain):
 
 
 def test_variants_are_folded_unless_asked_for(explain):
-    code = function(gpt('[system(RULES + ("Be kind." if blob else "Be brief.")), user(question)]'))
+    code = function(gpt('[system(RULES + (f"Today is {date.today()}." if blob else "Be brief.")), user(question)]'))
     assert "variant 1 of 2; --all shows the rest" in explain(code)
     assert "variant 2 of 2" in explain(code, "--all")
 
