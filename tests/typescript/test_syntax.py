@@ -121,3 +121,10 @@ def test_an_import_leads_to_its_definition(tmp_path, code, files):
 )
 def test_what_is_outside_the_project_has_a_dotted_name(tmp_path, code, name):
     assert definition(tmp_path, {"app.ts": code}) == name
+
+
+@pytest.mark.parametrize(
+    "code", ['export type * from "./a";', "const rows = sql<Row[]>`select 1`;", "const link = <a>Terms & rules</a>;"]
+)
+def test_what_the_grammar_lacks_is_no_problem(code):
+    assert not lowered(code, "app.tsx").module.problems

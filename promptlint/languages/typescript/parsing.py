@@ -53,7 +53,8 @@ class Tree:
             self.root = parser.parse(mended.encode()).root_node
 
     def _mended(self, plain: str) -> str:
-        """Without what is sound, but not to the grammar: some imported types, a tag's type, and a bare `&` in JSX."""
+        """Without what is sound, but not to the grammar: some forms of types, and a bare `&` in JSX."""
+        plain = plain.replace("export type *", "export      *")
         characters = list(_TYPE_OF_TAG.sub(_as_name, _IMPORTED_TYPE.sub(_as_name, plain)))
         for error in self.errors():
             if any(node.type.startswith("jsx_") for node in ancestors(error)):
