@@ -3,7 +3,7 @@
 from promptlint.config.tables import load_table
 from promptlint.fixes import pins
 from promptlint.fixes.codebase import Codebase
-from promptlint.fixes.editor import Code, Data, Unfixable
+from promptlint.fixes.editor import Code, Data, NotThisWay, Unfixable
 from promptlint.fixes.flow import Flow
 from promptlint.fixes.gains import PASSING
 from promptlint.fixes.marked_blocks import mark_block, marker_for, set_option
@@ -53,6 +53,8 @@ def mark_last_turn(patch: Patch, measure: Measure) -> None:
         mark_block(patch, measure, layout.blocks[-1])
     elif layout.api == "bedrock-converse" and measure.model.provider == "claude":
         _mark_a_copy(patch, layout, {dialect: marker})
+    elif layout.reach == "agent":
+        raise NotThisWay("the framework builds the last turn")
     else:
         raise Unfixable("the last turn is kept in the history, where markers would pile up")
 

@@ -3,7 +3,7 @@
 from promptlint.fixes import cuts, passages, words
 from promptlint.fixes.carrying import Carrier
 from promptlint.fixes.codebase import Codebase
-from promptlint.fixes.editor import Code, Data, Unfixable
+from promptlint.fixes.editor import Code, Data, NotThisWay, Unfixable
 from promptlint.fixes.flow import Flow, is_only_handed_on
 from promptlint.fixes.patch import Patch, as_code, item_of
 from promptlint.fixes.routes import Route
@@ -91,7 +91,7 @@ def _content(patch: Patch, measure: Measure, block: Block) -> tuple[Expression, 
     layout, node = measure.layout, _written(patch.codebase, block)
     is_instructions = layout.api == "openai-responses" and (block.role == "assistant" or block.message_span is None)
     if layout.api not in words.listed("apis", "blocks") or is_instructions:
-        raise Unfixable("that text takes no marker in this API")
+        raise NotThisWay("that text takes no marker in this API")
     is_added_in_loop = shapes.loops_around(node) and cuts.added_to(shapes.statement_of(node))
     if is_added_in_loop or patch.codebase.scope(node).is_closure:
         raise Unfixable("its block is made in a loop, so each pass would add a marker")

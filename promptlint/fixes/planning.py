@@ -46,6 +46,7 @@ class _Case:
         self.misfits: list[str] = []
         self.failures: list[str] = []  # of the proof
         self.fix: Fix | None = None
+        self.gain = ""
         self.paths = {finding.span.path, request.layout.sink.path}
         self.inputs: set[Input] = set()
 
@@ -236,7 +237,7 @@ def _judge(case: _Case, outcome: _Outcome) -> None:
         is_in_doubt = outcome.is_shared
         for chain in sorted(filter(concerns, beyond)):
             proof.check_harmless(before.get(chain, ()), after.get(chain, ()), case.draft)
-        case.fix = Fix(case.draft.safety, case.draft.title, case.edits, gain)
+        case.fix, case.gain = Fix(case.draft.safety, case.draft.title, case.edits), gain
     except Unfixable as failure:
         if is_in_doubt:
             case.is_alone = True
@@ -247,6 +248,6 @@ def _judge(case: _Case, outcome: _Outcome) -> None:
 
 def _concluded(case: _Case, codebase: Codebase) -> Finding:
     if case.fix:
-        return replace(case.finding, fix=case.fix)
+        return replace(case.finding, fix=case.fix, fix_gain=case.gain)
     reason = next(iter([*case.refusals, *case.failures, *case.misfits]), "this request has no place for the edit")
     return replace(case.finding, help=advice.by_hand(case.finding, reason, codebase))

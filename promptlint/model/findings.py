@@ -31,7 +31,6 @@ class Fix(NamedTuple):
     safety: Literal["safe", "unsafe"]
     title: str
     edits: tuple[Edit, ...]
-    gain: str = ""  # what is cached once it is made, and what is left to gain
 
 
 class Subject(NamedTuple):
@@ -67,6 +66,7 @@ class Finding:
     shadows: tuple[Step, ...] = field(default=(), compare=False, repr=False)  # later values that it speaks for
     # Each finding that this one stands for, itself too: those of the same cause, and those that it outranks or shadows.
     merged: tuple["Finding", ...] = field(default=(), compare=False, repr=False)
+    fix_gain: str = ""  # what is cached once the fix is made, and what is left to gain
 
 
 class PromptSize(NamedTuple):

@@ -13,7 +13,7 @@ _COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 def label(finding: Finding, path: str, style: Style) -> str:
     assert finding.fix
     line = f"# {path}: {finding.code}, {finding.fix.safety} fix: {finding.fix.title}"
-    gain = f"#   {safe(finding.fix.gain)}\n" if finding.fix.gain else ""
+    gain = f"#   {safe(finding.fix_gain)}\n" if finding.fix_gain else ""
     return f"{style.paint(safe(line), bold=True)}\n{gain}"
 
 

@@ -49,14 +49,14 @@ def finding_entry(finding: Finding, places: Places) -> dict[str, Any]:
         "floor": finding.floor,
         "tokens": {"cacheable_now": finding.cacheable_now, "cacheable_after_fix": finding.cacheable_after_fix},
         "dollars_per_million": {"low": round(dollars[0], 2), "high": round(dollars[1], 2)} if dollars else None,
-        "fix": _fix(finding.fix, places) if finding.fix else None,
+        "fix": _fix(finding.fix, finding.fix_gain, places) if finding.fix else None,
         "fingerprint": finding.fingerprint,
     }
 
 
-def _fix(fix: Fix, places: Places) -> dict[str, Any]:
+def _fix(fix: Fix, gain: str, places: Places) -> dict[str, Any]:
     edits = [{**_range(places.of(edit.span)), "text": edit.text} for edit in fix.edits]
-    return {"safety": fix.safety, "title": fix.title, "gain": fix.gain, "edits": edits}
+    return {"safety": fix.safety, "title": fix.title, "gain": gain, "edits": edits}
 
 
 def _line(place: Place) -> dict[str, Any]:

@@ -53,7 +53,7 @@ def _finding(finding: Finding, places: Places, style: Style) -> list[str]:
         lines += remark("note", note)
     lines += remark("help", finding.help)
     if finding.fix:
-        lines += remark(f"{finding.fix.safety} fix", f"{finding.fix.title}. {finding.fix.gain}".rstrip())
+        lines += remark(f"{finding.fix.safety} fix", f"{finding.fix.title}. {finding.fix_gain}".rstrip())
         lines += patches.draw(changes, gutter)
     return lines
 

@@ -29,6 +29,7 @@ Plans = tuple[list["Planned"], list[dict[Input, Entry]]]  # with the results of 
 
 class KeptPlan(NamedTuple):
     fix: Fix | None
+    gain: str
     help: str
     paths: list[str]
     readers: list[str]  # for each path, a digest of which results read it
@@ -84,10 +85,13 @@ def _planned(
         for key, (finding, paths, inputs) in zip(new, plans, strict=True):
             # An edit and its advice also rest on where the code stands.
             files = [("file", path) for path in {*paths, *(path for kind, path in inputs if kind == "outline")}]
-            kept = KeptPlan(finding.fix, finding.help, sorted(paths), names_of_readers(sorted(paths)))
+            kept = KeptPlan(finding.fix, finding.fix_gain, finding.help, sorted(paths), names_of_readers(sorted(paths)))
             results.keep(key, kept, [*inputs, *files, *(("requests through", path) for path in paths)], version)
     kept_plans = map(results.use, keys)
-    return [replace(one, fix=kept.fix, help=kept.help) for one, kept in zip(findings, kept_plans, strict=True)]
+    return [
+        replace(one, fix=kept.fix, fix_gain=kept.gain, help=kept.help)
+        for one, kept in zip(findings, kept_plans, strict=True)
+    ]
 
 
 def _readers(entries: Mapping[Input, Entry], path: str) -> dict[Input, Entry]:
