@@ -22,7 +22,8 @@ def terms_of(file: File) -> set[str]:
 
     `name`: it imports that member, or uses it unbound. `.name`: it uses such a field. `=name`: it changes one, on an
     object other than a method's own. `+name`: it defines that at its top, or as a method. `:name`: it has such a key.
-    `@name`: it imports from that package. `<name`: it extends such a class.
+    `@name`: it imports from that package. `*name`: that is its first wildcard import, which on the JVM is
+    its own package. `<name`: it extends such a class.
     """
     terms = {f".{name}" for name in file.fields} | {f":{key}" for key in file.keys if key.isidentifier()}
     terms.update(f":{word}" for word in file.words if word.isidentifier())
@@ -30,6 +31,7 @@ def terms_of(file: File) -> set[str]:
     terms.update(f"+{scope.name}" for scope in file.scopes.values() if scope.owner)
     terms.update(one.member for one in file.imports if one.member)
     terms.update(f"@{file.syntax.outside_name(one.module, None).partition('.')[0]}" for one in file.imports)
+    terms.update(f"*{one.module}" for one in file.wildcards[:1])
     if file.wildcards or file.syntax.has_implicit_members:
         terms.update(file.names)
     if file.syntax.has_implicit_members:  # such languages rename a class only where they import it

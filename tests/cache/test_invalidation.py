@@ -127,3 +127,20 @@ def test_a_fresh_install_in_another_place(cli, write, tmp_path_factory, monkeypa
     monkeypatch.setattr(solver, "_of_code", lambda path, *more: paths.append(path) or of_code(path, *more))
     assert cli("check", "--format", "concise").output == output
     assert sorted(set(paths)) == expected
+
+
+def test_a_package_is_searched_again_only_if_a_file_joins_or_leaves_it(write, monkeypatch):
+    ask = (
+        "package shop\nimport dev.langchain4j.data.message.SystemMessage\n"
+        'fun ask(model: dev.langchain4j.model.chat.ChatModel) = model.chat(SystemMessage.from("It is ${stamp()}."))\n'
+    )
+    clock = "package {}\nimport shop.*\nfun stamp() = java.time.Instant.now()\n"
+    root, paths, of_code = write({"Ask.kt": ask, "Clock.kt": clock.format("other")}), [], solver._of_code
+    before = analysis(root)
+    monkeypatch.setattr(solver, "_of_code", lambda path, *more: paths.append(path) or of_code(path, *more))
+    write({"Ask.kt": f"// A note.\n{ask}", "Clock.kt": "// A note.\n" + clock.format("other")})
+    assert analysis(root).layouts != before.layouts
+    assert not paths
+    before = analysis(root)
+    write({"Clock.kt": clock.format("shop")})
+    assert before != analysis(root) == analysis(root, no_cache=True)

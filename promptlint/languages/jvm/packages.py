@@ -8,6 +8,7 @@ from contextlib import suppress
 
 from promptlint.ir.language import Package
 from promptlint.model.errors import SourceError
+from promptlint.workspace.cache import reads
 from promptlint.workspace.project import Project
 
 SUFFIXES = (".java", ".kt")
@@ -16,6 +17,7 @@ _HEAD = re.compile(r"(?:\s+|//.*|/\*(?s:.*?)\*/|@[\w:.]+(?:\([^)]*\))?)*+package
 
 def find(name: str, importer: str, project: Project) -> Package | None:
     """Modules may each have a class of one name in one package, so the files nearest the importer come first."""
+    project.record(("term", f"*{name}"))  # which a file gains or loses with this package
     files = project.memo("jvm packages", lambda: _packages(project)).get(name)
     return Package(name, tuple(nearest_first(files, importer))) if files else None
 
@@ -32,7 +34,7 @@ def _packages(project: Project) -> dict[str, list[str]]:
     packages = defaultdict(list)
     for path in project.listing():
         if path.endswith(SUFFIXES):
-            with suppress(SourceError):
+            with suppress(SourceError), reads.ignored():
                 head = _HEAD.match(project.source(path).text)
                 packages[head[1].replace("`", "") if head else ""].append(path)
     return packages

@@ -27,7 +27,9 @@ class Edit:
     @property
     def keeps_lines(self) -> bool:
         """Whether what shared a line still does, and nothing else."""
-        lines = _unless_ambiguous((old.line, new.line) for old, new in self.pairs[1:]).values()
+        whole = self.pairs[0][0]
+        written = ((old.line, new.line) for old, new in self.pairs if old != whole and old[1:3] != old[3:5])
+        lines = _unless_ambiguous(written).values()
         return None not in lines and len(set(lines)) == len(lines)
 
     def moved(self, span: Span) -> Span | None:
