@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
@@ -19,7 +19,6 @@ from promptlint.analysis.values.types import (
     Arguments,
     Choice,
     Class,
-    Const,
     Foreign,
     Function,
     Instance,
@@ -40,7 +39,6 @@ from promptlint.ir.callers import fitting
 from promptlint.ir.scopes import Scope
 from promptlint.model.layout import Kind, Volatility
 from promptlint.model.spans import Span
-from promptlint.model.text import Text
 from promptlint.workspace.cache import reads
 
 if TYPE_CHECKING:
@@ -84,7 +82,7 @@ def combined(first: Arguments, second: Arguments) -> Arguments:
         keywords={**first.keywords, **second.keywords},
         more_keywords=second.more_keywords or first.more_keywords,
         spans={key: span for key, span in {**first.spans, **second.spans}.items() if isinstance(key, str)},
-        call=None,
+        constant=None,
     )
 
 
@@ -96,7 +94,7 @@ def within(callee: Function, arguments: Arguments, session: Session, read: Calla
         if depth >= (SPARING_DEPTH if session.is_sparing else MAX_CALL_DEPTH):
             session.limit(arguments.span, "calls are nested deeper than the analysis follows")
             return MISSING
-        if not session.has_room_for(scope.function):
+        if not session.has_room_for(scope.function) or (session.evaluation.stores and session.evaluation.is_spent):
             return MISSING
         detour = 0 if session.reach.leads_to_text(scope) else detour + shapes.length_of(scope.function)
         is_far = detour > _GETTER if session.evaluation.is_frugal else detour > MAX_DETOUR and session.detour
@@ -190,13 +188,13 @@ def _result(callee: Function, arguments: Arguments, session: Session) -> Value:
     scope = callee.scope
     result: Value = MISSING
     if not scope.is_stub:
-        if callee.closure or session.is_sparing or (constants := _constants(arguments)) is None:
+        if callee.closure or session.is_sparing or arguments.constant is None:
             result = within(callee, arguments, session, returned)
         else:
             # What is called with constants gives the same wherever it is called from.
             home = getattr(callee.receiver, "home", None) or session.on(())
             start = home.root.aside(min(session.detour, MAX_DETOUR))
-            key = (scope, arguments.call, constants, _state_of(callee.receiver), start.detour)
+            key = (scope, arguments.constant, _state_of(callee.receiver), start.detour)
             result = home.root.once(key, partial(within, callee, arguments, start, returned), lambda: MISSING)
             if any(isinstance(one, Instance) and not one.is_shared for one in options_of(result)):
                 result = within(callee, arguments, session, returned)  # each call makes an object of its own
@@ -212,21 +210,6 @@ def _result(callee: Function, arguments: Arguments, session: Session) -> Value:
         return holes.handed(unknown, arguments)
     leads = (Lead(value, arguments.label, is_traced=True) for value in _passed_on(scope, arguments, session))
     return changed(unknown, leads=tuple(leads))
-
-
-def _constants(arguments: Arguments) -> Hashable:
-    """The same for equal arguments, if all are known scalars or texts. Else None."""
-    if arguments.call is None or arguments.more_keywords:
-        return None
-    found: list[Hashable] = [*arguments.keywords]
-    for value in map(force, (*arguments.positional, *arguments.keywords.values())):
-        if type(value) is Const:
-            found.append(repr(value.value))
-        elif type(value) is Str and all(type(part) is Text for part in value.parts):
-            found.append(value.parts)
-        else:
-            return None
-    return tuple(found)
 
 
 def _state_of(receiver: Value | None) -> object:

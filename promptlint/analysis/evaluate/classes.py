@@ -131,7 +131,7 @@ def _bound(function: Scope, owner: Instance, span: Span, session: Session) -> Va
     callee = Function(function, None, owner if function.receiver else None)
     if function.function.kind != "getter":
         return callee
-    return calls.call(callee, Arguments(span, label=function.name, call=()), session)
+    return calls.call(callee, Arguments(span, label=function.name, constant=()), session)
 
 
 def class_attribute(kind: Class, name: str, span: Span, session: Session) -> Value | None:

@@ -100,7 +100,7 @@ def _is_text(value: Value) -> bool:
 
 def _of_any_message(value: Opaque) -> Opaque:
     """A wrapper gathers the system messages, and which those are was not decided. Their own sites judge them."""
-    return holes.forget(value, value.label, value.span, "it may be from a message of another role")
+    return holes.forget(value, value.label, value.span, holes.ANY_ROLE)
 
 
 def pinned(name: nodes.Name, at: At) -> Value | None:

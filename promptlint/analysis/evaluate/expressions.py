@@ -46,7 +46,7 @@ from promptlint.ir import nodes, shapes
 from promptlint.model.spans import Span
 from promptlint.model.text import Text
 
-_SIMPLE = (nodes.Constant, nodes.Literal, nodes.Name, nodes.Field, nodes.Index)
+_CONSTANTS = (nodes.Constant, nodes.Literal)
 
 
 def evaluate(node: nodes.Expression, at: At) -> Value:
@@ -67,10 +67,8 @@ def arguments_of(call: nodes.Call, at: At, skip: int = 0) -> Arguments:
     keywords: dict[str, Value | Lazy] = {}
     spans: dict[int | str, Span] = {}
     arguments = Arguments(call.span, positional, keywords, label=at.label(call), spans=spans)
-    if not call.positional and not call.keywords:
-        arguments.call = ()
-    elif not skip and all(type(node) in _SIMPLE for node in shapes.arguments_of(call)):
-        arguments.call = call
+    if all(type(node) in _CONSTANTS for node in shapes.arguments_of(call)):
+        arguments.constant = call if call.positional or call.keywords else ()
     for node in call.positional[skip:]:
         if not isinstance(node, nodes.Spread):
             spans[len(positional)] = node.span
@@ -185,6 +183,7 @@ def _call(node: nodes.Call, at: At) -> Value:
             value = methods.call_method(evaluate(callee.owner, at), callee.name, arguments, at.session, at.frame.scope)
         else:
             value = calls.call(evaluate(callee, at), arguments, at.session)
+        at.session.evaluation.count_size(value)
         return inference.traceable(value, node, at)
 
     # A call makes its object once, however often it is looked at.

@@ -38,7 +38,7 @@ _OF_A_REQUEST = (Kind.INPUT, Kind.HISTORY, Kind.RETRIEVAL)
 
 def traceable(value: Value, node: nodes.Expression, at: At) -> Value:
     """An unknown value, with the means to ask reach about it later."""
-    if type(value) is not Opaque or value.kind is not Kind.UNKNOWN or value.foreign:
+    if type(value) is not Opaque or value.kind is not Kind.UNKNOWN or value.foreign or value.reason == holes.ANY_ROLE:
         return value
     base = at.session.on(())
     lead = base.leads.get(node) or base.leads.setdefault(node, Lead(Lazy(partial(_by_reach, node, base)), ""))

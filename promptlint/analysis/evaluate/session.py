@@ -21,7 +21,7 @@ from promptlint.analysis.evaluate import (
     positions,
 )
 from promptlint.analysis.evaluate.frames import Chain, Frame, Link, OutOfSteps
-from promptlint.analysis.limits import CHAIN_SHARE, MAX_REPEATED_STATEMENTS, MAX_STEPS, SITE_SHARE
+from promptlint.analysis.limits import CHAIN_SHARE, MAX_REPEATED_STATEMENTS, MAX_STEPS, PARTS_A_STEP
 from promptlint.analysis.protocols import Library
 from promptlint.analysis.reach.reach import Reach
 from promptlint.analysis.values.types import Arguments, Foreign, Instance, Lead, Map, Opaque, Value
@@ -42,20 +42,37 @@ class Evaluation:
         self.reach = reach
         self.library = library
         self.steps = 0  # of the current call chain
-        self.earlier_steps = 0  # of the site's other chains
+        self.bulk = 0  # what large values have cost it besides, in steps
+        self._earlier = 0  # both, for the tries that are over
         self.nesting = 0
+        self.stores = 0  # how many stores by other functions are being evaluated, one for the sake of another
         self.sessions: dict[tuple[Chain, bool], Session] = {}
 
     def afresh(self) -> Evaluation:
         return Evaluation(self.reach, self.library)
 
-    def next_chain(self) -> None:
-        self.earlier_steps, self.steps = self.earlier_steps + self.steps, 0
+    def next_try(self) -> None:
+        self._earlier += self.steps + self.bulk
+        self.steps = self.bulk = 0
+
+    def next_chain(self) -> int:
+        """Gives the steps since it was last called."""
+        self.next_try()
+        steps, self._earlier = self._earlier, 0
+        return steps
+
+    def count_size(self, value: Value) -> None:
+        self.bulk += value.weight // PARTS_A_STEP
 
     @property
     def is_frugal(self) -> bool:
         """Once a chain has had its share of steps, only what leads to prompt text is followed."""
-        return self.steps > (CHAIN_SHARE if self.earlier_steps < SITE_SHARE else CHAIN_SHARE // 4)
+        return self.steps + self.bulk > CHAIN_SHARE
+
+    @property
+    def is_spent(self) -> bool:
+        """Past twice that share, what other functions store is taken as it is written, with no call entered."""
+        return self.steps + self.bulk > 2 * CHAIN_SHARE
 
     def session(self, chain: Chain = (), is_sparing: bool = False) -> Session:
         if (chain, is_sparing) not in self.sessions:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from promptlint.analysis.evaluate import conditions, expressions, flow, histories, inference, windows
 from promptlint.analysis.evaluate.frames import Frame
-from promptlint.analysis.limits import MAX_OPTIONS
+from promptlint.analysis.limits import MAX_OPTIONS, MAX_STORE_DEPTH
 from promptlint.analysis.values import holes, sequences, strings
 from promptlint.analysis.values.choices import choose, each_option, is_none
 from promptlint.analysis.values.types import (
@@ -90,14 +90,8 @@ def after(
     # A list that grows is reassigned only to be reset, restored or trimmed.
     for statement in assignments[:MAX_OPTIONS] if not (growing and isinstance(value, Seq)) else ():
         assert isinstance(statement, nodes.Assign)
-        path, frame = writes.path_of(statement.target), frames[statement]
-        if _is_worked_out(statement.value, session):
-            unknown = holes.unknown(name, statement.target.span, "other code works it out")
-            stored = inference.traceable(unknown, statement.value, frame.before(statement))
-        elif path and not path.hops:
-            stored = flow.after(path.variable, statement, frame, statement.target.span)
-        else:
-            stored = expressions.evaluate(statement.value, frame.before(statement))
+        stored = _stored(statement, name, frames[statement])
+        session.evaluation.count_size(stored)
         stored = conditions.as_guarded(stored, statement, session.knowledge)
         options.append(holes.once_per_process(stored) if is_cache else holes.assuming(holes.shared(stored), _STATE))
     if not options or not edits:
@@ -138,6 +132,23 @@ def _entry_after(
     is_cache = is_cache or (is_none(first) and not session.index.scope_of(mentions[0]).owner)
     found = after(first, key, mentions, frame_of, session, is_cache)
     return session.knowledge.named(found, key, mentions[0].span)
+
+
+def _stored(statement: nodes.Assign, name: str, frame: Frame) -> Value:
+    path, at, evaluation = writes.path_of(statement.target), frame.before(statement), frame.session.evaluation
+    is_far = evaluation.stores >= (1 if evaluation.is_frugal else MAX_STORE_DEPTH)
+    if (is_far and not isinstance(statement.value, nodes.Literal)) or _is_worked_out(statement.value, frame.session):
+        unknown = holes.unknown(
+            name, statement.target.span, holes.NOT_FOLLOWED if is_far else "other code works it out"
+        )
+        return inference.traceable(unknown, statement.value, at)
+    evaluation.stores += 1
+    try:
+        if path and not path.hops:
+            return flow.after(path.variable, statement, frame, statement.target.span)
+        return expressions.evaluate(statement.value, at)
+    finally:
+        evaluation.stores -= 1
 
 
 def _is_worked_out(value: nodes.Expression, session: Session) -> bool:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from promptlint.analysis.evaluate import conditions, positions
 from promptlint.analysis.evaluate.frames import At, Chain, OutOfSteps
 from promptlint.analysis.evaluate.session import LIMIT, Evaluation, Session
+from promptlint.analysis.limits import PARTS_A_STEP
 from promptlint.analysis.requests import layouts, markers, needs
 from promptlint.analysis.requests.layouts import Asked
 from promptlint.analysis.requests.needs import Need
@@ -35,7 +36,7 @@ class Attempt:
 
 def attempt(site: Site, chain: Chain, evaluation: Evaluation) -> Attempt:
     for is_sparing in (False, True):
-        evaluation.next_chain()
+        evaluation.next_try()
         with reads.apart(), suppress(OutOfSteps, TooLarge, RecursionError):
             found = _evaluate(site, evaluation.session(chain, is_sparing))
             found.problems = [fact for fact in reads.so_far() if isinstance(fact, Problem)]
@@ -74,6 +75,7 @@ def _evaluate(site: Site, session: Session) -> Attempt:
         request.settle()
     request.is_summary = site.tier >= Tier.ROLE and session.knowledge.matches("summarisers", site.scope.qualified)
     built = layouts.build(request, session, len(session.chain))
+    session.evaluation.bulk += sum(1 for one in built.layouts for _ in one.segments()) // PARTS_A_STEP
     if session.chain and not all(conditions.is_reachable(_point(node, session)) for node in way):
         return Attempt(is_dead=True)
     kept = [layout for layout in built.layouts if request.is_certain or _says_something(layout, site.tier)]

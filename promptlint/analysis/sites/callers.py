@@ -141,7 +141,7 @@ def _likeness(way: _Way, wanted: Asked, evaluation: Evaluation) -> Hashable:
     names = [name for name, node in caller.call.keywords if node in given]
     if scope.receiver and isinstance(caller.mention, nodes.Field) and not isinstance(caller.mention.owner, nodes.Super):
         given.append(caller.mention.owner)
-    evaluation.next_chain()
+    evaluation.next_try()
     with reads.without(Problem), suppress(OutOfSteps, TooLarge, RecursionError):
         values = [one for node in given for one in (*options_of(session.evaluate(node)), NONE)]
         pending = {one.scope for value in values for hole in (value, *holes.inside(value)) for one in _pending(hole)}

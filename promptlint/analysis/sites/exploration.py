@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from promptlint.analysis.evaluate.frames import Chain, Link
 from promptlint.analysis.evaluate.session import LIMIT, Evaluation
-from promptlint.analysis.limits import MAX_CHAINS, SITE_SHARE
+from promptlint.analysis.limits import MAX_CHAINS, PROMPT_SHARE, RELAY_SHARE
 from promptlint.analysis.requests import markers, needs
 from promptlint.analysis.requests.needs import Need
 from promptlint.analysis.sites import callers
@@ -16,6 +16,16 @@ from promptlint.model.layout import Confidence, Layout, Segment
 
 # How many times a site puts a question about a value or a setting to all callers. After that, reach picks them.
 _OPEN_QUESTIONS = {Tier.CALL: 3, Tier.SENT: 2, Tier.ROLE: 2, Tier.NAME: 1, Tier.WORDING: 1, Tier.FILE: 0}
+_PROMPT_ROUNDS = 2  # a class may be built with one part of a prompt, and called with another
+
+
+@dataclass(slots=True)
+class _Effort:
+    """What has gone into one prompt. Each caller that brings a prompt of its own starts anew."""
+
+    is_relayed: bool  # it came as whole messages, so it has a site of its own too
+    rounds: int  # how many questions for a prompt have led to it
+    steps: int = 0
 
 
 @dataclass(slots=True)
@@ -23,40 +33,59 @@ class _Fork:
     """An attempt whose callers are being asked. It stands if none of them shows the prompt."""
 
     attempt: Attempt
+    need: Need
     waiting: int
-    questions: int  # about values and settings, this one included
+    questions: int  # since the prompt was found, this one included
+    effort: _Effort
     is_answered: bool = False
+    is_kept: bool = False
+
+
+def _effort_after(fork: _Fork | None) -> _Effort:
+    if fork is None:
+        return _Effort(False, 0)
+    is_relayed = fork.effort.is_relayed or fork.need is Need.MESSAGES
+    return fork.effort if fork.questions else _Effort(is_relayed, fork.effort.rounds + 1)
 
 
 def explore(site: Site, evaluation: Evaluation) -> Attempt:
     total = Attempt()
     queue: deque[tuple[Chain, _Fork | None]] = deque([((), None)])
     asked: set[Hashable] = set()
-    count = 0
+    count = relayed = 0
     while queue:
         chain, fork = queue.popleft()
-        found = attempt(site, chain, evaluation) if (count := count + 1) <= MAX_CHAINS else None
+        questions = fork.questions if fork else 0
+        effort = _effort_after(fork)
+        is_spared = effort.steps > 2 * PROMPT_SHARE or (effort.is_relayed and relayed > RELAY_SHARE)
+        found = attempt(site, chain, evaluation) if not is_spared and (count := count + 1) <= MAX_CHAINS else None
         total.is_sink &= bool(chain) or (found is not None and found.is_sink)
         if fork:
             fork.waiting -= 1
             if found is None or _says_less(found, fork.attempt, chain):
                 is_cut = found is None or bool(found.problems)
-                total.layouts += [replace(one, cut_short=one.cut_short or is_cut) for one in fork.attempt.layouts]
-                fork.is_answered = True
+                if not fork.is_kept:
+                    total.layouts += [replace(one, cut_short=one.cut_short or is_cut) for one in fork.attempt.layouts]
+                fork.is_answered = fork.is_kept = True
                 continue
             fork.is_answered |= found.is_sink and not found.is_dead
             if not fork.waiting and not fork.is_answered:
                 total.layouts += fork.attempt.layouts
         assert found
-        questions = fork.questions if fork else 0
-        is_open = questions < _OPEN_QUESTIONS[site.tier] and evaluation.earlier_steps < SITE_SHARE
-        need, chains = _next_chains(site, chain, found, asked, is_open, evaluation)
+        is_spent = effort.steps > PROMPT_SHARE
+        is_open = questions < _OPEN_QUESTIONS[site.tier] and not is_spent
+        need, chains = _next_chains(site, chain, found, asked, is_open, questions > 0, evaluation)
+        steps = evaluation.next_chain()
+        effort.steps += steps
+        relayed += steps * effort.is_relayed
         if need is None:
-            is_cut = evaluation.earlier_steps >= SITE_SHARE and _awaits_value(found, chain)
+            is_cut = is_spent and _awaits_value(found, chain)
             total.layouts += [replace(one, cut_short=True) for one in found.layouts] if is_cut else found.layouts
             total.problems += [one for one in found.problems if not chain or not one.message.startswith(LIMIT)]
         elif chains:
-            following = _Fork(found, len(chains), questions + (need > Need.MESSAGES))
+            is_wrapper = chains[0][-1].leads_to_sink and not has_text(found.layouts)
+            is_counted = need > Need.MESSAGES or questions > 0 or (effort.rounds >= _PROMPT_ROUNDS and not is_wrapper)
+            following = _Fork(found, need, len(chains), questions + is_counted, effort)
             queue += [(one, following) for one in chains]
     if site.tier >= Tier.NAME:  # it may be no prompt at all
         total.problems = [one for one in total.problems if not one.message.startswith(LIMIT)]
@@ -78,14 +107,22 @@ def _says_less(found: Attempt, before: Attempt, chain: Chain) -> bool:
 
 
 def _next_chains(
-    site: Site, chain: Chain, found: Attempt, asked: set[Hashable], is_open: bool, evaluation: Evaluation
+    site: Site,
+    chain: Chain,
+    found: Attempt,
+    asked: set[Hashable],
+    is_open: bool,
+    has_prompt: bool,
+    evaluation: Evaluation,
 ) -> tuple[Need | None, list[Chain]]:
-    """One for each caller of the function that can say most. No need if none can; no chain if a twin has asked them."""
+    """One for each caller of the function that can say most. No need if none can; no chain if a twin has asked."""
     linked, index = {link.scope for link in chain}, evaluation.reach.index
     on_way = {site.scope, *map(index.scope_of, way_to(site, chain, index))}
     for scope, wanted in found.pending.items():
         if scope in linked or (wanted.need is Need.MESSAGES and not _adds_to_callers(site, found)):
             continue
+        if wanted.need <= Need.MESSAGES and (has_prompt or scope not in on_way) and not is_open:
+            wanted = wanted._replace(need=Need.VALUE)
         if not (ways := callers.ways_to_ask(scope, wanted, linked, has_text(found.layouts), is_open, evaluation)):
             continue
         key = (scope, wanted.need, _outline(found.layouts, is_relay=wanted.need is Need.MESSAGES))

@@ -35,6 +35,7 @@ from promptlint.model.text import Text
 
 TOO_LARGE = "it is larger than the analysis follows"
 NOT_FOLLOWED = "it is deeper than the analysis follows"
+ANY_ROLE = "it may be from a message of another role"
 COUNTED = "it is counted in a loop"
 PRINTED = "the template, which was not found, prints this value"
 SELF_EVIDENT = (Kind.CLOCK, Kind.DATE, Kind.RANDOM, Kind.ORDER)  # these change whoever calls

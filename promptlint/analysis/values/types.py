@@ -72,7 +72,7 @@ class Arguments:
     label: str = ""  # the call as the code spells it
     spans: Mapping[int | str, Span] = field(default_factory=dict)
     has_spread: bool = False  # some keywords come from `**record`
-    call: Hashable = None  # if all are constants or variables: what tells this call from others with the same values
+    constant: Hashable = None  # if all are constants: the same for equal arguments
 
     def get(self, position: int | None, name: str = "") -> Value | None:
         if position is not None and position < len(self.positional):
