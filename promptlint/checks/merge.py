@@ -126,6 +126,9 @@ def _remedy(finding: Finding) -> Hashable:
     if finding.code == "PCH202":  # a question and its answer drop off on two lines
         return finding.code, finding.message, finding.span.path, finding.trace[-1].span, finding.prompt
     steps = {"PCH105": finding.trace[:1], "PCH201": [step for step in finding.trace if step.message == STABLE_TEXT]}
+    if finding.code == "PCH201":  # two prompts that share a text each need their own move
+        layout = finding.subjects[0].layout
+        return finding.code, layout.sink, layout.calls[-1:], *(step.span for step in steps["PCH201"])
     steps["PCH301"] = [step for step in finding.trace if step.role == "sink" or step.message == CALLER]
     return (finding.code, *(step.span for step in steps[finding.code])) if finding.code in steps else id(finding)
 
@@ -161,6 +164,10 @@ def _with_shadows(finding: Finding) -> Finding:
             steps.setdefault(step.span, step)
         for span in sorted(absorbed):
             steps.setdefault(span, Step("interpolation", span, "this changes too"))
+        # Where each of those clocks is read has to change too.
+        for one in finding.merged:
+            if one.code in _FRESH and one.trace[0].role == "source":
+                steps.setdefault(one.trace[0].span, one.trace[0])
     own = {step.span for step in finding.trace if step.role in ("source", "interpolation")}
     end = next(at for at, step in enumerate(finding.trace) if step.role == "sink" or step.message == CALLER)
     added = (step for span, step in steps.items() if span not in own)

@@ -28,6 +28,6 @@ def shadowed(measure: Measure, cause: Part, plan: Plan) -> Iterator[Step]:
         is_in_message = part.position >= len(measure.prefix)  # there it gets no finding of its own behind this one
         if part.hole and is_later and (is_in_message or cause.segment.sent_whenever(part.segment)):
             if part.kind in _SELF_EVIDENT:
-                yield from (step for step in part.hole.trace[:1] if step.span[:2] != part.segment.span[:2])
+                yield from (step for step in part.hole.trace[:1] if step.span != part.segment.span)
             for span in dict.fromkeys((part.segment.span, place_to_edit(part))):
                 yield Step("interpolation", span, f"{wording.named(part)} changes too")

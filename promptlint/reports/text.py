@@ -63,7 +63,10 @@ def _labels(finding: Finding) -> list[Label]:
     own = [step for step in finding.trace if _within(step, finding.span)]
     origins = [step for step in own if step.role == "source"]
     calls = [step.span for step in finding.trace if step.role == "sink"]
-    others = [step for step in finding.trace if step not in own]
+    places = [step.span for step in finding.trace if step.role == "interpolation"]
+    # Another value that is made where it is printed needs one underline.
+    inline = [one for one in finding.trace[1:] if one.role == "source" and any(_within(one, at) for at in places)]
+    others = [step for step in finding.trace if step not in own and step not in inline]
     ends = [step for step in others if step.role in ("source", "sink")]
     between = [step for step in others if step not in ends and not any(_within(step, call) for call in calls)]
     del between[_MAX_STEPS // 2 : -_MAX_STEPS // 2]

@@ -255,3 +255,31 @@ def test_a_namespace_package_goes_on_in_a_folder_with_no_manifest(holds):
             return f"At {datetime.now()}. RULES" «101 error»
     """
     holds({"bases/shop/api.py": api, "components/shop/texts.py": texts})
+
+
+def test_an_item_that_an_object_keeps_is_the_same_for_its_later_calls(holds):
+    program = """
+        class Entity:
+            def __init__(self, entry):
+                self.entry = entry
+            def handle(self, question):
+                opening = f"You serve {self.entry.title}. RULES"
+                return openai.OpenAI().responses.create(model="gpt-5", instructions=opening, input=question)
+        def set_up(host):
+            for entry in host.entries:
+                host.add(Entity(entry))
+    """
+    holds(program)
+
+
+def test_two_prompts_that_share_a_text_each_get_a_finding(holds):
+    program = """
+        TEXT = "RULES"
+        def send(prompt):
+            return openai.OpenAI().responses.create(model="gpt-4.1", input=prompt)
+        def grade(answer):
+            return send(f"{datetime.now()} Grade it. {TEXT}") «201»
+        def rank(answer):
+            return send(f"{datetime.now()} Rank it. {TEXT}") «201»
+    """
+    holds(program)

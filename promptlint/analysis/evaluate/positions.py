@@ -67,6 +67,6 @@ def built_at(link: Link, session: Session) -> Instance | None:
     kind = next(
         (one for one in kinds if isinstance(one, Class) and link.scope in session.names.lineage(one.scope)), None
     )
-    built = classes.construct(kind or Class(link.scope), bind(link, session)[0], session)
+    built = classes.construct(kind or Class(link.scope), holes.given_for_life(bind(link, session)[0]), session)
     is_at_import = not session.index.scope_of(call).is_function and not any(shapes.enclosing(call))
     return changed(built, once=is_at_import, is_shared=True) if isinstance(built, Instance) else None

@@ -228,6 +228,19 @@ def given_once(arguments: Arguments) -> Arguments:
     return replace(arguments, positional=[*map(settled, arguments.positional)], keywords=keywords)
 
 
+def given_for_life(arguments: Arguments) -> Arguments:
+    """The arguments of an object whose methods other code calls later. A loop's item is the same for all of them."""
+
+    def kept(hole: Opaque) -> Opaque:
+        return forget(hole, hole.label, hole.span, "each object keeps its own") if hole.kind is Kind.ITEM else hole
+
+    def settled(entry: Value | Lazy) -> Lazy:
+        return Lazy(lambda: rewrite_changing(force(entry), kept))
+
+    keywords = {name: settled(entry) for name, entry in arguments.keywords.items()}
+    return replace(arguments, positional=[*map(settled, arguments.positional)], keywords=keywords)
+
+
 def _built_once(foreign: Foreign) -> Foreign:
     return Foreign(
         foreign.name, foreign.call and given_once(foreign.call), foreign.parent and _built_once(foreign.parent)
