@@ -108,7 +108,8 @@ def within(callee: Function, arguments: Arguments, session: Session, read: Calla
         spans = {key - 1 if isinstance(key, int) else key: span for key, span in arguments.spans.items()}
         receiver, arguments = arguments.get(0), replace(arguments, positional=arguments.positional[1:], spans=spans)
     note_entry(scope, session)
-    return read(Frame(session.entering(scope, detour), scope, arguments, receiver, callee.closure))
+    work = partial(read, Frame(session.entering(scope, detour), scope, arguments, receiver, callee.closure))
+    return session.evaluation.as_helper(work) if detour else work()
 
 
 def _passed_on(scope: Scope, arguments: Arguments, session: Session) -> list[Value | Lazy]:

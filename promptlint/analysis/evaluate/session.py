@@ -21,7 +21,7 @@ from promptlint.analysis.evaluate import (
     positions,
 )
 from promptlint.analysis.evaluate.frames import Chain, Frame, Link, OutOfSteps
-from promptlint.analysis.limits import CHAIN_SHARE, MAX_REPEATED_STATEMENTS, MAX_STEPS, PARTS_A_STEP
+from promptlint.analysis.limits import CHAIN_SHARE, HELPER_SHARE, MAX_REPEATED_STATEMENTS, MAX_STEPS, PARTS_A_STEP
 from promptlint.analysis.protocols import Library
 from promptlint.analysis.reach.reach import Reach
 from promptlint.analysis.values.types import Arguments, Foreign, Instance, Lead, Map, Opaque, Value
@@ -45,6 +45,7 @@ class Evaluation:
         self.bulk = 0  # what large values have cost it besides, in steps
         self._earlier = 0  # both, for the tries that are over
         self.nesting = 0
+        self.helper_began: int | None = None  # the steps at which the outermost call that is running was entered
         self.stores = 0  # how many stores by other functions are being evaluated, one for the sake of another
         self.sessions: dict[tuple[Chain, bool], Session] = {}
 
@@ -61,18 +62,29 @@ class Evaluation:
         steps, self._earlier = self._earlier, 0
         return steps
 
+    def as_helper(self, work: Callable[[], T]) -> T:
+        """One costly part of a prompt leaves the others their share."""
+        if self.helper_began is not None:
+            return work()
+        self.helper_began = self.steps + self.bulk
+        try:
+            return work()
+        finally:
+            self.helper_began = None
+
     def count_size(self, value: Value) -> None:
         self.bulk += value.weight // PARTS_A_STEP
 
     @property
     def is_frugal(self) -> bool:
-        """Once a chain has had its share of steps, only what leads to prompt text is followed."""
-        return self.steps + self.bulk > CHAIN_SHARE
+        """Once a helper or the whole chain has had its share of steps, only what leads to prompt text is followed."""
+        steps = self.steps + self.bulk
+        return steps > CHAIN_SHARE or (self.helper_began is not None and steps - self.helper_began > HELPER_SHARE)
 
     @property
     def is_spent(self) -> bool:
-        """Past twice that share, what other functions store is taken as it is written, with no call entered."""
-        return self.steps + self.bulk > 2 * CHAIN_SHARE
+        """Past the chain's share, what other functions store is taken as it is written, with no call entered."""
+        return self.steps + self.bulk > CHAIN_SHARE
 
     def session(self, chain: Chain = (), is_sparing: bool = False) -> Session:
         if (chain, is_sparing) not in self.sessions:

@@ -90,7 +90,7 @@ def after(
     # A list that grows is reassigned only to be reset, restored or trimmed.
     for statement in assignments[:MAX_OPTIONS] if not (growing and isinstance(value, Seq)) else ():
         assert isinstance(statement, nodes.Assign)
-        stored = _stored(statement, name, frames[statement])
+        stored = session.evaluation.as_helper(partial(_stored, statement, name, frames[statement]))
         session.evaluation.count_size(stored)
         stored = conditions.as_guarded(stored, statement, session.knowledge)
         options.append(holes.once_per_process(stored) if is_cache else holes.assuming(holes.shared(stored), _STATE))
