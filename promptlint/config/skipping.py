@@ -12,6 +12,7 @@ from promptlint.config.gitignore import Ignores, as_folder, inherited
 from promptlint.config.tables import load_table
 
 _SAMPLE_BYTES = 16 * 1024
+_BUNDLED = re.compile(rb"^//# sourceMappingURL=\S+\s*\Z|;export\{[\w$]+ as [\w$]+[,}]", re.MULTILINE)
 _LONG_LINE = 500  # bytes; code that people write has no such line, unless it is a string
 
 
@@ -91,10 +92,16 @@ def _listing(folder: str) -> set[str]:
 
 
 def _is_minified(path: str) -> bool:
-    """Mostly long lines, in which a tenth is punctuation. A prompt on one line has far less."""
-    sample = b""
+    """Mostly long lines, in which a tenth is punctuation; a prompt on one line has far less. Or a bundler's marks."""
+    start = end = b""
     if os.path.isfile(path):
         with suppress(OSError), open(path, "rb") as file:
-            sample = file.read(_SAMPLE_BYTES)
+            start = file.read(_SAMPLE_BYTES)
+            file.seek(max(0, os.path.getsize(path) - _SAMPLE_BYTES))
+            end = file.read()
+    return bool(_BUNDLED.search(end)) or _is_dense(start) or _is_dense(end)
+
+
+def _is_dense(sample: bytes) -> bool:
     long = b"".join(line for line in sample.splitlines() if len(line) > _LONG_LINE)
     return len(long) * 2 > len(sample) and sum(map(long.count, b";,(){}=")) * 10 > len(long)

@@ -283,3 +283,17 @@ def test_two_prompts_that_share_a_text_each_get_a_finding(holds):
             return send(f"{datetime.now()} Rank it. {TEXT}") «201»
     """
     holds(program)
+
+
+def test_a_retry_loop_is_no_batch(holds):
+    program = """
+        def send(opening, tries):
+            for _ in range(tries):
+                try:
+                    return openai.OpenAI().responses.create(model="gpt-5", instructions=opening, input="Hi")
+                except OSError:
+                    pass
+        def ask():
+            return send(f"At {datetime.now()}. RULES", 3) «101 error»
+    """
+    holds(program)

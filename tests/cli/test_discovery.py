@@ -109,6 +109,8 @@ SKIPPED = {
     "src/types.d.ts": "",
     "src/vendor.min.js": "",
     "static/chunk-4f2a.js": MINIFIED,
+    "static/locale-9c1d.js": f'const a="{"Some words. " * 100}";export{{a as default}};',
+    "static/compiled.js": "export const a = 1;\n//# sourceMappingURL=compiled.js.map\n",
     "src/plan.spec.ts": "",
     "src/view.test.tsx": "",
     "src/__tests__/plan.ts": "",

@@ -19,6 +19,14 @@ def grows(statement: nodes.Node, mutators: Mapping[str, str]) -> bool:
     return isinstance(call, nodes.Call) and mutators.get(shapes.last_name(call)) == "grow"
 
 
+def is_retry(loop: nodes.Loop, session: Session) -> bool:
+    names = (shapes.last_name(one) for part in shapes.children(loop) for one in shapes.walk(part))
+    if any(session.knowledge.matches("retry-names", name) for name in names):
+        return True
+    attempts = [one for one in loop.body if isinstance(one, nodes.Try) and one.body]
+    return any(isinstance(one.body[-1], nodes.Return | nodes.Break) for one in attempts)
+
+
 def is_resent(loop: nodes.Loop, own: Sequence[Write], session: Session) -> bool:
     """Whether a loop sends a list of messages again, and holds no conversation: it only edits them, or is a retry."""
     if own and all(write.how == "assign" and write.path.hops for write in own):

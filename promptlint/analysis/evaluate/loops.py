@@ -48,7 +48,7 @@ def at_head(variable: str, loop: nodes.Loop, frame: Frame, is_changed: bool, spa
     if is_changed:
         return flow.remembered(frame, variable, span, partial(current.carried, variable))
     value = flow.lookup(variable, current.outer.before(loop), span)
-    if not current.around_sink:
+    if not current.around_sink or (frame.scope.parent and histories.is_retry(loop, frame.session)):
         return value
     settle = holes.shared_by_calls if frame.scope.parent else holes.once_per_process
     return flow.remembered(frame, variable, span, partial(settle, value))

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal
 
+from promptlint.analysis.evaluate import histories
 from promptlint.analysis.evaluate.session import Session
 from promptlint.analysis.requests import cache_objects
 from promptlint.analysis.values.choices import options_of
@@ -32,15 +33,7 @@ def _is_rerun(file: File, session: Session) -> bool:
 def _is_repeated(node: nodes.Node, session: Session) -> bool:
     if iterated_by(session.index.scope_of(node)):
         return True
-    return any(not _is_retry(loop, session) for loop in shapes.loops_around(node))
-
-
-def _is_retry(loop: nodes.Loop, session: Session) -> bool:
-    names = (shapes.last_name(one) for part in shapes.children(loop) for one in shapes.walk(part))
-    if any(session.knowledge.matches("retry-names", name) for name in names):
-        return True
-    attempts = [one for one in loop.body if isinstance(one, nodes.Try) and one.body]
-    return any(isinstance(one.body[-1], nodes.Return | nodes.Break) for one in attempts)
+    return any(not histories.is_retry(loop, session) for loop in shapes.loops_around(node))
 
 
 def shares_cache(way: Sequence[nodes.Node], session: Session) -> bool:
