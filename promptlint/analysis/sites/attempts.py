@@ -79,8 +79,9 @@ def _evaluate(site: Site, session: Session) -> Attempt:
     if session.chain and not all(conditions.is_reachable(_point(node, session)) for node in way):
         return Attempt(is_dead=True)
     kept = [layout for layout in built.layouts if request.is_certain or _says_something(layout, site.tier)]
-    if session.chain and site.tier >= Tier.NAME and not (request.tools or has_text(kept)):
-        kept = []  # a bare value from a caller, of something that only its name makes a prompt
+    if session.chain and site.tier >= Tier.NAME and not request.tools:
+        # A bare value from a caller says nothing, of something that only its name makes a prompt.
+        kept = [layout for layout in kept if has_text([layout])]
     is_large = max(map(needs.text_size, kept), default=0) >= _WORTH_CLIMBING
     fan_out = repetition.fan_out(way, session) if is_large else None
     repeats = repetition.repeats(way, session) if way else ""
