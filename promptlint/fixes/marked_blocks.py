@@ -90,7 +90,8 @@ def _content(patch: Patch, measure: Measure, block: Block) -> tuple[Expression, 
     """The expression of a block's text, and whether that is in a block's record already."""
     layout, node = measure.layout, _written(patch.codebase, block)
     is_instructions = layout.api == "openai-responses" and (block.role == "assistant" or block.message_span is None)
-    if layout.api not in words.listed("apis", "blocks") or is_instructions:
+    is_option = layout.api == "langchain" and block.message_span in (None, block.span)  # which takes only text
+    if layout.api not in words.listed("apis", "blocks") or is_instructions or is_option or layout.reach == "agent":
         raise NotThisWay("that text takes no marker in this API")
     is_added_in_loop = shapes.loops_around(node) and cuts.added_to(shapes.statement_of(node))
     if is_added_in_loop or patch.codebase.scope(node).is_closure:

@@ -204,7 +204,7 @@ def _section_of_values(text: str, found: Passage) -> Passage | None:
 def _section_about(text: str, found: Passage) -> Passage | None:
     """A heading and a few words that lead up to data, and would be left with nothing to speak of."""
     down, own = behind(text, found), found.of(text)
-    is_data = own.startswith(("<", "```", "~~~")) or not LETTER.search(own)
+    is_data = own.startswith(("<", "```", "~~~", "---", "===")) or not LETTER.search(own)
     heading = next(reversed(list(re.finditer(r"(?m)^[ \t]*(#+ .*)$", text[: found.start]))), None)
     if not (is_data and heading and down and down.of(text).startswith("#")):
         return None
@@ -216,8 +216,9 @@ def _section_about(text: str, found: Passage) -> Passage | None:
 def _encloses(above: str, below: str) -> bool:
     if closing := re.fullmatch(r"</([^<>]+)>", below):
         return bool(re.fullmatch(rf"<{re.escape(closing[1])}( [^<>]*)?>", above))
-    if begin := re.fullmatch(r"(?i)\W*(?:begin|start)\b(.*)", above):
-        return bool(re.fullmatch(rf"(?i)\W*end\b{re.escape(begin[1])}", below))
+    is_bound = not above[0].isalnum() or above.lower().startswith(("begin", "start"))
+    if is_bound and (closed := re.sub(r"\b(begin|start)\b", "end", above.lower())) != above.lower():
+        return re.findall(r"\w+", closed) == re.findall(r"\w+", below.lower())
     if (marks := re.match(r"[^\w\s]+", above)) and " " not in above and re.search(r"(?i)(\b|_)end(\b|_)", below):
         return below.startswith(marks[0])
     return bool(re.fullmatch(r"(\W)\1\1+\w*", above)) and above.startswith(below) and len(below) > 2

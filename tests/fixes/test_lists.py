@@ -31,6 +31,7 @@ def test_a_list_of_values_moves_whole(fix):
         "The session:\n```yaml\nshop: bicycles\nwho: {user_id}\n```",
         'The session:\n{{\n  "shop": "bicycles",\n  "who": "{user_id}"\n}}',
         "Given the customer:\n\n{user_id}\n\nand their words:\n\n{question}",
+        "----- Customer Start -----\n{user_id}\n----- Customer End -----",
         "<start_of_customer>\n{user_id}\n<end_of_customer>",
     ],
 )

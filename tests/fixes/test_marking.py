@@ -161,3 +161,8 @@ def test_a_switch_of_the_model_is_not_put_on_the_agent(refusal):
     program = "from strands import Agent\n\ndef ask(question):\n    Agent(model=MODEL, system_prompt=RULES)(question)\n"
     model = 'MODEL = "us.anthropic.claude-sonnet-4-5-20250929-v1:0"\n'
     assert "belongs to a `BedrockModel`" in refusal(model + program, "PCH401")
+
+
+def test_a_langchain_agent_gets_no_option_that_it_does_not_take(refusal):
+    made = 'create_agent("anthropic:claude-sonnet-4-5", system_prompt=RULES)'
+    assert "no automatic fix" in refusal(f"from langchain.agents import create_agent\n\nagent = {made}\n", "PCH401")
