@@ -204,7 +204,9 @@ def _result(callee: Function, arguments: Arguments, session: Session) -> Value:
     if scope.is_stub:
         reason = f"`{scope.title}` has no body here"
     else:
-        reason = holes.NOT_FOLLOWED if session.reach.is_telling(scope) else f"`{scope.title}` gives no prompt text"
+        reason = (
+            holes.NOT_FOLLOWED if session.reach.may_give_of_note(scope) else f"`{scope.title}` shows no prompt text"
+        )
     pending = getattr(callee.receiver, "pending", ())
     unknown = Opaque(arguments.label, arguments.span, reason=reason, pending=pending)
     if scope.is_stub:

@@ -19,6 +19,7 @@ from promptlint.workspace.cache.reads import Memo
 _TELLING = Mark.SOURCE | Mark.SENTENCE | Mark.PROMPT | Mark.SHAPE | Mark.MODEL
 _TEXT = Mark.SENTENCE | Mark.TEXT
 _OF_NOTE = _TEXT | Mark.SOURCE | Mark.REQUEST | Mark.SHAPE | Mark.MODEL
+_MAX_VERTICES = 60  # the nearest functions, fields and variables that are searched for one unknown value
 _MAX_PATHS = 8  # from different sources, to one unknown value
 
 
@@ -52,6 +53,9 @@ class Reach:
     def leads_to_text(self, function: Scope) -> bool:
         """Whether a function's result holds a sentence that it spells out, or takes directly from another."""
         return self._memo(("leads to text", function), lambda: self._is_near(self.graph.into(Vertex(function)), _TEXT))
+
+    def may_give_of_note(self, function: Scope) -> bool:
+        return self._is_near(self.graph.into(Vertex(function)), _TELLING)
 
     def makes_of_note(self, function: Scope) -> bool:
         return bool(self.graph.into(Vertex(function)).marks & _OF_NOTE)
@@ -87,7 +91,6 @@ class Reach:
 
     def paths_to(self, node: Node) -> Iterator[list[Expression]]:
         """The expressions on the way from each source to a node, the source first and the node left out."""
-        wanted = Mark.SOURCE | Mark.REQUEST
         waiting: list[tuple[Inflow, list[Node]]] = [(self.graph.into_node(node), [])]
         seen: set[Vertex] = set()
         count = 0
@@ -98,7 +101,7 @@ class Reach:
                 if path := [one for one in (*_listed(way), *rest) if isinstance(one, Expression) and one is not node]:
                     yield path
             for vertex, onward in inflow.vertices.items():
-                if vertex not in seen and self._holds(vertex, wanted):
+                if vertex not in seen and len(seen) < _MAX_VERTICES:
                     seen.add(vertex)
                     waiting.append((self.graph.into(vertex), [*_listed(onward), *rest]))
 
