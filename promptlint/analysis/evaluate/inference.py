@@ -107,17 +107,24 @@ def _as_inferred(hole: Opaque, lead: Lead, is_in_text: bool) -> Opaque | None:
     return changed(hole, confidence=confidence if is_likely else Confidence.GUESS)
 
 
-def _within(value: object, is_in_text: bool = False, depth: int = 0) -> Iterator[tuple[Opaque, bool]]:
-    if isinstance(value, Opaque):
-        yield value, is_in_text
-    elif isinstance(value, Slot | Splice):
-        yield from _within(value.value, is_in_text, depth)
-    elif depth < MAX_LEAD_DEPTH:
-        if isinstance(value, Seq | Repeat) and value.order:
-            yield value.order, is_in_text
-        is_container = isinstance(value, Map | Instance)
-        for inner in _contents(value):
-            yield from _within(inner, is_in_text or isinstance(value, Str), depth + is_container)
+def _within(whole: Value) -> Iterator[tuple[Opaque, bool]]:
+    """Each opaque value, and whether it stands in text. A part that is shared is looked into once."""
+    pending: list[tuple[object, bool, int]] = [(whole, False, 0)]
+    seen: set[tuple[object, bool]] = set()
+    while pending:
+        value, is_in_text, depth = pending.pop()
+        if (value, is_in_text) in seen:
+            continue
+        seen.add((value, is_in_text))
+        if isinstance(value, Opaque):
+            yield value, is_in_text
+        elif isinstance(value, Slot | Splice):
+            pending.append((value.value, is_in_text, depth))
+        elif depth < MAX_LEAD_DEPTH:
+            if isinstance(value, Seq | Repeat) and value.order:
+                yield value.order, is_in_text
+            inner = is_in_text or isinstance(value, Str), depth + isinstance(value, Map | Instance)
+            pending += [(one, *inner) for one in reversed(_contents(value))]
 
 
 def _contents(value: object) -> list[object]:
