@@ -106,8 +106,10 @@ def _why_little(measure: Measure, cause: Part, plan: Plan, severity: Severity) -
         return ""
     if measure.layout.reach == "template":
         return "The gain is small, and rests on what the rest of the request holds."
-    doubts = assumptions.about_unknown_values(plan.after)
-    return f"The gain is small, and not certain. {doubts[0]}" if doubts else ""
+    if measure.layout.merged and not measure.model.floor_known:
+        return "The gain is small, and rests on an assumed floor and on branches that may never be taken together."
+    assumed = assumptions.about_unknown_values(plan.after)
+    return f"The gain is small, and not certain. {assumed[0]}" if assumed else ""
 
 
 def _is_turn(measure: Measure, value: Part) -> bool:
