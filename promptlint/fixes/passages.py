@@ -216,7 +216,7 @@ def _section_about(text: str, found: Passage) -> Passage | None:
 def _encloses(above: str, below: str) -> bool:
     if closing := re.fullmatch(r"</([^<>]+)>", below):
         return bool(re.fullmatch(rf"<{re.escape(closing[1])}( [^<>]*)?>", above))
-    is_bound = not above[0].isalnum() or above.lower().startswith(("begin", "start"))
+    is_bound = (bool(above) and not above[0].isalnum()) or above.lower().startswith(("begin", "start"))
     if is_bound and (closed := re.sub(r"\b(begin|start)\b", "end", above.lower())) != above.lower():
         return re.findall(r"\w+", closed) == re.findall(r"\w+", below.lower())
     if (marks := re.match(r"[^\w\s]+", above)) and " " not in above and re.search(r"(?i)(\b|_)end(\b|_)", below):
