@@ -78,8 +78,8 @@ class Evaluation:
     @property
     def is_frugal(self) -> bool:
         """Once a helper or the whole chain has had its share of steps, only what leads to prompt text is followed."""
-        steps = self.steps + self.bulk
-        return steps > CHAIN_SHARE or (self.helper_began is not None and steps - self.helper_began > HELPER_SHARE)
+        began = self.helper_began
+        return self.is_spent or (began is not None and self.steps + self.bulk - began > HELPER_SHARE)
 
     @property
     def is_spent(self) -> bool:

@@ -36,7 +36,6 @@ from promptlint.model.text import Text
 Section = Literal["tools", "system", "messages"]
 _DIALECTS: tuple[MarkerDialect, ...] = ("cache_control", "prompt_cache_breakpoint", "cachePoint")
 _SCHEMA_DEPTH = 20  # levels more than other data is followed to: a schema takes two or three for each of its own
-_TEXT_TYPES = ("text", "input_text", "output_text")
 
 
 class Reader:

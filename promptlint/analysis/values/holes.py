@@ -220,12 +220,7 @@ def once_per_process(value: Value) -> Value:
 
 def given_once(arguments: Arguments) -> Arguments:
     """The arguments of a call that is made at import."""
-
-    def settled(entry: Value | Lazy) -> Lazy:
-        return Lazy(lambda: once_per_process(force(entry)))
-
-    keywords = {name: settled(entry) for name, entry in arguments.keywords.items()}
-    return replace(arguments, positional=[*map(settled, arguments.positional)], keywords=keywords)
+    return _each_argument(arguments, once_per_process)
 
 
 def given_for_life(arguments: Arguments) -> Arguments:
@@ -234,11 +229,15 @@ def given_for_life(arguments: Arguments) -> Arguments:
     def kept(hole: Opaque) -> Opaque:
         return forget(hole, hole.label, hole.span, "each object keeps its own") if hole.kind is Kind.ITEM else hole
 
-    def settled(entry: Value | Lazy) -> Lazy:
-        return Lazy(lambda: rewrite_changing(force(entry), kept))
+    return _each_argument(arguments, lambda value: rewrite_changing(value, kept))
 
-    keywords = {name: settled(entry) for name, entry in arguments.keywords.items()}
-    return replace(arguments, positional=[*map(settled, arguments.positional)], keywords=keywords)
+
+def _each_argument(arguments: Arguments, change: Callable[[Value], Value]) -> Arguments:
+    def later(entry: Value | Lazy) -> Lazy:
+        return Lazy(lambda: change(force(entry)))
+
+    keywords = {name: later(entry) for name, entry in arguments.keywords.items()}
+    return replace(arguments, positional=[*map(later, arguments.positional)], keywords=keywords)
 
 
 def _built_once(foreign: Foreign) -> Foreign:
