@@ -38,8 +38,8 @@ def history_step(history: Part) -> Step:
 
 
 def first_steps(measure: Measure, history: Part) -> str:
-    """What must be done before a marker on the history is read, as the start of the advice."""
+    """What must be done before the history can be read from the cache, as the start of the advice."""
     in_way = [part for part in measure.parts[: history.position] if measure.per_turn(part)]
     steps = [f"move {wording.all_named(in_way)} behind the history"] * bool(in_way)
     steps += ["send the same tools on every turn"] * measure.tools_vary
-    return f"First {wording.listed(steps)}, or the cache would be written and never read. " if steps else ""
+    return f"First {wording.listed(steps)}, or the history would never be read from the cache. " if steps else ""

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from promptlint.checks.gains import Verdict
+from promptlint.checks.histories import first_steps
 from promptlint.checks.verdicts import report
 from promptlint.model.findings import Finding, Severity
 from promptlint.model.spans import Step
@@ -44,7 +45,7 @@ def check(measure: Measure) -> Iterator[Finding]:
                 "PCH202",
                 verdict,
                 message,
-                help,
+                first_steps(measure, part) + help,
                 at=rewrite.span,
                 steps=[Step("source", rewrite.span, label)],
             )

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from itertools import groupby
 
 from promptlint.fixes.passages import MAX_LENGTH
-from promptlint.fixes.written import Fold, Reading, Spot, Written
+from promptlint.fixes.written import Fold, Reading, Spot, Written, may_change
 from promptlint.model.layout import Segment
 
 
@@ -38,7 +38,7 @@ def _folds(reading: Reading, written: Written) -> Iterator[Fold]:
 
     for is_own, group in groupby(range(len(reading.segments)), is_own_text):
         run = list(group)
-        values = [one for one in (reading.segments[at] for at in run) if one.hole and one.hole.volatility.changes]
+        values = [one for one in (reading.segments[at] for at in run) if may_change(reading.block, one)]
         ahead, behind = spot(run[0] - 1, last=True), spot(run[-1] + 1)
         if is_own or not values or not (ahead or behind) or all(text_of(at) is written for at in run):
             continue

@@ -1,8 +1,9 @@
 """Decides which passages of a request must move, and how far down their block."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
+from itertools import product
 from typing import NamedTuple
 
 from promptlint.fixes import folding, meaning, passages
@@ -37,6 +38,17 @@ class Plan(NamedTuple):
     left: int  # values that must move, and cannot
 
 
+class _Grain(NamedTuple):
+    """How much text moves with a value."""
+
+    around: Callable[[str, int], Passage]
+    movable: Callable[[str, int], Passage]
+
+
+_SENTENCES = _Grain(passages.around, passages.movable)
+_SECTIONS = _Grain(passages.section_around, passages.movable_section)
+
+
 def plans_for(finding: Finding, writings: Writings) -> list[Plan]:
     """One for each text that the value passes through, the most complete first. Raises `Unfixable` if there is none."""
     layout, first = finding.subjects[0]
@@ -60,12 +72,14 @@ def _is_among(segments: Sequence[Segment], value: Segment | None) -> bool:
 
 
 def _plans_in(whole: Reading, wanted: Sequence[Segment], first: Segment) -> list[Plan]:
-    plans, refusals = [], []
-    for reading in folding.readings(whole, first):
+    """A message is most often a form, whose sections move whole. A system prompt may give up a single fact."""
+    plans, refusals, readings = [], [], list(folding.readings(whole, first))
+    grains = (_SECTIONS, _SENTENCES) if whole.block.section == "messages" else (_SENTENCES, _SECTIONS)
+    for grain, reading in product(grains, readings):
         try:
-            moves = _in_block(reading, wanted, first)
+            moves = _in_block(reading, wanted, first, grain)
         except Unfixable as refusal:
-            refusals.append(refusal)
+            refusals += [refusal] * (grain is _SENTENCES)
             continue
         moved = [value for move in moves for value in reading.values_in(move.passage)]
         plans.append(Plan(moves, sum(not _is_among(moved, value) for value in wanted)))
@@ -74,27 +88,33 @@ def _plans_in(whole: Reading, wanted: Sequence[Segment], first: Segment) -> list
     return sorted(plans, key=lambda plan: plan.left)
 
 
-def _in_block(reading: Reading, wanted: Sequence[Segment], first: Segment) -> list[Move]:
+def _in_block(reading: Reading, wanted: Sequence[Segment], first: Segment, grain: _Grain) -> list[Move]:
     """The first value's passage must be able to move, and so must each that stands ahead of most of the text."""
     text, held = reading.text, {at: reading.values_in(Passage(at, at + 1)) for at in reading.values}
-    start = next(at for at, values in held.items() if _is_among(values, first))
+    own = next(at for at, values in held.items() if _is_among(values, first))
+    data = (
+        at
+        for at, values in held.items()
+        if any(_is_among(wanted, one) and _may_be_input(reading, one) for one in values)
+    )
+    start = min([own, *data])
     changing = [at for at, values in held.items() if at >= start and any(_must_move(one, wanted) for one in values)]
     inputs = [at for at, value in reading.values.items() if at > start and _may_be_input(reading, value)]
-    found = {at: passages.around(text, at) for at in sorted({*changing, *inputs})}
+    found = {at: grain.around(text, at) for at in sorted({*changing, *inputs})}
     refusals: dict[int, Unfixable] = {}
     pointers: dict[int, list[int]] = {}
     for at in found:
         with _noting(refusals, [at]):
-            found[at] = passages.movable(text, at)
+            found[at] = grain.movable(text, at)
             pointers[at] = passages.pointing_at(text, found[at], _labels(reading, found[at]))
-    tied = [passages.around(text, pointer) for at in changing for pointer in pointers.get(at, ())]
+    tied = [grain.around(text, pointer) for at in changing for pointer in pointers.get(at, ())]
     goal = _end_of_stable_text(text, _merged([*found.values(), *tied]))
     groups: dict[int, list[Passage]] = {}  # each moves whole or not at all
     for at in pointers:
         follows = any(not text[one.end : found[at].start].strip() for one, *_ in groups.values())
         with _noting(refusals, [at]):
             if at in changing or follows:
-                groups[at] = [found[at], *(passages.movable(text, one) for one in pointers[at] if one < goal)]
+                groups[at] = [found[at], *(grain.movable(text, one) for one in pointers[at] if one < goal)]
     moves, chosen = [], _merged([passage for group in groups.values() for passage in group])
     chosen = _merged([passages.with_siblings(text, passage) for passage in _merged(chosen, text)])
     for passage in chosen:
@@ -103,7 +123,7 @@ def _in_block(reading: Reading, wanted: Sequence[Segment], first: Segment) -> li
             _check_leaves_sense(reading, passage, goal, chosen)
             moves.append(_move(reading, passage, goal, is_pointed_at=any(pointers[at] for at in owners)))
     for at, refusal in sorted(refusals.items()):
-        if at == start or len(groups.get(at, ())) > 1:
+        if at in (start, own) or len(groups.get(at, ())) > 1:
             raise refusal
         if any(_is_among(wanted, value) for value in held[at]) and not passes_most(text, start, at, goal, chosen):
             raise Unfixable(f"`{_labels(reading, Passage(at, at + 1))}` would have to move too, and {refusal}")

@@ -18,6 +18,7 @@ from promptlint.fixes.sentences import (
     behind,
     line_at,
     sentence_at,
+    units,
 )
 
 MAX_LENGTH = 700  # more than this is a section, and belongs where its author put it
@@ -59,6 +60,27 @@ def movable(text: str, index: int) -> Passage:
     return found
 
 
+def section_around(text: str, index: int) -> Passage:
+    """The whole paragraphs that a value's passage is in, with the tags, fence or heading that hold them together."""
+    found = around(text, index)
+    while found.end - found.start <= _LONGEST_STRUCTURE:
+        wider = structures.paragraphs(text, _widened(text, structures.widened(text, found)))
+        if (wider := structures.under_heading(text, wider, _LONGEST_STRUCTURE)) == found:
+            break
+        found = wider
+    return found
+
+
+def movable_section(text: str, index: int) -> Passage:
+    """Raises `Unfixable`."""
+    found = section_around(text, index)
+    _check_movable(text, found, _LONGEST_STRUCTURE)
+    sentences = (unit for unit in units(found.of(text)) if not re.search(VALUE, unit))
+    if not text[: found.start].strip() and any(ENDED.search(unit) and unit[0] != "<" for unit in sentences):
+        raise Unfixable("its paragraph says what the task is")
+    return found
+
+
 def with_siblings(text: str, found: Passage) -> Passage:
     """Subsections that each give a value stay together, under their heading if it has nothing else."""
     level = re.match(r"#+ ", found.of(text))
@@ -87,6 +109,8 @@ def pointing_at(text: str, found: Passage, names: str) -> list[int]:
     pointers = []
     for match in words.prose("points-up").finditer(text, found.end):
         if re.match(r" ([$€£]?\d|all\b|and beyond)", text[match.end() : match.end() + 12]):
+            continue
+        if structures.is_quoted(text, match.start(), found.end):
             continue
         named = text[max(found.end, match.start() - 30) : match.end() + 20]
         sentence = sentence_at(text, match.start())
@@ -190,6 +214,8 @@ def _is_label(text: str, up: Passage, found: Passage) -> bool:
         is_apart = down is not None and text.count("\n", found.end, down.start) > 1
         return next_is_heading or (is_apart and (gap == 1 or not LETTER.search(own)))
     if above.endswith(_LABEL_ENDS):
+        if gap > 1 and first_line.endswith(_LABEL_ENDS) and down and down.of(text).endswith(_LABEL_ENDS):
+            return False  # it announces several sections, each with a label of its own
         return is_bare or next_is_heading or (down is not None and text.count("\n", found.end, down.start) > 1)
     if not LETTER.search(own) and words.prose("points-down").search(sentence_at(text, up.end - 1).of(text)):
         return True

@@ -85,9 +85,19 @@ class _Blurred(Request):
         return re.sub(rf"{STEADY}(\W*{STEADY})*", STEADY * 2, text)
 
 
+class _Unnamed(Request):
+    """Cut short: how far an unknown value is followed depends on what is evaluated ahead of it, so those are alike."""
+
+    def _named(self, hole: Hole) -> str:
+        return STEADY * 2 if hole.kind is Kind.UNKNOWN else super()._named(hole)
+
+
 def _alike(before: Sequence[Request], after: Sequence[Request]) -> tuple[Sequence[Request], Sequence[Request]]:
     if len({len(one.layout.calls) for one in (*before, *after)}) < 2:
-        return before, after
+        if not any(one.layout.cut_short for one in (*before, *after)):
+            return before, after
+        old, new = ([_Unnamed(one.layout, one._project, one._settings) for one in own] for own in (before, after))
+        return old, new
     least = min(len(one.layout.calls) for one in (*before, *after))
     texts = {s.text for one in (*before, *after) if len(one.layout.calls) == least for s in one.layout.segments()}
     seen = " ".join(" ".join(texts).split())
@@ -178,6 +188,7 @@ def _fault(old: Request, new: Request, draft: Draft) -> str:
             return "an instruction would change its role"
     # An added test of the vendor shows the path on which a setting names another.
     is_overridden = draft.aim == "mark" and before.model_is_default and after.model is None
+    is_overridden |= draft.aim == "move" and before.cut_short  # which caller names the model is then a matter of steps
     if (before.model != after.model and not is_overridden) or _skeleton(old.measure) != _skeleton(new.measure):
         return "the request would change its shape"
     if _blank_blocks(after) > _blank_blocks(before):

@@ -6,6 +6,7 @@ from promptlint.fixes import words
 from promptlint.fixes.sentences import ENDED, HEADING, ITEM, Passage, ahead_of, behind, line_at, sentence_at
 
 _TAG = re.compile(r"<(/?)([\w-]+)[^<>]*>")
+_GAP = re.compile(r"[ \t]*\n[ \t]*\n\s*")
 
 
 def widened(text: str, found: Passage) -> Passage:
@@ -16,6 +17,22 @@ def widened(text: str, found: Passage) -> Passage:
     return found
 
 
+def paragraphs(text: str, found: Passage) -> Passage:
+    """Out to the blank lines on both sides."""
+    start = max((gap.end() for gap in _GAP.finditer(text, 0, found.start + 1)), default=len(text) - len(text.lstrip()))
+    gap = _GAP.search(text, found.end)
+    return Passage(min(start, found.start), max(gap.start() if gap else len(text.rstrip()), found.end))
+
+
+def under_heading(text: str, found: Passage, longest: int) -> Passage:
+    """A passage that starts with a heading takes all that stands under it, unless that is long."""
+    if level := re.match(r"(#+) ", found.of(text)):
+        following = re.compile(rf"\s*\n[ \t]*#{{1,{len(level[1])}}} ").search(text, found.end)
+        if following and following.start() - found.start <= longest:
+            return Passage(found.start, following.start())
+    return found
+
+
 def is_torn(text: str, found: Passage) -> bool:
     own = found.of(text)
     is_open = own.count('"') % 2 or any(own.count(pair[0]) != own.count(pair[1]) for pair in ("[]", "{}"))
@@ -23,6 +40,12 @@ def is_torn(text: str, found: Passage) -> bool:
     row = _table(text, found)
     is_entry = re.match(r'"[^"]*" *:', own)
     return bool(is_open or is_entry or _fence(text, found) or _tags(text, found) or (row and row != found))
+
+
+def is_quoted(text: str, index: int, start: int) -> bool:
+    """Whether a character is in a fence or in data that opens behind `start`, and so speaks only of that."""
+    own = Passage(index, index + 1)
+    return any(found and found.start >= start for found in (_fence(text, own), _brackets(text, own)))
 
 
 def _lines(text: str, start: int, end: int) -> Passage:

@@ -135,7 +135,7 @@ class Reading:
         shift = 0
         for first, last, spot in folds:
             at, inner = first - shift, self.segments[first - shift : last - shift]
-            value = next(one for one in inner if one.hole and one.hole.volatility.changes)
+            value = max(inner, key=lambda one: (_shown(one) == CHANGING, may_change(block, one)))
             place = spot.written.source.span(spot.written.place(spot.start)[0], spot.written.place(spot.end - 1)[1])
             self.segments[at : last - shift] = [replace(value, span=place)]
             self._spots[at], self._folded[at] = (*spot, None), inner
@@ -204,6 +204,12 @@ class Reading:
             offsets.append(at - start)
             at += 1
         return written, start, end, offsets
+
+
+def may_change(block: Block, segment: Segment) -> bool:
+    """In a message, a value that is not known is most often more of the input."""
+    hole = segment.hole
+    return hole is not None and (hole.volatility.changes or (block.section == "messages" and hole.kind is Kind.UNKNOWN))
 
 
 def _shown(segment: Segment) -> str:

@@ -9,6 +9,7 @@ from promptlint.model.spans import Problem, Span, Step
 
 ANOTHER_BRANCH = "another branch"  # as the place of a hidden marker
 SMALL_TOOLS = "tools that only return a constant or a sum add enough to the history"  # as a history's assumption
+_LONGEST_LABEL = 40  # characters
 
 
 class Volatility(StrEnum):
@@ -127,6 +128,18 @@ class Block:
     marker: Marker | None = None
     rewrite: Rewrite | None = None
     message_span: Span | None = None  # the dict or constructor call that makes the message
+
+    def text_around(self, value: Segment) -> tuple[str, str]:
+        at = next((at for at, segment in enumerate(self.segments) if segment is value), 0)
+        before = "".join(segment.text for segment in self.segments[max(0, at - 1) : at])
+        return before, "".join(segment.text for segment in self.segments[at + 1 : at + 2])
+
+    def is_slot(self, value: Segment) -> bool:
+        """Whether a value is set apart, as data is: by lines or tags of its own, or behind a line's label."""
+        before, after = self.text_around(value)
+        lead, rest = before.rpartition("\n")[2].strip(), after.partition("\n")[0].strip()
+        is_label = lead.rstrip("*").endswith((":", "：")) and len(lead) <= _LONGEST_LABEL
+        return (not rest and (not lead or is_label)) or (lead.endswith(">") and rest.startswith("</"))
 
 
 class FanOut(NamedTuple):

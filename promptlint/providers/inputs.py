@@ -25,7 +25,10 @@ def _without_conversation(layout: Layout) -> Layout:
 
 
 def with_input(layout: Layout, model: Model) -> Layout:
-    """The last unknown value of the user's message is taken to be it, if a floor's worth of text rests on that."""
+    """The last unknown value of the user's message is taken to be it, if a floor's worth of text rests on that.
+
+    One that is set apart as data is likelier than a later word within a sentence.
+    """
     layout = _without_conversation(layout)
     if layout.reach != "request" or not layout.blocks:
         return layout
@@ -39,6 +42,8 @@ def with_input(layout: Layout, model: Model) -> Layout:
     if changes or hole.kind is not Kind.UNKNOWN or count(behind, model).middle < model.floor.low:
         return layout
     assumption = "it is the input, since nothing else in the request changes"
+    slots = [(at, one) for at, one in values if one.kind is Kind.UNKNOWN and last.is_slot(last.segments[at])]
+    at, hole = slots[-1] if slots else (at, hole)
     hole = replace(
         hole, kind=Kind.INPUT, volatility=Volatility.CALL, confidence=Confidence.INFERRED, assumption=assumption
     )

@@ -60,10 +60,7 @@ class Part(NamedTuple):
 
     @property
     def text_around(self) -> tuple[str, str]:
-        segments = self.block.segments
-        at = next((at for at, segment in enumerate(segments) if segment is self.segment), 0)
-        before = "".join(segment.text for segment in segments[max(0, at - 1) : at])
-        return before, "".join(segment.text for segment in segments[at + 1 : at + 2])
+        return self.block.text_around(self.segment)
 
     @property
     def is_paragraph(self) -> bool:

@@ -136,6 +136,13 @@ def stranded_text(measure: Measure, cause: Part) -> tuple[Part, ...]:
     return past_prefix if is_worth_moving(measure, past_prefix) else ()
 
 
+def data_ahead(measure: Measure, cause: Part) -> list[Part]:
+    """The unknown data ahead of a value in its message. It may change too, and loses nothing by moving along."""
+    ahead = measure.parts[: cause.position] if cause.block.section == "messages" and measure.per_call(cause) else ()
+    unknown = (part for part in ahead if part.block is cause.block and part.kind is Kind.UNKNOWN)
+    return [part for part in unknown if part.block.is_slot(part.segment) and not measure.shared_by_batch(part)]
+
+
 def is_worth_moving(measure: Measure, text: Sequence[Part]) -> bool:
     large = documents(text) or any(measure.shared_by_batch(part) for part in text)
     return size(text).middle >= max(measure.tenth, LABEL_TOKENS) or bool(large)

@@ -115,8 +115,40 @@ def test_a_label_moves_whole_and_with_its_value(fix, label):
 
 @pytest.mark.parametrize(
     "text",
-    ["Read the form.\n\nAnd the question is: {question}\n\n{RULES}", "回答{question}，\n- 简短\n\n{RULES}"],
+    ["Read the form.\n\nAnd the question is: {question}\n\n{RULES}", "回答{question}，\n- 简短\n{RULES}"],
     ids=["it goes on from the text ahead", "it ends in a comma"],
 )
 def test_half_a_sentence_stays(refusal, text):
     assert "goes on in the text around it" in refusal(answering(asking(f"f{text!r}")), "PCH201")
+
+
+def form(template, fields="question=question, notes=user_id.upper()"):
+    return answering(asking(f"FORM.format({fields})"), ahead=f'FORM = """{template}"""')
+
+
+@pytest.mark.parametrize(
+    "section",
+    [
+        "<report>\nQuery: {question}\n\n{notes}\n</report>",
+        "## The case\n{question}\n\nRead it with care.\n\nNotes: {notes}",
+    ],
+    ids=["tags", "a heading"],
+)
+def test_a_section_of_a_form_moves_whole(fix, section):
+    _, _, files = fix(form(f"Judge the case.\n\n{section}\n\n## Rules\n<RULES>"))
+    assert f'words.\n\n{section}"""' in files["app.py"]
+
+
+def test_unknown_data_ahead_of_the_value_moves_with_it(fix):
+    template = "We have the following notes, question and rules:\n\n"
+    template += "Notes:\n{notes}\n\nQuestion:\n{question}\n\nRules:\n<RULES>"
+    _, after, _ = fix(form(template, "question=question, notes=json.JSONEncoder().encode(len(history))"))
+    text = after[0][0][0].text
+    assert "question and rules:\n\nRules:\n" in text
+    assert text.endswith("words.\n\nNotes:\n2\n\nQuestion:\nWhereIsMyOrder")
+
+
+def test_an_example_in_a_fence_points_at_no_value(fix):
+    example = "```\nSum up the text above.\n```"
+    _, after, _ = fix(answering(asking("f" + repr(f"Question: {{question}}\n\n{{RULES}}\n{example}\nBe brief."))))
+    assert after[0][0][0].text.endswith(f"{example}\nBe brief.\n\nQuestion: WhereIsMyOrder")
