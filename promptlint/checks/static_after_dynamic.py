@@ -13,7 +13,7 @@ from promptlint.model.layout import Kind, Segment
 from promptlint.model.spans import Span, Step
 from promptlint.providers.measure import Measure, Part, size
 from promptlint.providers.model import Range
-from promptlint.providers.plans import data_ahead, is_marked_for_reuse, is_worth_moving, plan, stretches, text_behind
+from promptlint.providers.plans import data_in_way, is_marked_for_reuse, is_worth_moving, plan, stretches, text_behind
 
 
 def check(measure: Measure) -> Iterator[Finding]:
@@ -47,7 +47,7 @@ def _finding(measure: Measure, cause: Part, stable: Sequence[Part]) -> Finding:
         message = f"{wording.tokens(moved, 'stable tokens')} come after {name}, which changes"
         longest = max((segment for part in stable for segment in part.segments), key=lambda one: len(one.text))
         text = Step("step", _from_first_word(longest), STABLE_TEXT)
-    data = data_ahead(measure, cause)
+    data = data_in_way(measure, cause, stable)
     ahead = [one for one in measure.parts[: cause.position] if one.kind is Kind.UNKNOWN and one.block is cause.block]
     if unknown := next((part for part in ahead if part not in data), None):
         note = f"{wording.named(unknown)} comes earlier and is not known; if it changes too, move it as well."
@@ -57,7 +57,7 @@ def _finding(measure: Measure, cause: Part, stable: Sequence[Part]) -> Finding:
     if stable[-1].position >= measure.cacheable_end:
         reported = f"{wording.model_name(measure)} is reported to place `instructions` behind the input."
         verdict = verdict._replace(assumptions=(*verdict.assumptions, reported))
-    moves = [*data, *to_move(measure, cause, cure)]
+    moves = sorted([*data, *to_move(measure, cause, cure)], key=lambda part: part.position)
     return report(
         measure,
         "PCH201",

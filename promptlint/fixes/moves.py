@@ -6,7 +6,7 @@ from functools import partial
 from itertools import product
 from typing import NamedTuple
 
-from promptlint.fixes import folding, meaning, passages
+from promptlint.fixes import folding, meaning, passages, structures
 from promptlint.fixes.cuts import Cut, cuts_for
 from promptlint.fixes.editor import Unfixable
 from promptlint.fixes.routes import Route
@@ -114,7 +114,9 @@ def _in_block(reading: Reading, wanted: Sequence[Segment], first: Segment, grain
         follows = any(not text[one.end : found[at].start].strip() for one, *_ in groups.values())
         with _noting(refusals, [at]):
             if at in changing or follows:
-                groups[at] = [found[at], *(grain.movable(text, one) for one in pointers[at] if one < goal)]
+                pointing = [grain.movable(text, one) for one in pointers[at] if one < goal]
+                _check_go_along(text, pointing, [*found.values()])
+                groups[at] = [found[at], *pointing]
     moves, chosen = [], _merged([passage for group in groups.values() for passage in group])
     chosen = _merged([passages.with_siblings(text, passage) for passage in _merged(chosen, text)])
     for passage in chosen:
@@ -128,6 +130,17 @@ def _in_block(reading: Reading, wanted: Sequence[Segment], first: Segment, grain
         if any(_is_among(wanted, value) for value in held[at]) and not passes_most(text, start, at, goal, chosen):
             raise Unfixable(f"`{_labels(reading, Passage(at, at + 1))}` would have to move too, and {refusal}")
     return moves
+
+
+def _check_go_along(text: str, pointing: Sequence[Passage], of_values: Sequence[Passage]) -> None:
+    """What points at a value goes with it, unless that would tear it out of a later section."""
+    moving = _merged([*pointing, *of_values])
+    for passage in pointing:
+        is_next = any(
+            one.start <= passage.start and not text[one.end : passage.start].strip() for one in moving if one != passage
+        )
+        if not (is_next or structures.stands_alone(text, passage)):
+            raise Unfixable("the text behind it speaks of it as being above")
 
 
 def _check_leaves_sense(reading: Reading, passage: Passage, goal: int, chosen: Sequence[Passage]) -> None:

@@ -230,7 +230,7 @@ def _section_of_values(text: str, found: Passage) -> Passage | None:
     start = max((gap.end() for gap in re.finditer(r"\n\s*\n", text[: found.start])), default=0)
     gap = re.compile(r"\n\s*\n|\s*\Z").search(text, found.end)
     end = gap.start() if gap else len(text)
-    head, *lines = (line.strip() for line in text[start:end].split("\n"))
+    head, *lines = (line.strip() for line in text[start:end].lstrip().split("\n"))
     is_tagged = bool(lines) and _encloses(head, lines[-1])
     rows = lines[:-1] if is_tagged else lines
     is_list = rows and all(re.search(VALUE, row) and (LABELLED.match(row) or ITEM.match(row)) for row in rows)

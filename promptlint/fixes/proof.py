@@ -188,7 +188,7 @@ def _fault(old: Request, new: Request, draft: Draft) -> str:
             return "an instruction would change its role"
     # An added test of the vendor shows the path on which a setting names another.
     is_overridden = draft.aim == "mark" and before.model_is_default and after.model is None
-    is_overridden |= draft.aim == "move" and before.cut_short  # which caller names the model is then a matter of steps
+    is_overridden |= draft.aim == "move" and (before.cut_short or after.cut_short)  # steps decide which model is met
     if (before.model != after.model and not is_overridden) or _skeleton(old.measure) != _skeleton(new.measure):
         return "the request would change its shape"
     if _blank_blocks(after) > _blank_blocks(before):

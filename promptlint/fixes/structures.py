@@ -48,6 +48,14 @@ def is_quoted(text: str, index: int, start: int) -> bool:
     return any(found and found.start >= start for found in (_fence(text, own), _brackets(text, own)))
 
 
+def stands_alone(text: str, found: Passage) -> bool:
+    """Whether a passage is a paragraph of prose, in no tags."""
+    opened = re.findall(r"(?m)^[ \t]*<([\w -]+)>[ \t]*$", text[: found.start])
+    is_enclosed = any(text.count(f"</{tag}>", 0, found.start) < opened.count(tag) for tag in opened)
+    own = found.of(text)
+    return paragraphs(text, found) == found and not is_enclosed and not any(map(ITEM.match, own.split("\n")))
+
+
 def _lines(text: str, start: int, end: int) -> Passage:
     return Passage(line_at(text, start).start, line_at(text, end - 1).end)
 

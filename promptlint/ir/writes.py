@@ -165,8 +165,11 @@ class Writes:
                 yield Write("bind", Path(YIELDED), statement)
             case nodes.Return():
                 value = statement.value
-        if type(value) is Call and type(statement) is not nodes.Return:
-            yield from self._of_call(value)
+            case nodes.If() | nodes.Loop():
+                value = statement.test
+        is_effect = type(value) is Call and type(statement) in (nodes.Do, Assign)
+        for call in _calls_within(value):
+            yield from self._of_call(call) if is_effect and call is value else _passed(call)
 
     def _of_call(self, call: Call) -> Iterator[Write]:
         first = chained_calls(call)[0].callee
@@ -175,9 +178,7 @@ class Writes:
         elif type(first) is nodes.Name and self.scope.is_function:
             for inner in self._local_functions(first.name):
                 yield from (Write("capture", Path(name), call) for name in _captured(inner))
-        for key, argument in (*enumerate(call.positional), *call.keywords):
-            if key is not None and type(argument) is not Call and (path := path_of(argument)):
-                yield Write("pass", path, call, key)
+        yield from _passed(call)
 
     def _local_functions(self, name: str) -> Iterator[Scope]:
         for binding in self.scope.bindings.get(name, ()):
@@ -185,6 +186,24 @@ class Writes:
                 yield self.scope.file.scopes[binding.value.function]
             elif isinstance(binding, nodes.Function):
                 yield self.scope.file.scopes[binding]
+
+
+def _calls_within(value: Node | None) -> list[Call]:
+    """The calls whose results are only passed on or tested, as in `print(step(log))`, in the order that they run."""
+    found, pending = [], [value]
+    while pending:
+        if type(node := pending.pop()) is Call:
+            found.append(node)
+            pending += node.positional
+        elif type(node) is nodes.Operator and node.operator in ("not", "==", "!="):
+            pending.append(node.operands[0])
+    return found[::-1]
+
+
+def _passed(call: Call) -> Iterator[Write]:
+    for key, argument in (*enumerate(call.positional), *call.keywords):
+        if key is not None and type(argument) is not Call and (path := path_of(argument)):
+            yield Write("pass", path, call, key)
 
 
 def of(scope: Scope) -> Writes:

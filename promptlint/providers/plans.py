@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import groupby, takewhile
+from itertools import accumulate, groupby, takewhile
 from typing import NamedTuple
 
 from promptlint.model.layout import Kind, Segment, Volatility
@@ -136,10 +136,16 @@ def stranded_text(measure: Measure, cause: Part) -> tuple[Part, ...]:
     return past_prefix if is_worth_moving(measure, past_prefix) else ()
 
 
-def data_ahead(measure: Measure, cause: Part) -> list[Part]:
-    """The unknown data ahead of a value in its message. It may change too, and loses nothing by moving along."""
-    ahead = measure.parts[: cause.position] if cause.block.section == "messages" and measure.per_call(cause) else ()
-    unknown = (part for part in ahead if part.block is cause.block and part.kind is Kind.UNKNOWN)
+def data_in_way(measure: Measure, cause: Part, text: Sequence[Part]) -> list[Part]:
+    """The unknown data in a value's message, ahead of most of the text that is to be cached.
+
+    It may change too, and loses nothing by moving along.
+    """
+    if cause.block.section != "messages" or not measure.per_call(cause):
+        return []
+    sums = accumulate(part.tokens.middle for part in text)
+    middle = next(part for part, tokens in zip(text, sums, strict=True) if 2 * tokens >= size(text).middle)
+    unknown = (one for one in measure.parts[: middle.position] if one.block is cause.block and one.kind is Kind.UNKNOWN)
     return [part for part in unknown if part.block.is_slot(part.segment) and not measure.shared_by_batch(part)]
 
 

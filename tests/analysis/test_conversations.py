@@ -212,3 +212,33 @@ def test_a_printed_schema_has_the_size_of_its_class(holds, described, level):
             system = f"Today is {{datetime.now().date()}}. Answer as {{Answer.model_json_schema()}}" «102 {level}»
             return openai.OpenAI().responses.create(model="gpt-4.1", instructions=system, input=question)
     """)
+
+
+@pytest.mark.parametrize("use", ["print(step(log))", "if not step(log): break", "asyncio.run(relay(log))"])
+def test_a_list_grows_in_a_call_whose_result_is_only_passed_on(holds, use):
+    program = f"""
+        import asyncio
+        def step(turns):
+            turns.append({{"role": "user", "content": look()}})
+            return {SEND} messages=turns) «401 warning»
+        async def relay(turns):
+            return step(turns)
+        def main():
+            log = [{{"role": "user", "content": "Start."}}]
+            while True:
+                {use}
+    """
+    holds(program, select=["PCH4"])
+
+
+def test_a_printed_message_is_no_system_prompt(holds):
+    program = (
+        LANGCHAIN
+        + """
+        from langchain_core.messages import HumanMessage, SystemMessage
+        def repair():
+            failed = HumanMessage(f"It is {datetime.now()}. RULES")
+            return llm.invoke([SystemMessage("Mend the call."), SystemMessage(str(failed))])
+    """
+    )
+    holds(program, select=["PCH1"])

@@ -152,3 +152,9 @@ def test_an_example_in_a_fence_points_at_no_value(fix):
     example = "```\nSum up the text above.\n```"
     _, after, _ = fix(answering(asking("f" + repr(f"Question: {{question}}\n\n{{RULES}}\n{example}\nBe brief."))))
     assert after[0][0][0].text.endswith(f"{example}\nBe brief.\n\nQuestion: WhereIsMyOrder")
+
+
+def test_what_points_at_a_value_is_not_torn_from_a_later_section(refusal):
+    later = "<checks>\nRead the notes above first.\nBe brief.\n</checks>"
+    program = answering(asking("f" + repr(f"Notes: {{question}}\n\n{{RULES}}\n{later}\n\nSign it.")))
+    assert "speaks of it as being above" in refusal(program, "PCH201")

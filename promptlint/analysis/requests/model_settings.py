@@ -58,9 +58,13 @@ def guess(place: Span, vendor: Vendor, looks_further: bool, session: Session) ->
     own = _agreed(_served(vendor, _elsewhere(_listed(place.path, session), place), session), session)
     found = filter(None, chain([own], _candidates(place, vendor, session) if looks_further else ()))
     first = next(found, None)
-    if first is None or resolve(strings.known_text(first)).activation != "none":
+    if first is None or caches(first):
         return first
     return next((one for one in found if not _what_it_hides(one)[0]), first)
+
+
+def caches(model: Str) -> bool:
+    return resolve(strings.known_text(model)).activation != "none"
 
 
 def _candidates(place: Span, vendor: Vendor, session: Session) -> Iterator[Str]:

@@ -77,11 +77,13 @@ def _instead(foreign: Str | None, request: Request, target: Target, session: Ses
     if foreign and model_settings.is_written_in(foreign, sink):
         target.platform = "custom"  # the client has been pointed at a gateway
         return foreign
-    if (name := model_settings.of_project(sink, vendor, session)) is None:
+    name = model_settings.of_project(sink, vendor, session)
+    if name is None or (vendor.is_sole and not model_settings.caches(name)):
         is_elsewhere = any(platforms.is_other_host(one, session) for one in (target.settings, request.options) if one)
         is_open = request.reach in ("request", "agent") and not is_elsewhere and not request.is_other_vendor
-        name = model_settings.guess(sink, vendor, is_open, session)
-        target.is_guess = name is not None
+        guess = model_settings.guess(sink, vendor, is_open, session)
+        if guess and (name is None or model_settings.caches(guess)):
+            name, target.is_guess = guess, True
     target.is_default = name is not None
     return name
 

@@ -100,6 +100,8 @@ def to_text(value: Value, span: Span) -> Str:
                 text = each_option(value, lambda option: to_text(option, span))
                 value.as_text = text if isinstance(text, Str) else _choice_in_text(text)
             return value.as_text
+        case Map(is_object=True):  # it quotes another request, whose text is judged where that is made
+            return Str((Slot(holes.unknown("a message", span, "it is printed as an object"), span),))
         case Seq() | Map():
             return serialise(value, span, repr)
         case FilePath(changing=Opaque() as changing):
