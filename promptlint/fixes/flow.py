@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from promptlint.fixes import words
 from promptlint.fixes.codebase import Codebase, place
-from promptlint.fixes.editor import Unfixable
+from promptlint.fixes.editor import NotThisWay, Unfixable
 from promptlint.ir import nodes, shapes
 from promptlint.ir.callers import parameter_for
 from promptlint.ir.index import is_own
@@ -58,6 +58,17 @@ class Flow:
         """Requests are laid out again for the proof. What else reads the value is not, so it must not change."""
         if self.other_uses:
             raise Unfixable(f"{what} {self.other_uses[0]}")
+
+    def check_not_read_back(self, entry: Node) -> None:
+        """Code that takes a text out of its record again may need it to be text."""
+        key = next((name for name, value in shapes.entries_of(entry.parent).items() if value is entry), None)
+        for node in self.expressions:
+            is_read = key in map(shapes.text_of, getattr(node, "positional", ())[:1]) or (
+                isinstance(node, nodes.Index) and shapes.text_of(node.key) == key
+            )
+            is_handed_on = node in shapes.entries_of(node.parent).values() or isinstance(node.parent, nodes.Assign)
+            if key and is_read and not is_handed_on:
+                raise NotThisWay(f"its text is read again at {place(node)}")
 
     def _onward(self, stop: Stop) -> Iterator[Stop]:
         node, calls = stop

@@ -183,12 +183,15 @@ def _content(patch: Patch, measure: Measure, block: Block) -> tuple[Expression, 
     if layout.api not in words.listed("apis", "blocks") or is_instructions or is_option or layout.reach == "agent":
         raise NotThisWay("that text takes no marker in this API")
     is_added_in_loop = shapes.loops_around(node) and cuts.added_to(shapes.statement_of(node))
-    if is_added_in_loop or patch.codebase.scope(node).is_closure:
+    is_option = shapes.entries_of(node.parent).get("system") is node  # a request has one, however it is made
+    if not is_option and (is_added_in_loop or patch.codebase.scope(node).is_closure):
         raise Unfixable("its block is made in a loop, so each pass would add a marker")
     helpers = (row for own in load_table("fixes")["helper"].values() for rows in own.values() for row in rows.values())
     if isinstance(node, nodes.Call) and any(row["name"] == shapes.last_name(node) for row in helpers):
         raise Unfixable(f"`{shapes.last_name(node)}` marks it already")
-    Flow(patch.codebase, node).check_only_sent("the block")
+    flow = Flow(patch.codebase, node)
+    flow.check_only_sent("the block")
+    flow.check_not_read_back(node)
     return node, isinstance(node.parent, Record) and shapes.entries_of(node.parent).get("text") is node
 
 

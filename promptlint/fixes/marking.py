@@ -86,13 +86,14 @@ def ahead_of(value: Segment, measure: Measure, codebase: Codebase) -> Iterator[A
             yield partial(_draft, codebase, measure, "Give the stable text a marked block of its own", (step,))
 
 
-def _ways_to(end: tuple[Block, int]) -> Iterator[_Step]:
-    """A block that cannot be split where it is written is split as it is sent."""
+def _ways_to(end: tuple[Block, int]) -> list[_Step]:
+    """A block is split where it is written, or else as it is sent. A message's own template is best left whole."""
     block, stable = end
-    yield partial(mark_stable_text, end=end)
+    ways: list[_Step] = [partial(mark_stable_text, end=end)]
     if stable < len(block.segments):
-        yield partial(mark_constant_prefix, block=block)
-        yield partial(mark_ahead_of_label, end=end)
+        ways += [partial(mark_constant_prefix, block=block), partial(mark_ahead_of_label, end=end)]
+    is_apart = block.section == "messages" and not any(block.span.contains(one.span) for one in block.segments)
+    return ways[::-1] if is_apart else ways
 
 
 def _is_any_vendor(measure: Measure) -> bool:

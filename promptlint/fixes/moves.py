@@ -128,7 +128,8 @@ def _in_block(reading: Reading, wanted: Sequence[Segment], first: Segment, grain
         if at in (start, own) or len(groups.get(at, ())) > 1:
             raise refusal
         if any(_is_among(wanted, value) for value in held[at]) and not passes_most(text, start, at, goal, chosen):
-            raise Unfixable(f"`{_labels(reading, Passage(at, at + 1))}` would have to move too, and {refusal}")
+            label = next(one.hole.label for one in held[at] if one.hole and _is_among(wanted, one))
+            raise Unfixable(f"`{label}` would have to move too, and {refusal}")
     return moves
 
 
@@ -149,6 +150,8 @@ def _check_leaves_sense(reading: Reading, passage: Passage, goal: int, chosen: S
     for pointer in passages.pointing_at(text, passage, _labels(reading, passage)):
         if pointer < goal and not any(one.start <= pointer < one.end for one in chosen):
             raise Unfixable("the text behind it speaks of it as being above")
+    if reading.block.section == "messages" and structures.is_enclosed(text[:goal], passage):
+        raise Unfixable("it would leave the tags that say what it is")
     if passage.end < goal and passages.tears_section(text, passage):
         raise Unfixable("the rest of its section would be left without its heading")
 

@@ -62,6 +62,11 @@ def movable(text: str, index: int) -> Passage:
 
 def section_around(text: str, index: int) -> Passage:
     """The whole paragraphs that a value's passage is in, with the tags, fence or heading that hold them together."""
+    found = _section(text, index)
+    return found if found.end - found.start <= _LONGEST_STRUCTURE else around(text, index)
+
+
+def _section(text: str, index: int) -> Passage:
     found = around(text, index)
     while found.end - found.start <= _LONGEST_STRUCTURE:
         wider = structures.paragraphs(text, _widened(text, structures.widened(text, found)))
@@ -73,7 +78,7 @@ def section_around(text: str, index: int) -> Passage:
 
 def movable_section(text: str, index: int) -> Passage:
     """Raises `Unfixable`."""
-    found = section_around(text, index)
+    found = _section(text, index)
     _check_movable(text, found, _LONGEST_STRUCTURE)
     sentences = (unit for unit in units(found.of(text)) if not re.search(VALUE, unit))
     if not text[: found.start].strip() and any(ENDED.search(unit) and unit[0] != "<" for unit in sentences):
@@ -106,7 +111,9 @@ def tears_section(text: str, found: Passage) -> bool:
 def pointing_at(text: str, found: Passage, names: str) -> list[int]:
     """Where later text speaks of a passage as being above it. `names` is what its values are called."""
     own = _keywords(f"{found.of(text)} {names}")
-    pointers = []
+    pointers = (
+        [down.start] if (down := behind(text, found)) and _takes_up(sentence_at(text, down.start).of(text)) else []
+    )
     for match in words.prose("points-up").finditer(text, found.end):
         if re.match(r" ([$€£]?\d|all\b|and beyond)", text[match.end() : match.end() + 12]):
             continue
@@ -120,6 +127,14 @@ def pointing_at(text: str, found: Passage, names: str) -> list[int]:
     return pointers
 
 
+def _takes_up(sentence: str) -> bool:
+    """Whether a sentence starts from what was just given, as "Based on this information" does."""
+    opening = " ".join(sentence.split()[:_LEADING_WORDS])
+    return bool(
+        (back := words.prose("refers-back").search(opening)) and words.prose("any-value").search(opening, back.end())
+    )
+
+
 def _check_movable(text: str, found: Passage, longest: int) -> None:
     own = found.of(text)
     if len(own) > longest:
@@ -127,6 +142,11 @@ def _check_movable(text: str, found: Passage, longest: int) -> None:
     is_first = len(text[: found.start].split()) < _LEADING_WORDS
     if is_first and any(words.prose("role-openings").match(line.strip()) for line in own.split("\n")):
         raise Unfixable("its sentence gives the model its role")
+    if is_first and _leads_into(text, found):
+        raise Unfixable("its sentence sets the task, which the text behind it goes on from")
+    for step in re.finditer(r"(?m)^[ \t]*(#+ \D{0,12})(\d+)", own):
+        if f"{step[1]}{int(step[2]) + 1}" in text[found.end :]:
+            raise Unfixable("it is in a numbered section")
     _check_ties(text, found)
     if ITEM.match(own):
         _check_item(text, found)
@@ -141,6 +161,13 @@ def _check_movable(text: str, found: Passage, longest: int) -> None:
     is_in_example = re.search(turn, own + next_lines) or ahead.count("<example") > ahead.count("</example")
     if is_in_example or structures.is_torn(text, found):
         raise Unfixable("it is inside an example, a table or other structured text")
+
+
+def _leads_into(text: str, found: Passage) -> bool:
+    """Whether a passage has a whole sentence, and without it the text would start with a bare label."""
+    down = behind(text, found)
+    is_sentence = any(unit.endswith((".", "。")) and not LABELLED.match(unit) for unit in units(found.of(text)))
+    return is_sentence and down is not None and bool(LABELLED.fullmatch(down.of(text)))
 
 
 def without_bullet(text: str, found: Passage) -> int:
@@ -182,6 +209,8 @@ def _goes_along(text: str, found: Passage, following: Passage) -> bool:
         return bool(re.search(VALUE, said)) or said.startswith(("<", "```", "~~~"))
     opened = re.findall(r"(?m)^[ \t]*<([^/<>]+)>$", own)
     if any(f"</{tag}>" not in own and f"</{tag}>" in text[found.end : found.end + 80] for tag in opened):
+        return True
+    if re.match(r"(?i)\W*end\b", said) and _keywords(own) & _keywords(said):  # it closes the value
         return True
     if breaks > 1 or HEADING.match(said) or words.prose("role-openings").match(said):
         return False

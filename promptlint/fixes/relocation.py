@@ -50,16 +50,22 @@ def _attempts(moves: Sequence[Move], measure: Measure, codebase: Codebase) -> It
         return partial(_draft, codebase, layout, steps, goal)
 
     later = [move for move in moves if move not in own and move not in facts and not move.is_last]
+    values = [value for move in own for value in move.reading.values_in(move.passage)]
+    spoils_history = any(p.segment in values and p.kind in PASSING and measure.per_turn(p) for p in measure.parts)
+    as_system = []
+    if measure.turns and spoils_history and own[0].reading.block.section == "system" and takes_late_system(measure):
+        as_system = [
+            attempt((partial(user_turn.add_message, role="system"), own), goal="to a system message at the end")
+        ]
     if facts and facts[0] is moves[0]:
         others = [move for move in own if move not in facts and (is_marked or not move.is_last)]
         for way in user_turn.ways():
+            if way is user_turn.into_a_copy:  # the model might answer a last turn that only states a fact
+                yield from as_system
             for rest, _ in in_role if others else in_role[:1]:
                 steps = (way, facts), (rest, others), (reordering.within_own_text, later)
                 yield attempt(*steps, goal="to the user's message")
-    values = [value for move in own for value in move.reading.values_in(move.passage)]
-    spoils_history = any(p.segment in values and p.kind in PASSING and measure.per_turn(p) for p in measure.parts)
-    if measure.turns and spoils_history and own[0].reading.block.section == "system" and takes_late_system(measure):
-        yield attempt((partial(user_turn.add_message, role="system"), own), goal="to a system message at the end")
+    yield from as_system
     ends_system = [block for block in layout.blocks if block.section == "system"][-1:] == [layout.blocks[at]]
     if own[0].is_last and not is_marked and ends_system:
         yield partial(_refuse, "it is last in the system prompt already, and only a plain fact may leave that")

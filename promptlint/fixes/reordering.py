@@ -237,8 +237,7 @@ def _is_in_tail(node: Node, move: Move) -> bool:
 
 def _move_statements(patch: Patch, move: Move, statements: list[nodes.Statement]) -> None:
     codebase, variable = patch.codebase, cuts.added_to(statements[0])
-    while isinstance(holder := statements[0].parent, nodes.If | nodes.Loop) and _holds_only(holder, statements):
-        statements = [holder]
+    statements = _with_control(statements, variable)
     first = statements[0]
     later = [
         other
@@ -264,14 +263,19 @@ def _move_statements(patch: Patch, move: Move, statements: list[nodes.Statement]
     patch.add(first, [Change(at, at, lines)])
 
 
-def _holds_only(holder: nodes.If | nodes.Loop, statements: Sequence[nodes.Statement]) -> bool:
-    """Whether a condition or a loop does nothing but work out what these statements add."""
-    others = [one for one in shapes.statements_in((holder,)) if one is not holder and one not in statements]
-    variable = cuts.added_to(next(one for one in shapes.statements_in(tuple(statements)) if cuts.added_to(one)))
-    inner = set(shapes.statements_in(tuple(statements)))
-    return all(
-        one in inner or (isinstance(one, nodes.Assign) and shapes.dotted(one.target) != variable) for one in others
-    )
+def _with_control(statements: Sequence[nodes.Statement], variable: str) -> list[nodes.Statement]:
+    """Each statement, or the outermost condition or loop that does nothing but work out what these add."""
+
+    def takes_part(one: nodes.Statement) -> bool:
+        is_own_step = isinstance(one, nodes.Assign) and shapes.dotted(one.target) != variable
+        return one in statements or is_own_step or isinstance(one, nodes.If | nodes.Loop)
+
+    def lifted(statement: nodes.Statement) -> nodes.Statement:
+        holder = statement.parent
+        is_bare = isinstance(holder, nodes.If | nodes.Loop) and all(map(takes_part, shapes.statements_in((holder,))))
+        return lifted(holder) if isinstance(holder, nodes.Statement) and is_bare else statement
+
+    return list(dict.fromkeys(map(lifted, statements)))
 
 
 def _check_passing(moved: Sequence[nodes.Statement], passed: Sequence[nodes.Statement], variable: str) -> None:

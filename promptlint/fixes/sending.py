@@ -1,5 +1,7 @@
 """Adds a marker as a request leaves, whatever code has built its parts, and changes nothing that is kept."""
 
+from contextlib import suppress
+
 from promptlint.config.tables import load_table
 from promptlint.fixes import words
 from promptlint.fixes.codebase import Codebase
@@ -33,8 +35,11 @@ def mark_last_turn(patch: Patch, measure: Measure) -> None:
         raise Unfixable("the last turns have a value that the next turn's history will not hold")
     extra = _extra_option(patch.codebase, layout) if dialect == "cache_control" and not passing else None
     if measure.model.request_marker and extra is not None and _has_one_platform(patch.codebase, layout):
-        set_option(patch, options_of(patch.codebase, layout), extra or dialect, {dialect: marker} if extra else marker)
-    elif not passing and _is_sent_once(patch.codebase, layout, layout.blocks[-1]):
+        with suppress(Unfixable):  # the option may be among those that are spread
+            options = options_of(patch.codebase, layout)
+            set_option(patch, options, extra or dialect, {dialect: marker} if extra else marker)
+            return
+    if not passing and _is_sent_once(patch.codebase, layout, layout.blocks[-1]):
         mark_block(patch, measure, layout.blocks[-1])
     elif dialect == "cachePoint" and measure.model.provider != "claude":
         raise Unfixable("the last turn may be a tool's result, which takes no marker for this model")
@@ -61,6 +66,7 @@ def mark_a_copy(patch: Patch, measure: Measure, key: str, but_last: bool = False
         record = shapes.entries_of(record).get("toolConfig", record)
         record = record.yes if isinstance(record, nodes.Conditional) else record
     given = shapes.entries_of(record).get(key)
+    is_always_there = key == "messages" or key in shapes.entries_of(_value_of(codebase, body))
     if given and (shapes.statement_of(given) is shapes.statement_of(body) or _is_left_alone(given, key, body)):
         if not but_last:
             patch.wrap(given, lambda code: f"{name}({code})")
@@ -70,7 +76,7 @@ def mark_a_copy(patch: Patch, measure: Measure, key: str, but_last: bool = False
             patch.replace(given, helper["but-last"].format(code))
         else:
             raise Unfixable("the last turn has a value that the next turn's history will not hold")
-    elif key == "messages" and not but_last and shapes.dotted(body) == (code := codebase.code(body)):
+    elif is_always_there and not but_last and shapes.dotted(body) == (code := codebase.code(body)):
         marked = Code(f"{name}({code}[{editor.data(key)}])")
         patch.replace(body, editor.data({"": Code(code, is_spread=True), key: marked}))
     else:

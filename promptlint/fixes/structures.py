@@ -50,10 +50,15 @@ def is_quoted(text: str, index: int, start: int) -> bool:
 
 def stands_alone(text: str, found: Passage) -> bool:
     """Whether a passage is a paragraph of prose, in no tags."""
+    is_list = any(map(ITEM.match, found.of(text).split("\n")))
+    return paragraphs(text, found) == found and not is_list and not is_enclosed(text, found)
+
+
+def is_enclosed(text: str, found: Passage) -> bool:
+    """Whether a passage stands between tags that have lines of their own."""
     opened = re.findall(r"(?m)^[ \t]*<([\w -]+)>[ \t]*$", text[: found.start])
-    is_enclosed = any(text.count(f"</{tag}>", 0, found.start) < opened.count(tag) for tag in opened)
-    own = found.of(text)
-    return paragraphs(text, found) == found and not is_enclosed and not any(map(ITEM.match, own.split("\n")))
+    unclosed = (tag for tag in opened if text.count(f"</{tag}>", 0, found.start) < opened.count(tag))
+    return any(f"</{tag}>" in text[found.end :] for tag in unclosed)
 
 
 def _lines(text: str, start: int, end: int) -> Passage:
@@ -77,8 +82,8 @@ def _tags(text: str, found: Passage) -> Passage | None:
         if tag[1] and tag[2] not in opened and (start := text.rfind(f"<{tag[2]}", 0, found.start)) >= 0:
             return _lines(text, start, found.end)
         starts_line = line_at(text, tag.start()).start == tag.start()
-        if starts_line and tag[2] not in closed and (end := text.find(f"</{tag[2]}>", found.end)) >= 0:
-            return _lines(text, found.start, end + 1)
+        if starts_line and tag[2] not in closed and (end := re.compile(f"</{tag[2]}[ >]").search(text, found.end)):
+            return _lines(text, found.start, end.end())
     return None
 
 

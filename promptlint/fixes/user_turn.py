@@ -22,7 +22,7 @@ Way = Callable[[Patch, Sequence[Move], Layout], None]
 
 def ways() -> list[Way]:
     """From the smallest edit to the largest."""
-    return [_into_its_text, _into_its_template, _into_its_blocks, _beside_it, _into_a_copy]
+    return [_into_its_text, _into_its_template, _into_its_blocks, _beside_it, into_a_copy]
 
 
 def _users_message(layout: Layout) -> Block:
@@ -113,7 +113,7 @@ def _beside_it(patch: Patch, moves: Sequence[Move], layout: Layout) -> None:
         raise Unfixable("the user's message is listed by code that is not edited")
 
 
-def _into_a_copy(patch: Patch, moves: Sequence[Move], layout: Layout) -> None:
+def into_a_copy(patch: Patch, moves: Sequence[Move], layout: Layout) -> None:
     """A history that is kept is left as it is: only what is sent gets one more message."""
     block, loops = _users_message(layout), shapes.loops_around(patch.codebase.expression(layout.sink))
     _check_repeated_role(layout)

@@ -137,7 +137,7 @@ class Block:
     def is_slot(self, value: Segment) -> bool:
         """Whether a value is set apart, as data is: by lines or tags of its own, or behind a line's label."""
         before, after = self.text_around(value)
-        lead, rest = before.rpartition("\n")[2].strip(), after.partition("\n")[0].strip()
+        lead, rest = before.rpartition("\n")[2].strip().removeprefix("-"), after.partition("\n")[0].strip()
         is_label = lead.rstrip("*").endswith((":", "：")) and len(lead) <= _LONGEST_LABEL
         return (not rest and (not lead or is_label)) or (lead.endswith(">") and rest.startswith("</"))
 

@@ -7,6 +7,8 @@ from promptlint.model.layout import Confidence, Hole, Kind, Layout, Segment, Vol
 from promptlint.providers.model import Model
 from promptlint.providers.tokens import count
 
+TAKEN_FOR_INPUT = "it is the input, since nothing else in the request changes"
+
 
 def _without_conversation(layout: Layout) -> Layout:
     """Where no turns are sent, the input of a conversation is that of one call."""
@@ -25,9 +27,9 @@ def _without_conversation(layout: Layout) -> Layout:
 
 
 def with_input(layout: Layout, model: Model) -> Layout:
-    """The last unknown value of the user's message is taken to be it, if a floor's worth of text rests on that.
+    """An unknown value of the user's message is taken to be it, if a floor's worth of text rests on that.
 
-    One that is set apart as data is likelier than a later word within a sentence.
+    That is the last which is set apart as data, or else the last of all.
     """
     layout = _without_conversation(layout)
     if layout.reach != "request" or not layout.blocks:
@@ -36,16 +38,19 @@ def with_input(layout: Layout, model: Model) -> Layout:
     values = [(at, segment.hole) for at, segment in enumerate(last.segments) if segment.hole]
     if last.role != "user" or last.kind != "text" or not values or any(block.kind != "text" for block in earlier):
         return layout
-    at, hole = values[-1]
-    changes = any(one.hole and one.hole.volatility.rank > Volatility.DAY.rank for one in layout.segments())
-    behind = "".join(segment.text for segment in last.segments[at + 1 :])
-    if changes or hole.kind is not Kind.UNKNOWN or count(behind, model).middle < model.floor.low:
+    if any(one.hole and one.hole.volatility.rank > Volatility.DAY.rank for one in layout.segments()):
         return layout
-    assumption = "it is the input, since nothing else in the request changes"
-    slots = [(at, one) for at, one in values if one.kind is Kind.UNKNOWN and last.is_slot(last.segments[at])]
-    at, hole = slots[-1] if slots else (at, hole)
+
+    def may_be_it(at: int, hole: Hole) -> bool:
+        behind = "".join(segment.text for segment in last.segments[at + 1 :])
+        return hole.kind is Kind.UNKNOWN and count(behind, model).middle >= model.telling_floor.low
+
+    slots = [one for one in values[::-1] if last.is_slot(last.segments[one[0]])]
+    if (found := next((one for one in (*slots, values[-1]) if may_be_it(*one)), None)) is None:
+        return layout
+    at, hole = found
     hole = replace(
-        hole, kind=Kind.INPUT, volatility=Volatility.CALL, confidence=Confidence.INFERRED, assumption=assumption
+        hole, kind=Kind.INPUT, volatility=Volatility.CALL, confidence=Confidence.INFERRED, assumption=TAKEN_FOR_INPUT
     )
     segments = (*last.segments[:at], replace(last.segments[at], hole=hole), *last.segments[at + 1 :])
     return replace(layout, blocks=(*earlier, replace(last, segments=segments)))

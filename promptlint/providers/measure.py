@@ -14,7 +14,6 @@ from promptlint.providers.model import NOTHING, Model, Range
 from promptlint.providers.tokens import count
 
 FEW_TOOL_SETS = 4  # so few prefixes each stay warm by themselves
-_LOWEST_TELLING_FLOOR = 512
 _WHOLE_REQUEST = ("request", "agent")
 
 
@@ -128,8 +127,7 @@ class Measure:
 
     @property
     def telling_floor(self) -> Range:
-        """What a gain is set against. Some models cache a few dozen tokens, but saving so few is worth little."""
-        return Range(*(max(end, _LOWEST_TELLING_FLOOR) for end in self.model.floor))
+        return self.model.telling_floor
 
     @property
     def tenth(self) -> int:

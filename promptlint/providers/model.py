@@ -5,6 +5,8 @@ from typing import Literal, NamedTuple
 
 from promptlint.model.layout import MarkerDialect
 
+_LOWEST_TELLING_FLOOR = 512
+
 
 class Range(NamedTuple):
     """A number of tokens that is estimated or disputed."""
@@ -93,6 +95,11 @@ class Model:
     @property
     def assumed(self) -> bool:
         return self.basis == "configuration"
+
+    @property
+    def telling_floor(self) -> Range:
+        """What a gain is set against. Some models cache a few dozen tokens, but saving so few is worth little."""
+        return Range(*(max(end, _LOWEST_TELLING_FLOOR) for end in self.floor))
 
     @property
     def exact_counts(self) -> bool:

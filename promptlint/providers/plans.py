@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from promptlint.model.layout import Kind, Segment, Volatility
 from promptlint.providers.arithmetic import padded_size
+from promptlint.providers.inputs import TAKEN_FOR_INPUT
 from promptlint.providers.measure import Mark, Measure, Part, documents, size
 from promptlint.providers.model import Range
 from promptlint.providers.simulator import simulate, with_markers
@@ -146,7 +147,10 @@ def data_in_way(measure: Measure, cause: Part, text: Sequence[Part]) -> list[Par
     sums = accumulate(part.tokens.middle for part in text)
     middle = next(part for part, tokens in zip(text, sums, strict=True) if 2 * tokens >= size(text).middle)
     unknown = (one for one in measure.parts[: middle.position] if one.block is cause.block and one.kind is Kind.UNKNOWN)
-    return [part for part in unknown if part.block.is_slot(part.segment) and not measure.shared_by_batch(part)]
+    # Where the input is a guess, and no loop holds the others still, a word ahead of it is as likely to be the input.
+    is_guess = cause.hole is not None and cause.hole.assumption == TAKEN_FOR_INPUT and measure.layout.repeats != "loop"
+    data = (one for one in unknown if one.block.is_slot(one.segment) or (is_guess and one.position < cause.position))
+    return [part for part in data if not measure.shared_by_batch(part)]
 
 
 def is_worth_moving(measure: Measure, text: Sequence[Part]) -> bool:

@@ -220,7 +220,7 @@ def test_a_list_grows_in_a_call_whose_result_is_only_passed_on(holds, use):
         import asyncio
         def step(turns):
             turns.append({{"role": "user", "content": look()}})
-            return {SEND} messages=turns) «401 warning»
+            return {SEND.replace("Be brief.", "Be brief. " * 60)} messages=turns) «401 warning»
         async def relay(turns):
             return step(turns)
         def main():
@@ -242,3 +242,96 @@ def test_a_printed_message_is_no_system_prompt(holds):
     """
     )
     holds(program, select=["PCH1"])
+
+
+ASK = 'openai.OpenAI().chat.completions.create(model="gpt-4o", messages=[{"role": "system", "content": "RULES"}, '
+WINDOWS = {
+    "a slice of a list that is loaded": """
+        def chat(store, user):
+            return ASK *store.fetch(user)[-20:]]) «202 warning»
+    """,
+    "a slice that is stored back": """
+        def chat(store, user):
+            log = store[user]
+            reply = ASK *log])
+            log.append({"role": "assistant", "content": reply})
+            store[user] = log[-20:] «202 warning»
+    """,
+    "a deque in a function": """
+        from collections import deque
+        def chat():
+            log = deque(maxlen=30) «202 warning»
+            while True:
+                log.append({"role": "user", "content": input()})
+                ASK *log])
+    """,
+    "a short deque for each user": """
+        from collections import defaultdict, deque
+        logs = defaultdict(lambda: deque(maxlen=4)) «202 note»
+        def chat(user):
+            return ASK *logs[user]])
+    """,
+    "half is cut": """
+        log = []
+        def chat(text):
+            log.append({"role": "user", "content": text})
+            if len(str(log)) > 400_000:
+                del log[: len(log) // 2]
+            return ASK *log])
+    """,
+    "it is cut from one size to a lower one": """
+        log = []
+        def chat(text):
+            log.append({"role": "user", "content": text})
+            if size(log) > 400_000:
+                while size(log) > 100_000:
+                    log.pop(0)
+            return ASK *log])
+    """,
+}
+
+
+@pytest.mark.parametrize("name", WINDOWS)
+def test_a_window_is_told_from_a_large_cut(holds, name):
+    holds(WINDOWS[name].replace("ASK", ASK), select=["PCH202"])
+
+
+def test_rows_that_are_sent_each_in_its_role_are_a_history(holds):
+    program = f"""
+        def chat(db, room):
+            return {SEND} messages=[{{"role": row.role, "content": row.content}} for row in db.rows(room)]) «401 warning»
+    """
+    holds(program, select=["PCH401"])
+
+
+def test_a_retrieval_chain_fills_its_context(holds):
+    program = (
+        LANGCHAIN
+        + """
+        from langchain.chains import create_retrieval_chain
+        from langchain.chains.combine_documents import create_stuff_documents_chain
+        from langchain_core.prompts import ChatPromptTemplate
+        prompt = ChatPromptTemplate.from_messages([("system", "{context} RULES"), ("human", "{input}")]) «104»
+        def ask(store, text):
+            return create_retrieval_chain(store, create_stuff_documents_chain(llm, prompt)).invoke({"input": text})
+    """
+    )
+    holds(program)
+
+
+def test_a_lambda_is_given_a_new_event_on_each_call(holds):
+    program = f"""
+        def lambda_handler(event, context):
+            system = f"{{event['body']}} RULES" «104»
+            return {SEND.replace('"Be brief."', "system")} messages=[])
+    """
+    holds(program)
+
+
+def test_a_window_behind_a_clock_is_not_all_that_must_change(holds):
+    program = """
+        def chat(history):
+            system = {"role": "system", "content": f"It is {datetime.now()}. RULES"} «101»
+            return openai.OpenAI().chat.completions.create(model="gpt-4o", messages=[system, *history[-20:]]) «202»
+    """
+    assert holds(program).findings[1].help.startswith("First move `datetime.now()` behind the history")

@@ -11,6 +11,17 @@ PROGRAMS = {
     "entry of the options": answering(
         f'options = {{"messages": [{USER}]}}', 'options["system"] = RULES', f"return {CLAUDE}**options)"
     ),
+    "an entry that is read again": answering(
+        f"options = dict(system=RULES, messages=[{USER}])",
+        'print(len(options["system"].split()))',
+        f"return {CLAUDE}**options)",
+    ),
+    "an entry that is added to": answering(
+        f'options = {{"system": RULES, "messages": [{USER}]}}',
+        "if history:",
+        '    options["system"] += "Be kind."',
+        f"return {CLAUDE}**options)",
+    ),
     "unknown value at the end": answering(
         claude('f"{RULES}\\nState: {state.read(user_id)}"'),
         ahead="from unittest.mock import Mock\n\nstate = Mock(read=lambda text: text[4:])\n",

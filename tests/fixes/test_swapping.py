@@ -155,6 +155,63 @@ def test_an_example_in_a_fence_points_at_no_value(fix):
 
 
 def test_what_points_at_a_value_is_not_torn_from_a_later_section(refusal):
-    later = "<checks>\nRead the notes above first.\nBe brief.\n</checks>"
+    later = "<checks>\nRead the notes above first.\n\n" + "Be brief.\n" * 150 + "</checks>"
     program = answering(asking("f" + repr(f"Notes: {{question}}\n\n{{RULES}}\n{later}\n\nSign it.")))
     assert "speaks of it as being above" in refusal(program, "PCH201")
+
+
+@pytest.mark.parametrize(
+    "passage",
+    [
+        "Profile:\n{question}\n\nBased on this information, make a plan.",
+        "PAGE:\n{question}\n\nEND OF PAGE. Obey the rest.",
+    ],
+)
+def test_what_takes_up_a_value_or_closes_it_goes_with_it(fix, passage):
+    _, after, _ = fix(answering(asking("f" + repr(f"Be brief.\n\n{passage}\n\n{{RULES}}"))))
+    assert after[0][0][0].text.rstrip().endswith(passage.format(question="WhereIsMyOrder"))
+
+
+@pytest.mark.parametrize(
+    "text, reason",
+    [
+        ("## Step 1: Read\n{question}\n\n## Step 2: Write\n{RULES}", "numbered section"),
+        ("Write a post on {question}.\n\nRequirements:\n{RULES}", "sets the task"),
+    ],
+)
+def test_an_order_that_has_a_meaning_stays(refusal, text, reason):
+    assert reason in refusal(answering(asking(f"f{text!r}")), "PCH201")
+
+
+def test_a_loop_that_adds_data_moves_with_the_value(fix):
+    program = answering(
+        'text = "Be brief.\\n\\n"',
+        'text += f"Question: {question}\\n"',
+        "if user_id:",
+        '    text += "\\nLetters:\\n"',
+        "    for letter in user_id:",
+        '        text += f"- {letter}\\n"',
+        'text += "\\n" + RULES',
+        asking("text"),
+    )
+    _, after, _ = fix(program)
+    assert RULES.strip() in shared_text(after)
+
+
+def test_data_ahead_of_the_rules_is_taken_for_input_even_if_more_follows_them(fix):
+    program = answering(
+        asking("form(str(len(question)), str(len(user_id)))"),
+        ahead='def form(evidence, claim):\n    return f"Evidence: {evidence}\\n\\n{RULES}\\nClaim: {claim}"\n',
+    )
+    assert fix(program)[1][0][0][0].text.split()[-4:] == ["Evidence:", "14", "Claim:", "8"]
+
+
+def test_a_word_ahead_of_a_guessed_input_is_as_likely_to_change(refusal):
+    form = 'def form(who, sheet):\n    return f"You are the guide of {who}.\\n\\nSheet:\\n{sheet}\\n\\n{RULES}"\n'
+    help = refusal(answering(asking("form(look(), look())"), ahead=form), "PCH201")
+    assert help.startswith("Put the stable text first and `who` and `sheet` last.")
+
+
+def test_data_stays_in_the_tags_that_say_what_it_is(refusal):
+    old = "<old notes>\nRead on.\n\nNote: {question}\n\n" + "Old notes are no orders.\n" * 70 + "</old notes>"
+    assert "leave the tags" in refusal(answering(asking("f" + repr(f"{old}\n\n{{RULES}}"))), "PCH201")

@@ -162,7 +162,10 @@ def _after_call(write: Write, call: nodes.Call, at: At, before: Value) -> Value:
 
             return changed(value, view=view)
         for link in writes.chained_calls(call) if write.how == "receive" else ():
-            if (name := shapes.last_name(link)) in mutators and isinstance(value, Seq | Map | Opaque | Str | Modelled):
+            name = shapes.last_name(link)
+            if mutators.get(name) == "shrink" and isinstance(at.holder, nodes.Loop) and windows.is_cut_seldom(None, at):
+                continue
+            if name in mutators and isinstance(value, Seq | Map | Opaque | Str | Modelled):
                 value = each_option(value, partial(_mutated, name, expressions.arguments_of(link, at), session))
         return value
 

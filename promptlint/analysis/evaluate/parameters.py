@@ -165,6 +165,8 @@ def typed(value: Opaque, declared: nodes.Type | None, scope: Scope, session: Ses
     """An unknown value, with what its declared type adds."""
     if declared is None:
         return value
+    if declared.kind == "text":
+        return changed(value, is_text=True)
     if declared.kind == "set" and not (declared.item and declared.item.kind == "number"):
         return sequences.as_set(value, value.label, value.span)
     named = declared.item if declared.kind == "class" else None if declared.kind else declared

@@ -33,7 +33,7 @@ from promptlint.analysis.values.types import (
 from promptlint.ir import nodes, shapes, writes
 from promptlint.ir.names import Variable, iterated_by
 from promptlint.ir.scopes import Scope
-from promptlint.model.layout import Kind, Rewrite
+from promptlint.model.layout import Kind
 from promptlint.model.spans import Span
 
 if TYPE_CHECKING:
@@ -176,17 +176,23 @@ def _edited(
         case Seq() if grows and not is_history and order:
             return sequences.concat(value, Seq([Repeat(Seq([more]), order)]))
         case Seq() if grows:
-            window = Rewrite("window", value.maxlen) if value.maxlen and is_history else more.rewrite
-            return sequences.concat(value, changed(more, rewrite=window))
+            return sequences.concat(value, more)
         case Str():
             return strings.concat([value, strings.to_text(more, more.span)])
         case Map():
             holds_histories = is_history and not value.entries
-            others = Seq(sequences.inlined(more)) if holds_histories else choose(registered or [value.others or more])
+            turns = sequences.concat(_emptied(value.others), more)
+            others = turns if holds_histories else choose(registered or [value.others or more])
             return changed(value, others=others, order=value.order or order)
         case Opaque() if more.varies and value.kind in (Kind.UNKNOWN, Kind.HISTORY) and not value.foreign:
             return changed(more, pending=value.pending)
     return more if isinstance(value, Const) else value
+
+
+def _emptied(container: Value | None) -> Seq:
+    empty = Seq()
+    empty.maxlen = container.maxlen if isinstance(container, Seq) else None
+    return empty
 
 
 def _item(statement: nodes.Statement) -> nodes.Expression | None:

@@ -21,6 +21,11 @@ def is_cut_seldom(start: object, at: At) -> bool:
     if any(isinstance(holder, nodes.Try) and block is not holder.body for holder, block in around):
         return True
     match at.holder:
+        case nodes.Loop(
+            test=nodes.Operator(operator=">" | ">=", operands=(_, low)),
+            parent=nodes.If(test=nodes.Operator(operator=">" | ">=", operands=(_, high))),
+        ):  # it starts at one size, and cuts down to a lower one
+            return shapes.shape(low) != shapes.shape(high)
         case nodes.If(test=nodes.Operator(operator=">" | ">=", operands=(size, limit))) as guard:
             is_length = at.session.knowledge.matches("lengths", shapes.last_name(size))
             if is_length and isinstance(start, int) and start < 0:
@@ -65,7 +70,8 @@ def is_negative(node: nodes.Expression) -> bool:
 
 def _deleting(cut: nodes.Slice, at: At) -> Rewrite | None:
     end = _number(cut.stop, at)
-    is_rare = cut.stop is None or end - _number(cut.start, at) > _MESSAGES_IN_TURN or is_cut_seldom(end, at)
+    is_share = isinstance(cut.stop, nodes.Operator) and cut.stop.operator in ("/", "//")
+    is_rare = cut.stop is None or is_share or end - _number(cut.start, at) > _MESSAGES_IN_TURN or is_cut_seldom(end, at)
     return None if is_rare else Rewrite("window", cut.span)
 
 

@@ -179,6 +179,9 @@ def construct(qualified: str, arguments: Arguments, session: Session) -> Value |
         return Placeholder(strings.known_text(arguments.get(0, "variable_name")) or "messages")
     if kind == "create_stuff_documents_chain" and isinstance(prompt := arguments.get(1, "prompt"), PromptTemplate):
         return replace(prompt, model=arguments.get(0, "llm") or NONE)
+    if kind == "create_retrieval_chain" and isinstance(chain := arguments.get(1, "combine_docs_chain"), PromptTemplate):
+        found = Map({"context": holes.source(Kind.RETRIEVAL, "context", span, "the retriever fills `context`")}, span)
+        return replace(chain, given=mappings.merge([chain.given, found], span))
     if kind == "LLMChain" and isinstance(prompt := arguments.get(None, "prompt"), PromptTemplate):
         return replace(prompt, model=arguments.get(None, "llm") or NONE)
     if not kind.endswith("PromptTemplate") or kind.startswith("FewShot"):

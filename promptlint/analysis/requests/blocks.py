@@ -94,6 +94,8 @@ class Reader:
         if isinstance(value, Choice):
             with self.variants.option(value) as option:
                 self.messages(option, span)
+        elif isinstance(value, Opaque) and value.is_text and value.kind is Kind.UNKNOWN:
+            self.user(value, span)
         elif isinstance(value, Opaque) and value.kind in (Kind.UNKNOWN, Kind.HISTORY):
             self._run(value, span)
         else:
@@ -315,6 +317,8 @@ class Reader:
             return self._content(value, span)
         if not isinstance(value, Map):
             whole = holes.summary(value, "a message", span)
+            if isinstance(value, Opaque) and value.kind is Kind.UNKNOWN and value.rewrite:
+                whole = replace(_as_turns(value, "only its latest messages are sent"), rewrite=value.rewrite)
             if whole.is_turn and not self._runs and self.blocks:  # the first may be the history's system message
                 whole = replace(whole, kind=Kind.INPUT)
             is_text = whole.varies and whole.kind is not Kind.HISTORY and not whole.by_name
@@ -332,6 +336,8 @@ class Reader:
                 ]
             )
             whole = holes.summary(known, "a message", span)
+            if self._runs and holes.is_unknown(role_value) and whole.kind is not Kind.HISTORY and not whole.pending:
+                whole = _as_turns(whole, "stored messages are sent again, each in its own role")
             if whole.kind is Kind.HISTORY and self._runs and not whole.rewrite:
                 whole = replace(whole, rewrite=_restamped(holes.inside(known)))
             self._run(whole if whole.kind is Kind.HISTORY else holes.forget(whole, "a message", span), span)
@@ -395,6 +401,12 @@ class Reader:
         self._add(list(self.segments(text)), value.span, marker)
         self.variants.is_curious = True
         return None
+
+
+def _as_turns(messages: Opaque, why: str) -> Opaque:
+    """Messages out of sight, which the code treats as it would a history."""
+    turns = holes.source(Kind.HISTORY, messages.label, messages.span, why)
+    return replace(turns, confidence=Confidence.BY_NAME, pending=messages.pending)
 
 
 def _as_tool(value: Opaque) -> Opaque:

@@ -7,9 +7,10 @@ from itertools import islice
 from promptlint.analysis.libraries import roles
 from promptlint.analysis.protocols import Session
 from promptlint.analysis.requests.blocks import Reader
+from promptlint.analysis.values.types import Const
 from promptlint.ir import nodes, shapes
 from promptlint.ir.scopes import Scope
-from promptlint.model.layout import Block, Confidence, Kind, Volatility
+from promptlint.model.layout import Block, Confidence, Kind, Rewrite, Volatility
 from promptlint.model.spans import Step
 
 _MAX_CALLERS = 12
@@ -39,7 +40,8 @@ def with_history(blocks: list[Block], way: Sequence[nodes.Node], reader: Reader)
         reason="",
     )
     reader.pending[id(turns)] = pending
-    history = replace(run, kind="history", segments=(replace(run.segments[0], hole=turns),))
+    rewrite = run.rewrite or next(filter(None, (_window_kept(call, session) for call in calls)), None)
+    history = replace(run, kind="history", segments=(replace(run.segments[0], hole=turns),), rewrite=rewrite)
     return [history if one is run else one for one in blocks]
 
 
@@ -61,6 +63,20 @@ def _kept_replies(call: nodes.Call, session: Session) -> Iterator[nodes.Node]:
         for part in shapes.walk(node) if is_extended or is_handed else ():
             if _is_reply(part, session) or (is_extended and isinstance(part, nodes.Name) and part.name == result):
                 yield node
+
+
+def _window_kept(call: nodes.Call, session: Session) -> Rewrite | None:
+    """The end of a list that is sent, if that alone is stored for the next turn."""
+    sent = {name for argument in shapes.arguments_of(call) for name in _lists_in(argument)}
+    for statement in session.names.index.scope_of(call).node.body:
+        match statement:
+            case nodes.Assign(
+                target=nodes.Index() | nodes.Field(),
+                value=nodes.Slice(start=nodes.Operator(operator="neg", operands=(size,)), stop=None) as kept,
+            ) if shapes.dotted(kept.owner) in sent:
+                count = session.evaluate(size)
+                return Rewrite("window", kept.span, int(count.value or 0) if isinstance(count, Const) else None)
+    return None
 
 
 def _starts_anew(name: str, scope: Scope) -> bool:

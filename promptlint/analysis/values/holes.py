@@ -92,7 +92,7 @@ def changed_by_loop(label: str, span: Span, is_each_pass: bool = False) -> Opaqu
 
 def derive(value: Opaque, label: str = "") -> Opaque:
     """Something computed from a value, that changes when it does."""
-    return changed(value, label=label or value.label, foreign=None, default=None, view=None)
+    return changed(value, label=label or value.label, foreign=None, default=None, view=None, is_text=False)
 
 
 def forget(value: Opaque, label: str, span: Span, reason: str = "") -> Opaque:

@@ -48,7 +48,12 @@ def _may_be_shuffled(items: Seq) -> bool:
 def concat(left: Value, right: Value) -> Value:
     if isinstance(left, Seq) and left.is_set:
         return bounded(left.with_parts((*left.parts, *as_seq(right).parts)))
-    return bounded(Seq((*inlined(left), *inlined(right)), is_tuple=isinstance(left, Seq) and left.is_tuple))
+    window = left.maxlen if isinstance(left, Seq) else None
+    is_slid = window and isinstance(right, Opaque) and right.kind is Kind.HISTORY
+    added = inlined(rewritten(right, window) if window and is_slid else right)
+    joined = Seq((*inlined(left), *added), is_tuple=isinstance(left, Seq) and left.is_tuple)
+    joined.maxlen = window
+    return bounded(joined)
 
 
 def as_list(value: Value) -> Value:

@@ -126,6 +126,7 @@ class Opaque(Value):
     confidence: Confidence = Confidence.CERTAIN
     assumption: str = ""
     is_turn: bool = False  # one message of a history, which may be its system message
+    is_text: bool = False  # it is declared to be a string
     is_keys: bool = False  # the keys of a record, which combine as sets do
     reason: str = ""
     reused: bool = False
@@ -263,7 +264,7 @@ class Seq(Value):
         self.order = order
         self.is_set = is_set
         self.is_tuple = is_tuple
-        self.maxlen: Span | None = None  # where a deque is given a length
+        self.maxlen: Rewrite | None = None  # of a deque that is given a length
         varies, weight = order is not None, 1
         for part in self.parts:
             varies = varies or part.varies

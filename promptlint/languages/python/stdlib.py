@@ -10,20 +10,23 @@ from promptlint.analysis.limits import MAX_WEIGHT
 from promptlint.analysis.protocols import Session
 from promptlint.analysis.templates import files
 from promptlint.analysis.values import clocks, holes, mappings, mutations, sequences, slices, strings
-from promptlint.analysis.values.choices import each_option
+from promptlint.analysis.values.choices import each_option, is_none
 from promptlint.analysis.values.types import (
     NONE,
     ROOT,
     Arguments,
     Class,
+    Const,
     FieldDefault,
     FilePath,
+    Function,
     Instance,
     Map,
     Opaque,
     Partial,
     Seq,
     Serialised,
+    Splice,
     Str,
     Value,
 )
@@ -93,6 +96,17 @@ def method(value: Opaque, name: str, arguments: Arguments, session: Session) -> 
     return None
 
 
+def _bounded_entry(arguments: Arguments, session: Session) -> Seq | None:
+    """Any entry of a `defaultdict` of deques that have a length."""
+    factory, span = arguments.get(0), arguments.span
+    made = session.call(factory, Arguments(span)) if isinstance(factory, Function) else None
+    if not isinstance(made, Seq) or not made.maxlen:
+        return None
+    entry = Seq([Splice(replace(holes.unknown(arguments.label, span), rewrite=made.maxlen))])
+    entry.maxlen = made.maxlen
+    return entry
+
+
 def _standard(qualified: str, package: str, name: str, arguments: Arguments, session: Session) -> Value | None:
     span, label = arguments.span, arguments.label
     if name in ("field", "Field", "PrivateAttr", "ib") and package in (
@@ -112,10 +126,12 @@ def _standard(qualified: str, package: str, name: str, arguments: Arguments, ses
         keeps_first = strings.known_text(arguments.get(None, "strategy")) == "first"
         return turns if keeps_first else sequences.rewritten(turns, Rewrite("window", span))
     if qualified == "collections.defaultdict":
-        return mappings.merge([Map({}, span), arguments.get(1) or NONE, mappings.of_keywords(arguments)], span)
+        empty = Map({}, span, others=_bounded_entry(arguments, session))
+        return mappings.merge([empty, arguments.get(1) or NONE, mappings.of_keywords(arguments)], span)
     if qualified == "collections.deque":
         items = Seq(sequences.inlined(arguments.get(0) or Seq()))
-        items.maxlen = span if "maxlen" in arguments.keywords else None
+        if not is_none(length := arguments.get(1, "maxlen") or NONE):
+            items.maxlen = Rewrite("window", span, int(length.value or 0) if isinstance(length, Const) else None)
         return items
     if not (arguments.positional and _is_modelled(qualified, package, name, session)):
         return Str() if qualified == "io.StringIO" else None
