@@ -204,6 +204,7 @@ class Loop(Statement):
     test: Expression | None
     body: Body
     otherwise: Body = ()
+    length: int = field(default=0, init=False)  # in statements, once they are counted
 
 
 @dataclass(eq=False, slots=True)
@@ -288,6 +289,7 @@ class Function(Statement):
     doc: Literal | None = None
     part: tuple[str, str] | None = field(default=None, init=False)  # the cache's name for an outermost one's body
     unfold: Callable[[], None] | None = field(default=None, init=False)  # lowers that body, if it is still to be
+    length: int = field(default=0, init=False)  # in statements, once they are counted
 
 
 def _recorded(slot: Any) -> property:

@@ -1,7 +1,6 @@
 """What can be read off a node alone: its children, its dotted name, its constant text."""
 
 from collections.abc import Callable, Iterable, Iterator
-from functools import lru_cache
 from typing import Any
 
 from promptlint.ir import nodes
@@ -162,12 +161,9 @@ def call_of(callee: Node) -> Call | None:
 
 def length_of(code: nodes.Function | nodes.Loop) -> int:
     """In statements."""
-    return _length(code.body)
-
-
-@lru_cache(maxsize=1024)
-def _length(block: Body) -> int:
-    return sum(1 for _ in statements_in(block))
+    body = code.body  # which counts as reading it
+    code.length = code.length or sum(1 for _ in statements_in(body))
+    return code.length
 
 
 def always_exits(block: Body) -> bool:

@@ -57,6 +57,8 @@ class Expressions:
         self.out: list[Statement] = []  # the block that is being written
         self.around: list[ast.AST] = []  # the module, and the functions that are being lowered
         self._temporaries = 0
+        # The file's number for each line of what was parsed. Spans share these, which saves a third of their memory.
+        self.lines = list(range(source.text.count("\n") + 3))
         # Columns in a syntax tree count UTF-8 bytes. By line: the bytes that start no character.
         self._extra_bytes = {
             number: [match.start() for match in _CONTINUATION.finditer(line.encode(errors="replace"))]
@@ -65,7 +67,8 @@ class Expressions:
         }
 
     def span(self, node: Any) -> Span:
-        line, column, end_line, end_column = node.lineno, node.col_offset, node.end_lineno, node.end_col_offset
+        line, end_line = self.lines[node.lineno], self.lines[node.end_lineno]
+        column, end_column = node.col_offset, node.end_col_offset
         if extra := self._extra_bytes:
             if line in extra:
                 column -= bisect_left(extra[line], column)

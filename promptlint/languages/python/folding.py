@@ -31,6 +31,7 @@ def without(source: SourceFile, folds: Sequence[Fold]) -> SourceFile:
 
 
 def alone(source: SourceFile, fold: Fold) -> SourceFile:
+    """The function, from the second line on."""
     text = source.text[source.offset(fold.line, 1) : source.offset(fold.end_line + 1, 1)]
     is_indented = text.lstrip("\f")[0] in " \t"
-    return SourceFile(source.path, "\n" * (fold.line - 1 - is_indented) + "if 1:\n" * is_indented + text)
+    return SourceFile(source.path, "if 1:" * is_indented + "\n" + text)

@@ -35,7 +35,7 @@ def lower(source: SourceFile) -> nodes.Module:
 
 def lower_folded(source: SourceFile, folds: Sequence[Fold]) -> tuple[nodes.Module, Callable[[Fold], nodes.Function]]:
     tree, lowering = parse_python(folding.without(source, folds)), _Statements(source)
-    lowering.left_out = {fold.line for fold in folds}
+    lowering.left_out, lowering.is_whole, lines = {fold.line for fold in folds}, False, lowering.lines
     lowering.around.append(tree)
     span = Span(source.path, 1, 1, source.text.count("\n") + 2, 1)
     module = nodes.Module(span, lowering.block(tree.body), lowering.doc(tree.body))
@@ -43,6 +43,7 @@ def lower_folded(source: SourceFile, folds: Sequence[Fold]) -> tuple[nodes.Modul
 
     def unfold(fold: Fold) -> nodes.Function:
         (statement,) = parse_python(folding.alone(source, fold)).body
+        lowering.lines = [0, 0, *lines[fold.line : fold.end_line + 2]]
         function = lowering.block(statement.body if isinstance(statement, ast.If) else [statement])[-1]
         assert isinstance(function, nodes.Function)
         return function
@@ -56,6 +57,7 @@ class _Statements(Expressions):
         self._outer: set[str] = set()
         self._in_class = False
         self._classes = 0
+        self.is_whole = True
         self.folds: list[Fold] = []
         self.left_out: set[int] = set()  # the lines of the functions whose bodies are only stand-ins
 
@@ -247,7 +249,8 @@ class _Statements(Expressions):
         classes = self._classes
         function.body = () if node.lineno in self.left_out else self.block(node.body)
         self.around.pop()
-        if len(self.around) == 1 and classes == self._classes and (fold := folding.of(node, self.source)):
+        may_fold = self.is_whole and len(self.around) == 1 and classes == self._classes
+        if may_fold and (fold := folding.of(node, self.source)):
             self.folds.append(fold)
         if self._outer:
             function.outer = frozenset(self._outer)
