@@ -23,7 +23,8 @@ if TYPE_CHECKING:
     from promptlint.ir.index import Index
 
 
-_KEPT_SHARE = 0.033  # of the room, for files that may not be needed again; twice as much for those that will
+_SHARE_UNSURE = 0.033  # of the room, for files that may not be needed again
+_SHARE_NEEDED = 0.5  # and for those that will
 _INPUTS_OF_A_FILE = 200  # a site that reads so many takes about as long as an ordinary file
 
 
@@ -98,7 +99,7 @@ class Run:
             if path in self.project.summaries:
                 continue
             self._index.summarise(path)
-            if (used := self._room.used) > _KEPT_SHARE and (self._solver.rule_out(path) or used > 2 * _KEPT_SHARE):
+            if (used := self._room.used) > _SHARE_UNSURE and (self._solver.rule_out(path) or used > _SHARE_NEEDED):
                 self.project.drop(path)
             collector.sweep_recent()
 

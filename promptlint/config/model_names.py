@@ -1,6 +1,7 @@
 """Takes a model ID apart: gateways and clouds each wrap the same name in their own way."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 from promptlint.config.tables import load_table
@@ -23,6 +24,7 @@ def key(name: str) -> str:
     return name.strip().lower().replace(".", "-")
 
 
+@lru_cache(maxsize=1024)
 def parse(model_id: str) -> Spelling:
     text = model_id.strip().lower()
     if route := _ROUTE.match(text):

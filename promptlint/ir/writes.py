@@ -90,9 +90,8 @@ class Writes:
 
     def __init__(self, scope: Scope) -> None:
         self.scope = scope
-        self.by_statement: dict[Statement, list[Write]] = {}
         self.by_variable: dict[str, list[Write]] = defaultdict(list)
-        self.keys: dict[Statement, frozenset[str]] = {}
+        self.keys: dict[Statement, frozenset[str]] = {}  # of the statements that hold others
         self._positions: dict[int, dict[str, list[int]]] = {}
         self.in_body = self._index(scope.node.body, [])
         self.with_fields = frozenset(key.partition(".")[0] for key in self.in_body if "." in key)
@@ -117,13 +116,14 @@ class Writes:
             keys = {self._key(write) for write in own}
             for write in own:
                 self.by_variable[write.path.variable].append(write)
-            for inner in shapes.blocks_of(statement):
+            for inner in (blocks := shapes.blocks_of(statement)):
                 keys.update(self._index(inner, aliases))
             if type(statement) is nodes.Loop and (edited := self.edited_in_place(statement)):
                 keys.add(edited)
             if type(statement) is Assign:
                 aliases += _aliases(statement)
-            self.by_statement[statement], self.keys[statement] = own, frozenset(keys)
+            if blocks:
+                self.keys[statement] = frozenset(keys)
             for key in keys:
                 index.setdefault(key, []).append(statement.position)
         inherited[:] = [pair for pair in inherited if pair in aliases]
