@@ -335,3 +335,27 @@ def test_a_window_behind_a_clock_is_not_all_that_must_change(holds):
             return openai.OpenAI().chat.completions.create(model="gpt-4o", messages=[system, *history[-20:]]) «202»
     """
     assert holds(program).findings[1].help.startswith("First move `datetime.now()` behind the history")
+
+
+def test_a_loop_that_takes_out_some_turns_is_no_window(holds):
+    program = """
+        def chat(history):
+            at = 1
+            while at < len(history):
+                if history[at]["role"] == "tool":
+                    del history[at]
+                at += 1
+            return ASK *history])
+    """
+    holds(program.replace("ASK", ASK), select=["PCH202"])
+
+
+@pytest.mark.parametrize("folder, mark", [("book", ""), ('"prompts"', "«201 warning»")])
+def test_a_missing_file_in_a_folder_picked_at_run_time_is_data(holds, folder, mark):
+    program = f"""
+        def write(book, question):
+            state = open(os.path.join({folder}, "state.txt")).read()
+            text = f"Question: {{question}}\\n\\nThe state so far:\\n{{state}}" {mark}
+            return openai.OpenAI().chat.completions.create(model="gpt-4o", messages=[{{"role": "user", "content": text}}])
+    """
+    holds(program)

@@ -24,6 +24,7 @@ from promptlint.analysis.values.types import (
     MISSING,
     Arguments,
     Class,
+    Const,
     Function,
     Instance,
     Lazy,
@@ -110,6 +111,9 @@ def _change(write: Write, at: At) -> Change:
         return partial(windows.after_deleting, last.key, at) if write.how == "delete" else lambda same: same
     if not isinstance(node, nodes.Assign):
         assert last
+        if isinstance(last.key, nodes.Name) and shapes.loops_around(node) and type(node) is nodes.Delete:
+            if isinstance(_key(last, at), Const):  # the first pass does not say which items a loop takes out
+                return lambda same: same
         return lambda old: mutations.remove(old, _key(last, at), last.node.span)
     if isinstance(node.value, nodes.Operator) and shapes.is_augmented(node):
         operator, (target, added) = node.value.operator, node.value.operands
