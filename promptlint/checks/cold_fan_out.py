@@ -26,7 +26,7 @@ def check(measure: Measure) -> Iterator[Finding]:
         return
     what = wording.tokens(tokens, "stable tokens") if measure.may_fill_floor(tokens) else "a marked prefix"
     small = fan_out.width is not None and fan_out.width <= SMALL_POOL
-    is_slight = tokens.middle < measure.telling_floor.low and not marked_document
+    is_slight = tokens.low < measure.telling_floor.low and not marked_document
     calls = f"Up to {fan_out.width} parallel calls" if fan_out.width else "Parallel calls"
     warm = "; ".join(filter(None, ["Let one call finish before the rest start", advice.phrase(measure, "warm")]))
     unmarked = measure.by_marker and not reused and not layout.hidden_marker

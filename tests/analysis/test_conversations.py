@@ -348,14 +348,3 @@ def test_a_loop_that_takes_out_some_turns_is_no_window(holds):
             return ASK *history])
     """
     holds(program.replace("ASK", ASK), select=["PCH202"])
-
-
-@pytest.mark.parametrize("folder, mark", [("book", ""), ('"prompts"', "«201 warning»")])
-def test_a_missing_file_in_a_folder_picked_at_run_time_is_data(holds, folder, mark):
-    program = f"""
-        def write(book, question):
-            state = open(os.path.join({folder}, "state.txt")).read()
-            text = f"Question: {{question}}\\n\\nThe state so far:\\n{{state}}" {mark}
-            return openai.OpenAI().chat.completions.create(model="gpt-4o", messages=[{{"role": "user", "content": text}}])
-    """
-    holds(program)

@@ -8,6 +8,7 @@ import pytest
 
 from promptlint.analysis import run, solver, workers
 from promptlint.cli.shared import open_project
+from promptlint.ir import nodes
 from promptlint.run import engine
 from promptlint.workspace import collector
 
@@ -63,7 +64,15 @@ def test_ruling_files_out_at_their_first_reading_changes_nothing(alone, monkeypa
         answers.add(answer := rule_out(self, path))
         return answer
 
-    monkeypatch.setattr(run, "_KEPT_SHARE", -1.0)
+    monkeypatch.setattr(run, "_SHARE_UNSURE", -1.0)
     monkeypatch.setattr(solver.Solver, "rule_out", noted)
     assert report() == alone
     assert answers == {True, False}
+
+
+def test_nothing_keeps_a_file_that_is_ruled_out(lint, monkeypatch):
+    """What outlives one sweep is never looked at again."""
+    monkeypatch.setattr(run, "_SHARE_UNSURE", -1.0)
+    lint({"plain.py": "def add(job, item):\n    job.create(item)\n    job.create(item)\n"}, **{"no-cache": True})
+    gc.collect()
+    assert not [one for one in gc.get_objects() if type(one) is nodes.Module and one.span.path == "plain.py"]

@@ -235,3 +235,11 @@ def test_a_text_is_split_behind_the_constant_that_it_starts_with(fix, name):
 def test_a_value_that_cannot_move_gets_the_split_as_its_own_fix(lint):
     (finding,) = lint(project(PREFIXED["added under a condition"]), select=["PCH104"]).findings
     assert finding.fix.title == "Give the stable text a marked block of its own"
+
+
+def test_each_request_of_a_batch_gets_its_marker(lint):
+    options = f'{{"model": "claude-sonnet-4-5", "system": RULES, "messages": [{USER}]}}'
+    requests = f'[{{"params": {options}}} for question in history]'
+    program = answering(f"return claude.messages.batches.create(requests={requests})")
+    (finding,) = lint(project(program), select=["PCH401"]).findings
+    assert MARK in finding.fix.edits[0].text

@@ -167,8 +167,6 @@ class Reader:
     def _hole(self, value: Opaque, span: Span) -> Segment:
         if value.kind is Kind.ITEM and not self.is_sent:
             value = holes.forget(value, value.label, span, "the loop may build several prompts that are each reused")
-        if value.reason == holes.PICKED_AT_RUN_TIME and self._section == "messages":  # it is the matter to work on
-            value = holes.forget(value, value.label, span)
         if value.leads and (value.kind is Kind.UNKNOWN or value.is_guess) and self._section == "system":
             # Callers may yet say what a value is, but not what a helper that was not entered makes of its arguments.
             leads = tuple(lead for lead in value.leads if lead.is_traced or not value.pending)

@@ -169,8 +169,7 @@ def read(pattern: str, span: Span, session: Session, folder: str | None = None) 
         label = posixpath.basename(pattern) if "*" not in posixpath.basename(pattern) else "a file"
         is_text = "*" not in posixpath.basename(pattern) and pattern.endswith((".md", ".txt"))
         if is_text or (pattern.startswith(ROOT) and "*" in pattern):
-            document = holes.source(Kind.DOCUMENT, label, span)
-            return replace(document, reason=holes.PICKED_AT_RUN_TIME) if pattern.startswith("*") else document
+            return holes.source(Kind.DOCUMENT, label, span)
         return holes.unknown(label, span, "the file was not found in the project")
     return choose([_text_of(path, span, session) for path in found], ("file", tuple(names)), locales)
 
