@@ -5,7 +5,7 @@ from itertools import takewhile
 
 from promptlint.fixes import flow, meaning, words
 from promptlint.fixes.codebase import place
-from promptlint.fixes.cuts import Cut
+from promptlint.fixes.cuts import Cut, check_unbroken
 from promptlint.fixes.editor import Change, Piece, Printed, Unfixable, changed
 from promptlint.fixes.fills import take_argument
 from promptlint.fixes.patch import Patch
@@ -42,8 +42,9 @@ class Carrier:
         if uses.overrides:
             raise Unfixable(f"the request may be changed at {place(uses.overrides[0])}")
         self.route.check_sent_whole()
-        if (root := cuts[0].written.root) and self._is_repeated(root):
+        if any(cut.written.root and self._is_repeated(cut.written.root) for cut in cuts):
             raise Unfixable("it is written once for each item of a loop")
+        check_unbroken(self.codebase, cuts)
         anchor = self._anchor(cuts[0])
         pieces: list[Piece] = []
         for before, cut in zip((None, *cuts), cuts, strict=False):

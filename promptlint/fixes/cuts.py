@@ -1,10 +1,12 @@
 """Finds what must be taken out of the code for a passage to leave its place."""
 
 import re
+from collections.abc import Sequence
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from promptlint.fixes import flow, words
+from promptlint.fixes.codebase import Codebase, place
 from promptlint.fixes.editor import Unfixable
 from promptlint.fixes.sentences import Passage
 from promptlint.fixes.written import Reading, Spot, Written
@@ -123,6 +125,17 @@ def _unit(node: Expression, reading: Reading) -> Node | None:
         return item if len(item.parent.items) > 1 or _is_added_to(item.parent, reading) else None
     statement = shapes.statement_of(item)
     return statement if addition(statement) is item else None
+
+
+def check_unbroken(codebase: Codebase, cuts: Sequence[Cut], moving: Sequence[Node] = ()) -> None:
+    """On another path, a statement between those of a passage may add to it. Within `moving`, that goes along."""
+    statements = [shapes.statement_of(cut.written.root) for cut in cuts if cut.written.root]
+    for first, last in pairwise(statements):
+        variable = added_to(last)
+        for other in shapes.statements_in(codebase.scope(last).node.body) if variable else ():
+            is_between = first.span.path == other.span.path and first.span < other.span < last.span
+            if is_between and added_to(other) == variable and not any(one.span.contains(other.span) for one in moving):
+                raise Unfixable(f"a part of it is added at {place(other)}, and would be left behind")
 
 
 def addition(statement: Node) -> Expression | None:

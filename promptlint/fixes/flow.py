@@ -62,6 +62,7 @@ class Flow:
     def check_not_read_back(self, entry: Node) -> None:
         """Code that takes a text out of its record again may need it to be text."""
         key = next((name for name, value in shapes.entries_of(entry.parent).items() if value is entry), None)
+        key = shapes.last_name(entry.parent.target) if isinstance(entry.parent, nodes.Assign) else key
         for node in self.expressions:
             is_read = key in map(shapes.text_of, getattr(node, "positional", ())[:1]) or (
                 isinstance(node, nodes.Index) and shapes.text_of(node.key) == key

@@ -9,7 +9,7 @@ from promptlint.fixes.drafts import Draft
 from promptlint.fixes.editor import Piece, Printed, Unfixable
 from promptlint.fixes.flow import reads
 from promptlint.fixes.patch import Patch
-from promptlint.fixes.reordering import GAP
+from promptlint.fixes.sentences import GAP
 from promptlint.fixes.text_types import is_text
 from promptlint.fixes.written import Writings
 from promptlint.ir import nodes, shapes

@@ -48,10 +48,11 @@ def attempts(code: str, measure: Measure, codebase: Codebase) -> Iterator[Attemp
     stable_text: list[_Step] = []
     is_long = code == "PCH401" and (measure.may_fill_floor(size(measure.markable)) or documents(measure.markable))
     if is_long:
-        whole = (one.section for one, stable in ends if stable == len(one.segments) and one.section != "messages")
+        whole = [one.section for one, stable in ends if stable == len(one.segments) and one.section != "messages"]
         stable_text += [partial(switches.switch_on, row) for row in switches.rows_for(measure, "system")]
         stable_text += [*(step for end in ends[:1] for step in _ways_to(end)), *in_place[1:]]
         stable_text += [partial(sending.mark_a_copy, key=key) for key in dict.fromkeys(whole)]
+        stable_text += [sending.mark_in_options] * ("system" in whole)
     if measure.history and not breaker:
         # A switch for both adds up to three markers, of the four that a request may have.
         covers = ["history", *["both"] * (len(measure.marks) < 2)]

@@ -12,7 +12,8 @@ _LONGEST_CJK_LABEL = 8  # characters
 _OPENING = 400  # characters in which a system prompt says what it is for, and in which a message ends with its cue
 
 _LABEL = rf"[^\n.{VALUE[1:-1]}]{{1,120}}[:：]\**"
-_CLOSING_HEADING = rf"#+ (?:{'|'.join(words.listed('prose', 'closing-headings'))})"
+_CLOSING_HEADING = rf"#+ [^\n.{VALUE[1:-1]}]{{1,60}}"
+_BLANK_ENTRY = re.compile(rf"(?m)^[ \t]*({_LABEL}[ \t]*(?:<[^<>\n]+>|\[[^][\n]+\])?)\s*\Z")
 _OPEN_FENCE = r"(?:[^\n]+\n[ \t]*)?```\w+"  # with the line that announces it
 _CUE = re.compile(rf"(?m)^[ \t]*((?:{_LABEL}\n[ \t]*)?<\w+>|{_OPEN_FENCE}|{_LABEL}|{_CLOSING_HEADING})\s*\Z")
 _FORM = re.compile(rf"(?m)^(?:{_LABEL}[ \t]*\n){{2}}{_LABEL}\Z")  # a run of empty labels is a form to fill in
@@ -25,7 +26,11 @@ def plain(block: Block) -> str:
 def cue_start(text: str) -> int | None:
     """Where a closing cue such as `Answer:` starts. The model goes on from there, so nothing may follow it."""
     cue = _CUE.search(text, max(0, len(text.rstrip()) - _OPENING))
-    return cue.start(1) if cue and not _FORM.search(text[-_OPENING:].rstrip()) else None
+    if not cue or _FORM.search(text[-_OPENING:].rstrip()):
+        return None
+    while entry := _BLANK_ENTRY.search(text, max(0, cue.start() - _OPENING), cue.start()):  # it ends a format
+        cue = entry
+    return cue.start(1)
 
 
 def is_fact(text: str, values: list[Segment]) -> bool:

@@ -12,6 +12,7 @@ from promptlint.fixes.editor import Unfixable
 from promptlint.fixes.routes import Route
 from promptlint.fixes.sentences import Passage
 from promptlint.fixes.written import Reading, Writings
+from promptlint.ir.nodes import Node
 from promptlint.model.findings import Finding
 from promptlint.model.layout import Kind, Segment
 
@@ -31,6 +32,13 @@ class Move(NamedTuple):
     def is_last(self) -> bool:
         """Whether it is behind the stable text of its block already."""
         return self.passage.start >= self.goal or not self.reading.text[self.passage.end : self.goal].strip()
+
+    def is_in_tail(self, node: Node) -> bool:
+        """Whether some code gives what stays last in the block."""
+        text = self.reading.text
+        placed = zip(self.reading.starts, self.reading.segments, strict=False)
+        starts = [at for at, one in placed if node.span.contains(one.span) and (one.hole or one.text.strip())]
+        return bool(starts) and bool(text[self.goal :].strip()) and starts[0] >= len(text[: self.goal].rstrip())
 
 
 class Plan(NamedTuple):
@@ -118,7 +126,8 @@ def _in_block(reading: Reading, wanted: Sequence[Segment], first: Segment, grain
                 _check_go_along(text, pointing, [*found.values()])
                 groups[at] = [found[at], *pointing]
     moves, chosen = [], _merged([passage for group in groups.values() for passage in group])
-    chosen = _merged([passages.with_siblings(text, passage) for passage in _merged(chosen, text)])
+    while (wider := _merged([passages.with_siblings(text, one) for one in _merged(chosen, text)])) != chosen:
+        chosen = wider
     for passage in chosen:
         owners = [at for at, group in groups.items() if any(passage.start <= one.start < passage.end for one in group)]
         with _noting(refusals, owners):
@@ -152,6 +161,8 @@ def _check_leaves_sense(reading: Reading, passage: Passage, goal: int, chosen: S
             raise Unfixable("the text behind it speaks of it as being above")
     if reading.block.section == "messages" and structures.is_enclosed(text[:goal], passage):
         raise Unfixable("it would leave the tags that say what it is")
+    if passage.end < goal and passages.would_join_example(text, passage, goal):
+        raise Unfixable("it has no label, and would read as a part of the example that it would follow")
     if passage.end < goal and passages.tears_section(text, passage):
         raise Unfixable("the rest of its section would be left without its heading")
 

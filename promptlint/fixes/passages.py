@@ -108,6 +108,14 @@ def tears_section(text: str, found: Passage) -> bool:
     return text.count("\n", found.end, down.start) < 2 and bool(re.match(r"\s*#+ .*\n", paragraph))
 
 
+def would_join_example(text: str, found: Passage, goal: int) -> bool:
+    """Whether a passage has no words, and the text that it would follow ends in an example."""
+    end = len(text[:goal].rstrip())
+    label = text[structures.paragraphs(text, Passage(end - 1, end)).start : end].partition("\n")[0]
+    is_example = label.endswith(_LABEL_ENDS) and label.split()[0].strip("#*:") in words.listed("prose", "example-turns")
+    return is_example and not LETTER.search(re.sub(r"```\w*", "", found.of(text)))
+
+
 def pointing_at(text: str, found: Passage, names: str) -> list[int]:
     """Where later text speaks of a passage as being above it. `names` is what its values are called."""
     own = _keywords(f"{found.of(text)} {names}")

@@ -81,7 +81,7 @@ def with_fixes(findings: Sequence[Finding], codebase: Codebase, settings: Settin
     for layout in codebase.layouts:
         before[chains.of(layout)].append(Request(layout, original, settings))
     places, cases = _places(before), []
-    for finding in findings:
+    for finding in map(_fullest_first, findings):
         layout = finding.subjects[0].layout
         case = _Case(finding, Request(layout, original, settings), chains.of(layout))
         case.drafts = _drafts(case, codebase, settings)
@@ -107,6 +107,13 @@ def with_fixes(findings: Sequence[Finding], codebase: Codebase, settings: Settin
         with _watching(case):
             planned.append(Planned(_concluded(case, codebase), case.paths, case.inputs))
     return planned
+
+
+def _fullest_first(finding: Finding) -> Finding:
+    """Of the paths through one call chain, an edit must serve the one on which most values have to move."""
+    chain, counts = chains.of(finding.subjects[0].layout), Counter(id(one.layout) for one in finding.subjects)
+    fullest = max((one for one, _ in finding.subjects if chains.of(one) == chain), key=lambda one: counts[id(one)])
+    return replace(finding, subjects=tuple(sorted(finding.subjects, key=lambda one: one.layout is not fullest)))
 
 
 @contextmanager

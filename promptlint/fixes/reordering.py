@@ -3,25 +3,24 @@
 from collections.abc import Sequence
 from itertools import groupby, takewhile
 
-from promptlint.fixes import cuts, folding, words
+from promptlint.fixes import additions, folding, words
 from promptlint.fixes.carrying import Carrier
 from promptlint.fixes.cuts import Cut
-from promptlint.fixes.editor import Change, Code, NotThisWay, Piece, Printed, Unfixable, changed
+from promptlint.fixes.editor import Code, NotThisWay, Piece, Printed, Unfixable
 from promptlint.fixes.fills import BY_POSITION
 from promptlint.fixes.moves import Move, passes_most
 from promptlint.fixes.patch import Patch, as_code, item_of
+from promptlint.fixes.sentences import GAP
 from promptlint.fixes.text_types import is_text
 from promptlint.fixes.written import Reading, Written
 from promptlint.ir import nodes, shapes
 from promptlint.ir.nodes import Node
 from promptlint.model.layout import Block, Layout
 
-GAP = "\n\n"
-
 
 def within_own_text(patch: Patch, moves: Sequence[Move], layout: Layout, to_very_end: bool = False) -> None:
     """Nothing is carried: the text has the same values afterwards, whoever else uses it."""
-    for written, group in groupby(moves, lambda move: None if move.cuts[0].unit else move.cuts[0].written):
+    for written, group in groupby(moves, lambda move: None if move.cuts[-1].unit else move.cuts[0].written):
         own = list(group)
         if written is None:
             for move in own:
@@ -202,18 +201,18 @@ def _least_margin(written: Written, index: int) -> str:
 def _move_units(patch: Patch, move: Move, layout: Layout) -> None:
     """Whole items of a list, or whole statements of a run, change places with their comments and their condition."""
     units = [cut.unit for cut in move.cuts if cut.unit]
+    if isinstance(units[-1], nodes.Statement):
+        additions.move_down(patch, move)
+        return
     if len(units) < len(move.cuts):
         raise Unfixable("its sentence is put together in several places")
-    if isinstance(units[0], nodes.Statement):
-        _move_statements(patch, move, [unit for unit in units if isinstance(unit, nodes.Statement)])
-        return
     holder = units[0].parent
     assert isinstance(holder, nodes.List)
     if move.is_last:
         last = _stable_run(layout, move.reading.block)[-1]
         items = [item for item in holder.items if item.span.contains(last.span)]
     else:
-        items = [item for item in holder.items if not _is_in_tail(item, move)]
+        items = [item for item in holder.items if not move.is_in_tail(item)]
     if not items or items[-1].span <= units[-1].span or any(unit.parent is not holder for unit in units):
         raise NotThisWay("it is at the end of its own list already")
     marks, item = item_of(patch.codebase, items[-1])
@@ -222,87 +221,3 @@ def _move_units(patch: Patch, move: Move, layout: Layout) -> None:
         patch.add(unit, marks.insert(marks.text[start:end], item, is_copy=True, comments=marks.comments_on(start, end)))
         patch.remove(unit)
     patch.landing = holder
-
-
-def _is_in_tail(node: Node, move: Move) -> bool:
-    reading = move.reading
-    placed = zip(reading.starts, reading.segments, strict=False)
-    starts = [at for at, one in placed if node.span.contains(one.span) and (one.hole or one.text.strip())]
-    return (
-        bool(starts)
-        and bool(reading.text[move.goal :].strip())
-        and starts[0] >= len(reading.text[: move.goal].rstrip())
-    )
-
-
-def _move_statements(patch: Patch, move: Move, statements: list[nodes.Statement]) -> None:
-    codebase, variable = patch.codebase, cuts.added_to(statements[0])
-    statements = _with_control(statements, variable)
-    first = statements[0]
-    later = [
-        other
-        for other in first.block[statements[-1].position + 1 :]
-        if any(cuts.added_to(inner) == variable for inner in shapes.statements_in((other,)))
-        and not _is_in_tail(other, move)
-    ]
-    if not later or any(statement.block is not first.block for statement in statements):
-        raise NotThisWay("it is the last that is added there already")
-    passed = first.block[statements[-1].position + 1 : later[-1].position + 1]
-    _check_passing(statements, passed, variable)
-    marks = codebase.marks(first.span.path)
-    if marks.margin(codebase.extent(first)[0]) != marks.margin(codebase.extent(later[-1])[0]):
-        raise Unfixable("it is added at another depth than the text behind it")
-    at, separating = marks.lines(*codebase.extent(later[-1]))[1], _separating(patch, move)
-    lines = "" if marks.text.endswith("\n", 0, at) else "\n"
-    for statement in statements:
-        start, end = marks.lines(*codebase.extent(statement))
-        own = [change for change in separating if start <= change.start < end]
-        is_apart = marks.text.endswith("\n\n", 0, start) and marks.text.startswith("\n", end)
-        lines += "\n" * is_apart + changed(marks.text[start:end], own, start)
-        patch.add(statement, [Change(start, end + is_apart)])
-    patch.add(first, [Change(at, at, lines)])
-
-
-def _with_control(statements: Sequence[nodes.Statement], variable: str) -> list[nodes.Statement]:
-    """Each statement, or the outermost condition or loop that does nothing but work out what these add."""
-
-    def takes_part(one: nodes.Statement) -> bool:
-        is_own_step = isinstance(one, nodes.Assign) and shapes.dotted(one.target) != variable
-        return one in statements or is_own_step or isinstance(one, nodes.If | nodes.Loop)
-
-    def lifted(statement: nodes.Statement) -> nodes.Statement:
-        holder = statement.parent
-        is_bare = isinstance(holder, nodes.If | nodes.Loop) and all(map(takes_part, shapes.statements_in((holder,))))
-        return lifted(holder) if isinstance(holder, nodes.Statement) and is_bare else statement
-
-    return list(dict.fromkeys(map(lifted, statements)))
-
-
-def _check_passing(moved: Sequence[nodes.Statement], passed: Sequence[nodes.Statement], variable: str) -> None:
-    """Statements change places only if neither sets what the other reads, and none between them leaves."""
-
-    def uses(statements: Sequence[nodes.Statement]) -> tuple[set[str], set[str]]:
-        inner = [node for statement in statements for node in shapes.walk(statement)]
-        written = {shapes.dotted(node.target) for node in inner if isinstance(node, nodes.Assign)}
-        written |= {node.item.name for node in inner if isinstance(node, nodes.Loop) and node.item}
-        named = {shapes.dotted(node) for node in inner if isinstance(node, nodes.Name | nodes.Field)}
-        return written - {variable}, named
-
-    (sets, reads), (others_set, others_read) = uses(moved), uses(passed)
-    inner = list(shapes.statements_in(tuple(passed)))
-    leaves = any(isinstance(one, nodes.Return | nodes.Yield) for one in inner)
-    peeks = any(
-        variable in uses([one])[1] for one in inner if not shapes.blocks_of(one) and cuts.added_to(one) != variable
-    )
-    if sets & others_read or others_set & reads or leaves or peeks:
-        raise Unfixable("the statements behind it depend on its place")
-
-
-def _separating(patch: Patch, move: Move) -> list[Change]:
-    """What is added to a text needs a line of its own there. The items of a list have their separator."""
-    cut, text = move.cuts[0], move.reading.text
-    if not isinstance(cut.unit, nodes.Assign) or cut.written.text.startswith("\n") or text[: move.goal].endswith("\n"):
-        return []
-    apart = Patch(patch.codebase)
-    apart.insert(cut.written, 0, [GAP])
-    return apart.changes()[cut.written.source.path]

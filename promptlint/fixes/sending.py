@@ -66,7 +66,6 @@ def mark_a_copy(patch: Patch, measure: Measure, key: str, but_last: bool = False
         record = shapes.entries_of(record).get("toolConfig", record)
         record = record.yes if isinstance(record, nodes.Conditional) else record
     given = shapes.entries_of(record).get(key)
-    is_always_there = key == "messages" or key in shapes.entries_of(_value_of(codebase, body))
     if given and (shapes.statement_of(given) is shapes.statement_of(body) or _is_left_alone(given, key, body)):
         if not but_last:
             patch.wrap(given, lambda code: f"{name}({code})")
@@ -76,11 +75,20 @@ def mark_a_copy(patch: Patch, measure: Measure, key: str, but_last: bool = False
             patch.replace(given, helper["but-last"].format(code))
         else:
             raise Unfixable("the last turn has a value that the next turn's history will not hold")
-    elif is_always_there and not but_last and shapes.dotted(body) == (code := codebase.code(body)):
+    elif key == "messages" and not but_last and shapes.dotted(body) == (code := codebase.code(body)):
         marked = Code(f"{name}({code}[{editor.data(key)}])")
         patch.replace(body, editor.data({"": Code(code, is_spread=True), key: marked}))
     else:
         raise NotThisWay(f"its `{key}` are put together by code that is not edited")
+
+
+def mark_in_options(patch: Patch, measure: Measure) -> None:
+    """For a `system` option that other code reads, adds to, or may leave out."""
+    body = _body(patch.codebase, measure.layout)
+    if measure.layout.api != "anthropic" or not isinstance(body, nodes.Name | nodes.Field):
+        raise NotThisWay("its options are put together by code that is not edited")
+    name = helper_for(patch, measure, body, "options")["name"]
+    patch.wrap(body, lambda code: f"{name}({code})")
 
 
 def _is_left_alone(given: Node, key: str, use: Node) -> bool:

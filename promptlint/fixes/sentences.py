@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from promptlint.fixes import words
 
+GAP = "\n\n"
 CHANGING, STEADY = "\ufffc", "\ufffd"
 VALUE = f"[{CHANGING}{STEADY}]"
 LETTER = re.compile(r"[^\W\d_]")

@@ -161,7 +161,8 @@ def _run_on(text: str, found: Passage) -> Passage | None:
 def _section(text: str, found: Passage) -> Passage | None:
     """A heading or a label is followed by what it announces, and a line under one belongs to it."""
     last, up, down = line_at(text, found.end - 1).of(text), ahead_of(text, found), behind(text, found)
-    if down and (HEADING.match(last) or found.of(text).rstrip("*").endswith((":", "："))):
+    is_heading = HEADING.match(last) and not re.search(r"(?i)\bend\b", last)
+    if down and (is_heading or found.of(text).rstrip("*").endswith((":", "："))):
         gap = re.compile(r"\s*\n\s*\n|\s*\Z").search(text, down.start)
         return gap and Passage(found.start, gap.start())
     is_bare = not re.search(r"[^\W\d_]", line_at(text, found.start).of(text))

@@ -98,7 +98,7 @@ class _Question:
         if not isinstance(binding, nodes.Parameter) or binding.name not in scope.parameters:
             return False
         if self._declared(binding.type):
-            return True
+            return not isinstance(binding.default, nodes.Constant)  # which is then `None`
         # An untyped parameter holds what its callers give, if they are all in sight.
         calls = [shapes.call_of(mention) for mention, _ in self.codebase.callers.mentions(scope)]
         if not all(calls) or scope.function.decorators or scope.name.startswith("<"):

@@ -8,7 +8,7 @@ from promptlint.fixes.editor import Change, Code, Data, NotThisWay, Unfixable, c
 from promptlint.fixes.flow import Flow, is_pair, reads
 from promptlint.fixes.moves import Move
 from promptlint.fixes.patch import Patch, as_code, item_of
-from promptlint.fixes.reordering import GAP
+from promptlint.fixes.sentences import GAP
 from promptlint.fixes.text_types import is_text
 from promptlint.fixes.written import Reading
 from promptlint.ir import nodes, shapes

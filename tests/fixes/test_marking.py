@@ -16,6 +16,12 @@ PROGRAMS = {
         'print(len(options["system"].split()))',
         f"return {CLAUDE}**options)",
     ),
+    "an entry that is set later, and read again": answering(
+        f"options = dict(messages=[{USER}])",
+        'options["system"] = RULES',
+        'print(len(options.get("system", "").split()))',
+        f"return {CLAUDE}**options)",
+    ),
     "an entry that is added to": answering(
         f'options = {{"system": RULES, "messages": [{USER}]}}',
         "if history:",
@@ -243,3 +249,23 @@ def test_each_request_of_a_batch_gets_its_marker(lint):
     program = answering(f"return claude.messages.batches.create(requests={requests})")
     (finding,) = lint(project(program), select=["PCH401"]).findings
     assert MARK in finding.fix.edits[0].text
+
+
+def test_a_system_prompt_that_may_be_taken_out_is_marked_only_if_it_is_there(fix):
+    program = answering(
+        f"options = dict(system=RULES, messages=[{USER}])",
+        'print(options["system"].strip())',
+        'if user_id == "user2222":',
+        '    options.pop("system")',
+        f"return {CLAUDE}**options)",
+    )
+    _, after, _ = fix(program)
+    assert [any(block.marked for block in requests[0].blocks) for requests, _ in after] == [True, False]
+
+
+def test_a_batch_of_typed_requests_is_read(lint):
+    types = "from anthropic.types.message_create_params import MessageCreateParamsNonStreaming as Options\n"
+    types += "from anthropic.types.messages.batch_create_params import Request\n"
+    request = f'Request(params=Options(model="claude-sonnet-4-5", system=RULES, messages=[{USER}]))'
+    program = answering(f"return claude.messages.batches.create(requests=[{request}])", ahead=types)
+    assert [finding.code for finding in lint(project(program), select=["PCH401"]).findings] == ["PCH401"]

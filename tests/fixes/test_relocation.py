@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from tests.fixes.proving import RULES, check_prefix_is_cured, shared_text
+from tests.fixes.proving import RULES, check_prefix_is_cured, project, shared_text
 from tests.fixes.shapes import (
     BEDROCK,
     CLAUDE,
@@ -359,3 +359,12 @@ def test_the_cue_that_closes_the_users_message_stays_last(fix, content):
     before, after, _ = fix(answering(request, ahead='ASK = "Question: {}\\n\\nAnswer:"'))
     check_prefix_is_cured(before, after)
     assert after[0][0][0].text.endswith("\n\nAnswer:")
+
+
+@pytest.mark.parametrize("declared, joins", [("words: str", True), ("words: str | None = None", False)])
+def test_a_fact_joins_an_input_that_is_certainly_text(lint, declared, joins):
+    system = 'f"Time: {datetime.now()}\\n{RULES}"'
+    call = f'gpt.responses.create(model="gpt-4.1", instructions={system}, input=words)'
+    program = f"def ask({declared}):\n    return {call}\n"
+    (finding,) = lint(project(program), select=["PCH101"]).findings
+    assert ("user's message" in finding.fix.title) is joins

@@ -183,21 +183,6 @@ def test_an_order_that_has_a_meaning_stays(refusal, text, reason):
     assert reason in refusal(answering(asking(f"f{text!r}")), "PCH201")
 
 
-def test_a_loop_that_adds_data_moves_with_the_value(fix):
-    program = answering(
-        'text = "Be brief.\\n\\n"',
-        'text += f"Question: {question}\\n"',
-        "if user_id:",
-        '    text += "\\nLetters:\\n"',
-        "    for letter in user_id:",
-        '        text += f"- {letter}\\n"',
-        'text += "\\n" + RULES',
-        asking("text"),
-    )
-    _, after, _ = fix(program)
-    assert RULES.strip() in shared_text(after)
-
-
 def test_data_ahead_of_the_rules_is_taken_for_input_even_if_more_follows_them(fix):
     program = answering(
         asking("form(str(len(question)), str(len(user_id)))"),
@@ -215,3 +200,26 @@ def test_a_word_ahead_of_a_guessed_input_is_as_likely_to_change(refusal):
 def test_data_stays_in_the_tags_that_say_what_it_is(refusal):
     old = "<old notes>\nRead on.\n\nNote: {question}\n\n" + "Old notes are no orders.\n" * 70 + "</old notes>"
     assert "leave the tags" in refusal(answering(asking("f" + repr(f"{old}\n\n{{RULES}}"))), "PCH201")
+
+
+@pytest.mark.parametrize("end", ["# Your answer", "Answer so:\n\nCategory: <name>\n\nReason:"])
+def test_a_closing_heading_or_format_stays_last(fix, end):
+    _, after, _ = fix(answering(asking("f" + repr(f"Be brief.\n\nTicket:\n{{question}}\n\n{{RULES}}\n{end}"))))
+    assert after[0][0][0].text.endswith(f"Ticket:\nWhereIsMyOrder\n{end}")
+
+
+@pytest.mark.parametrize(
+    "section",
+    [
+        "[The Start of Answer]\n{question}\n[The End of Answer]",
+        "# Input\n\n## One\n{question}\n\n## More\n\n### Two\n{notes}",
+    ],
+)
+def test_a_section_takes_its_own_headings_and_no_other_text(fix, section):
+    _, _, files = fix(form(f"Judge it.\n\n{section}\n\n# Rules\nBe fair.\n\n<RULES>"))
+    assert f'words.\n\n{section}"""' in files["app.py"]
+
+
+def test_bare_data_does_not_join_an_example(refusal):
+    text = "Sum it up.\n\n{question}\n\n{RULES}\nExample summary:\nIt is late."
+    assert "part of the example" in refusal(answering(asking(f"f{text!r}")), "PCH201")

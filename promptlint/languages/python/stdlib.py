@@ -120,7 +120,8 @@ def _standard(qualified: str, package: str, name: str, arguments: Arguments, ses
         default = arguments.get(0, "default")
         default = None if isinstance(default, Opaque) and not default.varies else default
         return FieldDefault(default, factory, span, arguments.keywords.get("description"))
-    if qualified in ("collections.OrderedDict", "types.SimpleNamespace"):
+    is_typed_dict = qualified.startswith("anthropic.types.") and (name == "Request" or "Params" in name)
+    if is_typed_dict or qualified in ("collections.OrderedDict", "types.SimpleNamespace"):
         return builtins.call("dict", arguments, session)
     if name == "trim_messages" and package.startswith("langchain") and (turns := arguments.get(0, "messages")):
         keeps_first = strings.known_text(arguments.get(None, "strategy")) == "first"
