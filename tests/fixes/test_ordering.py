@@ -45,3 +45,10 @@ def test_a_set_that_is_printed_whole_is_sorted_only_when_asked(cli):
     result = cli("check", "--fix", files=project(answering("stock = NAMES", LISTED, ahead=NAMES)))
     assert "1 fixable with `--fix --unsafe-fixes`" in result.stdout
     assert "Fixed" not in result.stderr
+
+
+def test_items_that_do_not_compare_are_sorted_by_their_text(cli, write):
+    lines = ("kinds = list(KINDS | {float})", 'stock = " ".join(f"{kind}" for kind in kinds)')
+    root = write(project(answering(*lines, LISTED, ahead="KINDS = {str, int}")))
+    assert "Fixed 1 finding" in cli("check", "--fix", "--unsafe-fixes").stderr
+    assert "<class 'float'> <class 'int'> <class 'str'>" in send(root)[0][0][0].text

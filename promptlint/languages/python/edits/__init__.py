@@ -112,8 +112,7 @@ class PythonEditor:
         marks, (start, end) = self._marks, extent(self._source, items.span)
         if re.search(r"\bsorted *=|\b(def|import|as) sorted\b", self._source.text):
             raise Unfixable("`sorted` means something else there")
-        is_mixed = made.startswith("{") and not is_comparable and " for " not in made
-        key = ", key=lambda entry: entry.name" if "scandir(" in made else ", key=str" if is_mixed else ""
+        key = ", key=lambda entry: entry.name" if "scandir(" in made else "" if is_comparable else ", key=str"
         if self._source.text.endswith("list(", 0, start) and self._source.text.startswith(")", end):
             if marks.word(name := marks.index(start - 1) - 1) == "list" and marks.word(name - 1) != ".":
                 return [Change(marks.code[name].start, start, "sorted("), Change(end, end, key)]
