@@ -57,5 +57,8 @@ def _left_out_of_history(measure: Measure) -> Part | None:
 
 
 def _switch(measure: Measure, key: str) -> str:
+    is_by_gateway = measure.layout.wire == "openai-chat" and measure.model.provider == "claude"
+    if is_by_gateway and (gateway := phrase(measure, "gateway")):
+        return gateway
     switch = phrase(measure, key) if measure.layout.reach == "agent" else ""
     return switch and f"Switch on the framework's prompt caching: {switch}."

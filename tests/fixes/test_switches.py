@@ -204,3 +204,11 @@ def test_a_clock_follows_langchains_history_if_the_model_is_certainly_openais(ed
     node = NODE.replace(repr("Be brief."), 'f"{RULES}\\nTime: {datetime.now()}"')
     result = edited(f"import os\n{LANGCHAIN}llm = init_chat_model({model})\n{node}", "PCH101")
     assert ('state["messages"]+[{"role":"system","content":f"Time:{datetime.now()}"}]' in result) == is_moved
+
+
+def test_claude_behind_a_client_of_openais_api_gets_no_switch_that_the_client_ignores(edited):
+    advice = edited(
+        "from pydantic_ai import Agent\nfrom pydantic_ai.models.openai import OpenAIChatModel\n"
+        f"def ask(question):\n    Agent(OpenAIChatModel({SONNET}), instructions=RULES).run_sync(question)"
+    )
+    assert advice.startswith("`OpenAIChatModel` sends no marker. Have the gateway add them")
