@@ -109,6 +109,27 @@ from langchain_openai import ChatOpenAI
 def make(vendor): return ChatOpenAI(model="gpt-4.1") if vendor == "openai" else ChatAnthropic(model="claude-sonnet-4-5")
 def ask(vendor): make(vendor).invoke({TURNS})
 """, ["claude-sonnet-4-5", "gpt-4.1"]),
+    "a table of several vendors' clients": (f"""
+import anthropic, openai
+FALLBACKS = ["claude-sonnet-4-5", "gpt-4.1"]
+def ask(vendor, model):
+    client = {{"a": anthropic.Anthropic, "o": openai.OpenAI}}.get(vendor)()
+    client.chat.completions.create(model=model, messages={TURNS})
+""", ["gpt-4.1?"]),
+    "a function that a test puts in a variable": ("""
+import anthropic, instructor, time
+FALLBACKS = ["claude-sonnet-4-5", "gpt-4.1"]
+client = instructor.from_anthropic(anthropic.Anthropic()) if open("vendor").read() else None
+def to_claude(model, text): print(text)
+def to_other(model, text):
+    client.chat.completions.create(model=model, messages=[{"role": "system", "content": text}, {"role": "user", "content": input()}])
+def ask(vendor, model):
+    if vendor in ("anthropic", "bedrock"):
+        send = to_claude
+    else:
+        send = to_other
+    send(model, "You are a clerk. " * 400 + str(time.time()))
+""", ["gpt-4.1?"]),
     "a model that is handed in": (f"""
 from langchain_anthropic import ChatAnthropic
 class Desk:

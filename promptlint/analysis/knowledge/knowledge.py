@@ -74,6 +74,10 @@ class Knowledge:
         for sink in (*self.own_sinks, *map(sink_row, rows_of("sinks"))):
             for word in dict.fromkeys(call.rpartition(".")[2] for call in sink.call):
                 self.sinks_by_word[word].append(sink)
+        direct = (
+            row for rows in self.sinks_by_word.values() for row in rows if row.platform and row.reach == "request"
+        )
+        self.vendor_packages = tuple({name: 0 for row in direct for name in row.package})
         self._packages = tuple(
             {name: 0 for rows in self.sinks_by_word.values() for row in rows for name in row.package}
         )

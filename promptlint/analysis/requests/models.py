@@ -55,7 +55,7 @@ class Target:
 def target_of(request: Request, reader: Reader) -> Target:
     knowledge = reader.session.knowledge
     target = Target(request.platform, platforms.words_of(request.client), Map({}, request.sink))
-    target.is_claude = vendors.found_claude(request.way, reader.variants, knowledge)
+    target.is_claude = vendors.found_claude(request.way, reader.variants, reader.session)
     given = force(request.model.value) if request.model else NONE
     if is_none(given) and request.client and request.options and request.options.is_closed:
         given = _built_in(request.client, request.options, reader)

@@ -1,10 +1,12 @@
 """Whose models a request can go to, as its client and the tests on its way show."""
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from promptlint.analysis.evaluate.conditions import Condition
 from promptlint.analysis.knowledge.knowledge import Knowledge
+from promptlint.analysis.protocols import Session
 from promptlint.analysis.requests.variants import Variants
 from promptlint.config.model_names import parse
 from promptlint.ir import nodes, shapes
@@ -47,12 +49,27 @@ def rules_out(platform: str, is_claude: bool | None) -> bool:
     )
 
 
-def found_claude(way: Sequence[nodes.Node], variants: Variants, knowledge: Knowledge) -> bool | None:
-    """Code sets Claude apart to add its markers. `way` is the call, and those that lead to it."""
-    picks = ((key.test, index == 0) for key, index in variants.of_two() if isinstance(key, Condition))
-    tests = (*picks, *(one for node in way for one in _tests_before(node)))
-    answers = {_says_claude(test, holds, knowledge) for test, holds in tests} - {None}
-    return answers.pop() if len(answers) == 1 else None
+def found_claude(way: Sequence[nodes.Node], variants: Variants, session: Session) -> bool | None:
+    """Code sets Claude apart to add its markers. `way` is the call, and those that lead to it.
+
+    The tests nearest to the call decide. Those that only pick a part of the request come last.
+    """
+    passed = (list(_tests_before(node)) for node in (*way[:1], *_callee_choices(way, session), *way[1:]))
+    picks = [(key.test, index == 0) for key, index in variants.of_two() if isinstance(key, Condition)]
+    for tests in (*passed, picks):
+        if answers := {_says_claude(test, holds, session.knowledge) for test, holds in tests} - {None}:
+            return answers.pop() if len(answers) == 1 else None
+    return None
+
+
+def _callee_choices(way: Sequence[nodes.Node], session: Session) -> Iterator[nodes.Assign]:
+    """Where a function on the way is put in the variable that is then called: `send = ask_gemini`."""
+    scope_of = session.names.index.scope_of
+    for inner, call in pairwise(way):
+        if isinstance(call, nodes.Call) and isinstance(call.callee, nodes.Name):
+            for one in scope_of(call).bindings.get(call.callee.name, ()):
+                if isinstance(one, nodes.Assign) and shapes.last_name(one.value) == scope_of(inner).named.name:
+                    yield one
 
 
 def is_one_of_several(way: Sequence[nodes.Node], knowledge: Knowledge) -> bool:
@@ -88,6 +105,9 @@ def _says_claude(test: nodes.Expression, holds: bool, knowledge: Knowledge) -> b
             return answers.pop() if len(answers) == 1 else None
         case nodes.Operator(operator="==" | "!=" | "in" | "is-instance") if any(map(names_claude, test.operands)):
             return holds != (test.operator == "!=")
+        case nodes.Operator(operator="in", operands=(_, nodes.List() as listed)):
+            named = list(map(names_claude, shapes.children(listed)))
+            return holds if any(named) and (all(named) or not holds) else None
         case nodes.Call() if any(map(names_claude, (test, *test.positional))):
             return holds
         case nodes.Name() | nodes.Field() if names_claude(test):

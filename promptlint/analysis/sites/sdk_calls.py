@@ -154,9 +154,12 @@ def _matching_rows(
 ) -> list[tuple[Sink, Foreign | None]]:
     """A factory may give any of several vendors' models. Of an SDK's clients, the vendor's own stands for all."""
     found = _matching_row(callees, spelled, word, is_piped, knowledge)
-    if found is None or found[1] is None or len(callees) == 1:
+    if found is None or found[1] is None:
         return [found] if found else []
-    each = filter(None, (_matching_row([one], spelled, word, False, knowledge) for one in callees))
+    own = [one for one in callees if not _is_other_sdk(one, found[0], knowledge)]
+    if not own:
+        return [(found[0], None)]
+    each = filter(None, (_matching_row([one], spelled, word, False, knowledge) for one in own if len(callees) > 1))
     known = {foreign.name: (row, foreign) for row, foreign in each if foreign and row is found[0]}
 
     def rank(name: str) -> int:
@@ -165,6 +168,12 @@ def _matching_rows(
 
     holds_model = found[0].api in ("langchain", "llama-index")
     return [known[name] for name in sorted(known, key=rank)[: MAX_CLIENTS if holds_model else 1]] or [found]
+
+
+def _is_other_sdk(callee: Value, row: Sink, knowledge: Knowledge) -> bool:
+    """One factory may make every vendor's client, but Anthropic's has no `chat.completions`."""
+    name = callee.foreign.name if isinstance(callee, Opaque) and callee.foreign else ""
+    return not in_package(name, row.package) and in_package(name, knowledge.vendor_packages)
 
 
 def _matching_row(
