@@ -65,17 +65,19 @@ class Route:
 
 
 def _loaded_at(codebase: Codebase, path: str) -> Node:
-    """The one string of the project that names a file."""
-    project, name = codebase.index.project, posixpath.basename(path)
-    suffix = posixpath.splitext(name)[1]
-    naming = [
-        other
-        for other in project.listing()
-        if (codebase.is_code(other) or other.endswith(suffix)) and codebase.mentions(other, name)
-    ]
-    file = codebase.index.file(naming[0]) if len(naming) == 1 and codebase.is_code(naming[0]) else None
-    strings = [*file.sentences, *(one for same in file.words.values() for one in same)] if file else []
-    found = [one for one in strings if (shapes.text_of(one) or "").endswith(name)]
-    if len(found) != 1:
+    """The one string of the project that names a file, with its suffix or for a loader that adds it."""
+    listing, name = codebase.index.project.listing(), posixpath.basename(path)
+    stem, suffix = posixpath.splitext(name)
+    found: list[Node] = []
+    for other in listing:
+        if codebase.is_code(other) and codebase.mentions(other, stem) and (file := codebase.index.file(other)):
+            strings = (*file.sentences, *(one for same in file.words.values() for one in same))
+            texts = ((one, text) for one in strings for text in shapes.texts_of(one))
+            found += [one for one, text in texts if posixpath.basename(text) == stem or text.endswith(name)]
+    found = [one for one in found if shapes.texts_of(one)[-1].endswith(name)] or found
+    # Another template includes it by its name in quotes. A manual only speaks of it.
+    templates = (other for other in listing if other.endswith(suffix) and not codebase.is_code(other))
+    is_included = any(codebase.mentions(other, name + quote) for other in templates for quote in "'\"")
+    if len(found) != 1 or is_included:
         raise Unfixable(f"{name} may have other readers")
     return found[0]

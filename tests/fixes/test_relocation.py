@@ -204,6 +204,14 @@ PROGRAMS = {
         ),
         "system.txt": "Time: {now}\n<RULES>\n",
     },
+    "text file that a loader finds by its stem": {
+        "app.py": answering(
+            chat('load("desk").format(now=datetime.now())'),
+            ahead='def load(name):\n    return (Path(__file__).parent / f"{name}.md").read_text()\n',
+        ),
+        "desk.md": "Time: {now}\n<RULES>\n",
+        "README.md": "The prompt is in `desk.md`.\n",
+    },
     "jinja file with a plain condition": {
         "app.py": answering(
             'name = user_id if user_id.endswith("1") else None',
