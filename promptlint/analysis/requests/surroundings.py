@@ -58,13 +58,11 @@ def of(text: Str, is_system: bool, in_compaction: bool) -> Surroundings:
 def as_alternative(option: Str, choice: Choice) -> Str:
     """`files or "(none)"`: the request with only the stand-in is not a prompt that is known in full."""
     stand_in = option.parts[0] if len(option.parts) == 1 else None
-    if (
-        not isinstance(stand_in, Text)
-        or not wording("stand-in").fullmatch(stand_in.text)
-        or not any(holes.inside(choice))
-    ):
+    if not isinstance(stand_in, Text) or not wording("stand-in").fullmatch(stand_in.text):
         return option
-    return strings.to_text(holes.unknown(stand_in.text, stand_in.span, "it stands in for a value"), stand_in.span)
+    if not (value := next(holes.inside(choice), None)):
+        return option
+    return strings.to_text(holes.unknown(value.label, stand_in.span, "a text stands in for it here"), stand_in.span)
 
 
 def _is_stamp(value: Opaque, printed: Span) -> bool:
