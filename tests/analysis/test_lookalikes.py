@@ -244,3 +244,18 @@ def test_a_missing_marker_is_one_finding_for_a_wrapper_and_its_retry(holds):
 @pytest.mark.parametrize("name", HARMLESS)
 def test_nothing_is_reported(holds, name):
     holds(HARMLESS[name].rstrip(" ") + A_PROMPT)
+
+
+def test_a_file_that_the_loop_replaces_with_each_reply_is_no_stable_text(lint):
+    program = """
+from openai import OpenAI
+def refine(steps):
+    draft = open("seed.txt").read()
+    for number, step in enumerate(steps):
+        turns = [{"role": "system", "content": "Be brief."}, {"role": "user", "content": f"Step {number}: " + draft}]
+        {} = OpenAI().chat.completions.create(model="gpt-4o", messages=turns).choices[0].message.content
+"""
+    codes = [
+        [one.code for one in lint({"app.py": program.replace("{}", name)}).findings] for name in ("reply", "draft")
+    ]
+    assert codes == [["PCH201"], []]

@@ -93,7 +93,8 @@ def pass_around_sink(loop: nodes.Loop, frame: Frame) -> Frame:
         is_named = frame.session.knowledge.kind_of_name(label.rpartition(".")[2]) is Kind.HISTORY
         adds_turns = any(histories.adds_turn(write.node, frame.session) for write in own)
         lists = [option for option in options_of(before) if isinstance(option, Seq)]
-        if isinstance(before, Str | Const) and (stores := list(filter(histories.works_out, own))):
+        is_text = isinstance(before, Str | Const) or any(map(_is_document, options_of(before)))
+        if is_text and (stores := list(filter(histories.works_out, own))):
             renewed = holes.changed_by_loop(label, span, any(write.node.parent is loop for write in stores))
             return choose([holes.shared(before), *[renewed] * (not histories.is_retry(loop, frame.session))])
         if not lists and not (adds_turns and holes.is_unknown(before)):
@@ -113,6 +114,10 @@ def pass_around_sink(loop: nodes.Loop, frame: Frame) -> Frame:
 
     item = Lazy(lambda: item_of(loop.items, loop.item, at) if loop.items and loop.item else _items(loop, frame))
     return frame.in_pass(Pass(loop, frame, item, carried, around_sink=True))
+
+
+def _is_document(value: Value) -> bool:
+    return isinstance(value, Opaque) and value.kind is Kind.DOCUMENT
 
 
 def item_of(listed: nodes.Expression, item: nodes.Node, at: At) -> Value:
