@@ -130,6 +130,12 @@ def ask(vendor, model):
         send = to_other
     send(model, "You are a clerk. " * 400 + str(time.time()))
 """, ["gpt-4.1?"]),
+    "a cloud's ID that is meant for another client": (f"""
+import openai
+FALLBACKS = ["gpt-4.1"]
+NAME = "anthropic.claude-sonnet-4-5-20250929-v1:0"
+def ask(): openai.OpenAI().chat.completions.create(model=NAME, messages={TURNS})
+""", ["gpt-4.1?"]),
     "a model that is handed in": (f"""
 from langchain_anthropic import ChatAnthropic
 class Desk:

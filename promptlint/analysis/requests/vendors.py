@@ -21,12 +21,13 @@ class Vendor(NamedTuple):
     own: str  # the vendor of the models that the client is made for; it may have no list
     is_sole: bool  # the client serves no others
     is_claude: bool | None  # what the tests on the way have found, if they ask
+    is_direct: bool = False  # the client is OpenAI's, and is given no other address
 
     def cannot_serve(self, name: str, knowledge: Knowledge) -> bool:
         makers = {one for one in knowledge.words["vendors"] if knowledge.matches(one, name)}
         if self.is_claude and makers:
             return CLAUDE not in makers
-        is_routed = "/" in name or parse(name).platform
+        is_routed = "/" in name or (parse(name).platform and not self.is_direct)
         if is_routed and self.own != _GEMINI:  # routers and clouds imitate the other APIs
             return False
         if self.is_claude is False and CLAUDE in makers:
@@ -39,7 +40,7 @@ def of(api: str, platform: str, is_claude: bool | None) -> Vendor:
     own = f"{api.partition('-')[0] if is_by_api else platform}-models"
     if api == "anthropic" or (is_claude and platform in ("", "bedrock", "vertex", "custom", "openrouter")):
         return Vendor(CLAUDE, platform != "custom" or bool(is_claude), is_claude or None)
-    return Vendor(own, platform != "custom", is_claude)
+    return Vendor(own, platform != "custom", is_claude, platform == "openai")
 
 
 def rules_out(platform: str, is_claude: bool | None) -> bool:
