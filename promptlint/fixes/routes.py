@@ -1,6 +1,7 @@
 """The way of a text from where it is written into its block."""
 
 import posixpath
+from collections.abc import Iterator
 from functools import cached_property
 from itertools import takewhile
 
@@ -68,13 +69,16 @@ def _loaded_at(codebase: Codebase, path: str) -> Node:
     """The one string of the project that names a file, with its suffix or for a loader that adds it."""
     listing, name = codebase.index.project.listing(), posixpath.basename(path)
     stem, suffix = posixpath.splitext(name)
-    found: list[Node] = []
-    for other in listing:
-        if codebase.is_code(other) and codebase.mentions(other, stem) and (file := codebase.index.file(other)):
-            strings = (*file.sentences, *(one for same in file.words.values() for one in same))
-            texts = ((one, text) for one in strings for text in shapes.texts_of(one))
-            found += [one for one, text in texts if posixpath.basename(text) == stem or text.endswith(name)]
-    found = [one for one in found if shapes.texts_of(one)[-1].endswith(name)] or found
+
+    def naming(word: str) -> Iterator[Node]:
+        for other in listing:
+            if codebase.is_code(other) and codebase.mentions(other, word) and (file := codebase.index.file(other)):
+                strings = (*file.sentences, *(one for same in file.words.values() for one in same))
+                texts = ((one, text) for one in strings for text in shapes.texts_of(one))
+                yield from (one for one, text in texts if posixpath.basename(text) == stem or text.endswith(name))
+
+    # A stem such as "system" is in many files, which are lowered only if the whole name is in none.
+    found = [one for one in naming(name) if shapes.texts_of(one)[-1].endswith(name)] or list(naming(stem))
     # Another template includes it by its name in quotes. A manual only speaks of it.
     templates = (other for other in listing if other.endswith(suffix) and not codebase.is_code(other))
     is_included = any(codebase.mentions(other, name + quote) for other in templates for quote in "'\"")
