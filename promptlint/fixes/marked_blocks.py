@@ -183,8 +183,8 @@ def _content(patch: Patch, measure: Measure, block: Block) -> tuple[Expression, 
     if layout.api not in words.listed("apis", "blocks") or is_instructions or is_option or layout.reach == "agent":
         raise NotThisWay("that text takes no marker in this API")
     is_added_in_loop = shapes.loops_around(node) and cuts.added_to(shapes.statement_of(node))
-    is_option = shapes.entries_of(node.parent).get("system") is node  # a request has one, however it is made
-    if not is_option and (is_added_in_loop or patch.codebase.scope(node).is_closure):
+    is_system = shapes.entries_of(node.parent).get("system") is node  # a request has one, however it is made
+    if not is_system and (is_added_in_loop or patch.codebase.scope(node).is_closure):
         raise Unfixable("its block is made in a loop, so each pass would add a marker")
     helpers = (row for own in load_table("fixes")["helper"].values() for rows in own.values() for row in rows.values())
     if isinstance(node, nodes.Call) and any(row["name"] == shapes.last_name(node) for row in helpers):

@@ -181,18 +181,12 @@ def _edited(
             return strings.concat([value, strings.to_text(more, more.span)])
         case Map():
             holds_histories = is_history and not value.entries
-            turns = sequences.concat(_emptied(value.others), more)
-            others = turns if holds_histories else choose(registered or [value.others or more])
+            empty = Seq(maxlen=value.others.maxlen if isinstance(value.others, Seq) else None)
+            others = sequences.concat(empty, more) if holds_histories else choose(registered or [value.others or more])
             return changed(value, others=others, order=value.order or order)
         case Opaque() if more.varies and value.kind in (Kind.UNKNOWN, Kind.HISTORY) and not value.foreign:
             return changed(more, pending=value.pending)
     return more if isinstance(value, Const) else value
-
-
-def _emptied(container: Value | None) -> Seq:
-    empty = Seq()
-    empty.maxlen = container.maxlen if isinstance(container, Seq) else None
-    return empty
 
 
 def _item(statement: nodes.Statement) -> nodes.Expression | None:

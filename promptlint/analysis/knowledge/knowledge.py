@@ -74,13 +74,10 @@ class Knowledge:
         for sink in (*self.own_sinks, *map(sink_row, rows_of("sinks"))):
             for word in dict.fromkeys(call.rpartition(".")[2] for call in sink.call):
                 self.sinks_by_word[word].append(sink)
-        direct = (
-            row for rows in self.sinks_by_word.values() for row in rows if row.platform and row.reach == "request"
-        )
+        sinks = [row for rows in self.sinks_by_word.values() for row in rows]
+        direct = (row for row in sinks if row.platform and row.reach == "request")
         self.vendor_packages = tuple({name: 0 for row in direct for name in row.package})
-        self._packages = tuple(
-            {name: 0 for rows in self.sinks_by_word.values() for row in rows for name in row.package}
-        )
+        self._packages = tuple({name: 0 for row in sinks for name in row.package})
         own = [source_row(row) for row in settings.sources]
         rows = [*own, *map(source_row, rows_of("sources"))]
         self._own_calls = [(call, row) for row in own for call in row.call]

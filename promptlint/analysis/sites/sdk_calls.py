@@ -159,7 +159,9 @@ def _matching_rows(
     own = [one for one in callees if not _is_other_sdk(one, found[0], knowledge)]
     if not own:
         return [(found[0], None)]
-    each = filter(None, (_matching_row([one], spelled, word, False, knowledge) for one in own if len(callees) > 1))
+    if len(callees) == 1:
+        return [found]
+    each = filter(None, (_matching_row([one], spelled, word, False, knowledge) for one in own))
     known = {foreign.name: (row, foreign) for row, foreign in each if foreign and row is found[0]}
 
     def rank(name: str) -> int:

@@ -51,9 +51,7 @@ def concat(left: Value, right: Value) -> Value:
     window = left.maxlen if isinstance(left, Seq) else None
     is_slid = window and isinstance(right, Opaque) and right.kind is Kind.HISTORY
     added = inlined(rewritten(right, window) if window and is_slid else right)
-    joined = Seq((*inlined(left), *added), is_tuple=isinstance(left, Seq) and left.is_tuple)
-    joined.maxlen = window
-    return bounded(joined)
+    return bounded(Seq((*inlined(left), *added), is_tuple=isinstance(left, Seq) and left.is_tuple, maxlen=window))
 
 
 def as_list(value: Value) -> Value:

@@ -258,13 +258,18 @@ class Seq(Value):
     __slots__ = ("is_set", "is_tuple", "maxlen", "order", "parts", "varies", "weight")
 
     def __init__(
-        self, parts: Sequence[SeqPart] = (), order: Opaque | None = None, is_set: bool = False, is_tuple: bool = False
+        self,
+        parts: Sequence[SeqPart] = (),
+        order: Opaque | None = None,
+        is_set: bool = False,
+        is_tuple: bool = False,
+        maxlen: Rewrite | None = None,
     ) -> None:
         self.parts = tuple(parts)
         self.order = order
         self.is_set = is_set
         self.is_tuple = is_tuple
-        self.maxlen: Rewrite | None = None  # of a deque that is given a length
+        self.maxlen = maxlen  # of a deque that is given a length
         varies, weight = order is not None, 1
         for part in self.parts:
             varies = varies or part.varies

@@ -102,9 +102,7 @@ def _bounded_entry(arguments: Arguments, session: Session) -> Seq | None:
     made = session.call(factory, Arguments(span)) if isinstance(factory, Function) else None
     if not isinstance(made, Seq) or not made.maxlen:
         return None
-    entry = Seq([Splice(replace(holes.unknown(arguments.label, span), rewrite=made.maxlen))])
-    entry.maxlen = made.maxlen
-    return entry
+    return Seq([Splice(replace(holes.unknown(arguments.label, span), rewrite=made.maxlen))], maxlen=made.maxlen)
 
 
 def _standard(qualified: str, package: str, name: str, arguments: Arguments, session: Session) -> Value | None:
