@@ -169,6 +169,8 @@ def _may_lead_a_chat(measure: Measure, value: Part) -> bool:
 def _now_and_then(measure: Measure, cause: Part, plan: Plan) -> Verdict:
     """A value that many calls share costs a miss when it changes, and only if there is a cache to miss."""
     stable = (*measure.prefix, *(part for part in plan.text if part.position >= len(measure.prefix)))
+    if cause.position >= len(measure.prefix):  # in a message it costs only what calls share behind it
+        stable = measure.shared[cause.position :]
     tokens = size(stable)
     gain = Gain(simulate(plan.before, lambda part: part.is_value).matched, tokens)
     cost = f"It costs one miss {_how_often(measure, cause)}"

@@ -93,7 +93,8 @@ def _planning(findings: list[Finding]) -> _Speakers:
 
     def order(finding: Finding) -> tuple[int, bool, int, Span]:
         layout, value = finding.subjects[0]
-        is_far_from_clock = finding.code in _FRESH and finding.span.path != finding.trace[0].span.path
+        is_inferred = value is not None and value.hole is not None and value.hole.confidence is Confidence.INFERRED
+        is_far_from_clock = finding.code in _FRESH and (is_inferred or finding.span.path != finding.trace[0].span.path)
         return -finding.severity.rank, is_far_from_clock, [*layout.segments(), value].index(value), finding.span
 
     first: dict[Hashable, Finding] = {}
@@ -133,7 +134,7 @@ def _remedy(finding: Finding) -> Hashable:
     if finding.code in ("PCH401", "PCH407"):  # a retry or a fallback sends the same text from a second call
         return finding.code, finding.span.path, finding.trace[0].span
     if finding.code == "PCH202":  # a question and its answer drop off on two lines
-        return finding.code, finding.message, finding.span.path, finding.trace[-1].span, finding.prompt
+        return finding.code, finding.message, finding.span.path, *(step.span for step in finding.trace[1:])
     steps = {"PCH105": finding.trace[:1], "PCH201": [step for step in finding.trace if step.message == STABLE_TEXT]}
     if finding.code == "PCH201":  # two prompts that share a text each need their own move
         layout = finding.subjects[0].layout

@@ -61,4 +61,6 @@ def _finding(measure: Measure, prefix: Sequence[Part]) -> Finding:
 def _is_in_sight(measure: Measure, prefix: Sequence[Part]) -> bool:
     """Whether this is the request that is sent, and nothing in it may fill the floor in a better order or in a loop."""
     layout, rest = measure.layout, measure.parts[len(prefix) :]
+    if not rest and len(layout.blocks[-1].segments) > 1:
+        return False  # the input went into the message on another path, or came out as empty
     return layout.fully_known and not layout.merged and not any(map(measure.shared_by_batch, rest))

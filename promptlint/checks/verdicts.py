@@ -66,7 +66,8 @@ def may_be_meant(measure: Measure, value: Part) -> bool:
     """Whether a value is there by a framework's design, or may as well be a setting."""
     if value.kind is Kind.INPUT and value.volatility is Volatility.CONVERSATION:
         # It may be the same in other conversations too, so only much text behind it makes the risk worth a warning.
-        return not measure.may_fill_floor(size(measure.prefix[value.position :]))
+        if not measure.may_fill_floor(size(measure.prefix[value.position :])):
+            return True
     if value.hole is None or value.hole.confidence is not Confidence.GUESS:
         return value.kind is Kind.STATE
     is_sent_by_user = value.block.section == "messages" and measure.layout.reach != "template"

@@ -138,6 +138,8 @@ class Block:
         """Whether a value is set apart, as data is: by lines or tags of its own, or behind a line's label."""
         before, after = self.text_around(value)
         lead, rest = before.rpartition("\n")[2].strip().removeprefix("-"), after.partition("\n")[0].strip()
+        if rest in ("`", '"', "'"):
+            lead, rest = lead.removesuffix(rest).rstrip(), ""
         is_label = lead.rstrip("*").endswith((":", "：")) and len(lead) <= _LONGEST_LABEL
         return (not rest and (not lead or is_label)) or (lead.endswith(">") and rest.startswith("</"))
 

@@ -276,3 +276,23 @@ def test_a_tool_that_is_given_the_users_key_is_not_picked_by_it(holds):
             key = st.text_input("Key")
             return Agent(model=OpenAIChat(id="gpt-4o"), instructions="RULES", tools=[SerpApiTools(api_key=key)])
     """)
+
+
+def test_a_listing_in_a_users_message_is_not_in_the_system_prompt(holds):
+    holds(r"""
+        def split(messages):
+            system, turns = None, []
+            for one in messages:
+                if one["role"] == "system" and system is None:
+                    system = one["content"]
+                    continue
+                turns.append(one)
+            return system, turns
+        class Coder:
+            def __init__(self):
+                self.history = []
+            def run(self, folder, role):
+                self.history.append({"role": role, "content": "Files: " + "\n".join(os.listdir(folder)) + "RULES"})
+                system, turns = split(self.history)
+                return anthropic.Anthropic().messages.create(model="claude-sonnet-4-5", system=system, messages=turns)
+    """)

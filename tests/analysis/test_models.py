@@ -219,3 +219,13 @@ model = ChatAnthropic(model="claude-sonnet-4-5", model_kwargs={"cache_control": 
 create_agent(model, system_prompt="Be brief.")
 """
     assert layout_of(write, program).request_marker.ttl == "1h"
+
+
+def test_a_class_of_another_vendor_is_not_given_the_projects_claude(write):
+    program = f"""
+from langchain_community.chat_models import ChatSparkLLM
+def ask(name):
+    return ChatSparkLLM(model=name).invoke({TURNS})
+"""
+    scope, settings = open_project([write({"app.py": program, "judge.py": 'JUDGES = ["claude-opus-4-5"]'})])
+    assert [one.model for one in engine.analyse(scope.project, settings).layouts] == [None]

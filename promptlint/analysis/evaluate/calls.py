@@ -182,7 +182,7 @@ def _function(callee: Function, arguments: Arguments, session: Session) -> Value
         result = holes.with_step(result, arguments.span, f"returned by `{scope.title}`")
         result = changed(result, label=arguments.label, pending=result.pending + (found.pending if found else ()))
     is_decorated = any(knowledge.matches("caching-decorators", name.rpartition(".")[2]) for name in scope.decorators)
-    if is_decorated or (result.varies and _keeps_result(scope)):
+    if is_decorated:
         result = _cached(result, scope)
     if scope.is_decorated("contextmanager", "asynccontextmanager"):
         return sequences.element(result, arguments.span)
@@ -246,14 +246,6 @@ def returned(frame: Frame) -> Value:
         )
 
     return flow.outcome(frame.end, (nodes.Return,), value_at, test_first=True)
-
-
-def _keeps_result(scope: Scope) -> bool:
-    """Whether a function tests a variable of its module, fills it, and gives it back."""
-    given = {one.value.name for one in scope.returns if isinstance(one.value, nodes.Name)}
-    tests = (one.test for one in scope.function.body if isinstance(one, nodes.If)) if given else ()
-    tested = {one.name for test in tests for one in shapes.walk(test) if isinstance(one, nodes.Name)}
-    return any(scope.holder(name) is scope.file.scope and writes.of(scope).rebinds(name) for name in given & tested)
 
 
 def _cached(result: Value, scope: Scope) -> Value:

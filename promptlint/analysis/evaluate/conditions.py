@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import TYPE_CHECKING
 
-from promptlint.analysis.evaluate import classes, expressions
+from promptlint.analysis.evaluate import classes, expressions, first_time
 from promptlint.analysis.evaluate.frames import At, Frame
 from promptlint.analysis.knowledge.knowledge import Knowledge
 from promptlint.analysis.libraries import roles
@@ -62,6 +62,8 @@ def branch(
     options = [yes(), no()]
     if options[0] is options[1]:
         return options[0]
+    if any(one.varies for one in options) and (first := first_time.of(test.parent, at.session)):
+        options[not first.answer] = first_time.settled(options[not first.answer], first)
     while isinstance(test, nodes.Operator) and test.operator == "not":
         test, options = test.operands[0], options[::-1]
     if picks_system(test, at.session.knowledge) and any(map(_is_text, options_of(options[0]))):

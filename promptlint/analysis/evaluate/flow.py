@@ -10,7 +10,7 @@ from collections.abc import Callable, Hashable
 from functools import partial
 from typing import TYPE_CHECKING
 
-from promptlint.analysis.evaluate import access, changes, conditions, effects, loops, outer_names
+from promptlint.analysis.evaluate import access, changes, conditions, effects, first_time, loops, outer_names
 from promptlint.analysis.evaluate.frames import At, Frame
 from promptlint.analysis.limits import MANY_PARTS, MAX_NESTING
 from promptlint.analysis.values import holes, mutations
@@ -164,6 +164,9 @@ def _after(variable: str, statement: nodes.Statement, frame: Frame, span: Span) 
         if len(live) == 1:
             return at_end(live[0])
         yes, no = partial(at_end, statement.then), partial(at_end, statement.otherwise)
+        if (first := first_time.of(statement, frame.session)) and first.variable == variable and first.answer:
+            if opened := first_time.with_opening(no(), yes(), first):
+                return opened if conditions.decide(statement.test, frame.before(statement)) is not False else no()
         is_certain = variable in frame.writes.keys[statement]
         return _defined(conditions.branch(statement.test, frame.before(statement), yes, no, is_certain))
     if isinstance(statement, nodes.Loop):

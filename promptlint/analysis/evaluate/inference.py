@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
 from promptlint.analysis import protocols
+from promptlint.analysis.evaluate import first_time
 from promptlint.analysis.evaluate.frames import At
 from promptlint.analysis.limits import MAX_LEAD_DEPTH, MAX_LEADS
 from promptlint.analysis.values import holes
@@ -65,12 +66,31 @@ def _by_reach(node: nodes.Expression, session: Session) -> Value:
             kinds = {one.kind for one, _ in _within(value)}
             is_sorted = was_shuffled and isinstance(value, Seq) and Kind.ORDER not in kinds
             is_gone = is_sorted and last is not None and last.kind is Kind.ORDER
+            is_gone |= isinstance(value, Opaque) and value.reason == holes.NAMED_STABLE
             if hole or is_gone or _is_fill(step, session) or Kind.UNKNOWN not in kinds or _is_kept_in_turn(last, kinds):
                 last = None  # it is gone, as the day is from a year
                 break
         if last:
-            return Str([Slot(holes.with_step(last, node.span, "it may come out here"), node.span)])
+            last = holes.as_guess(last) if last.kind is Kind.RANDOM and _is_left_in_record([*path, node]) else last
+            value = Str([Slot(holes.with_step(last, node.span, "it may come out here"), node.span)])
+            for step in path:
+                value = first_time.as_kept(value, step, session)
+            return value
     return NONE
+
+
+def _is_left_in_record(path: Sequence[nodes.Expression]) -> bool:
+    """Whether a value goes into a record, under a key that nothing further on asks for. Most records have IDs."""
+    for position, step in enumerate(path):
+        keys = {key for key, entry in shapes.entries_of(step.parent).items() if entry is step}
+        if isinstance(store := step.parent, nodes.Assign) and isinstance(store.target, nodes.Index):
+            keys = {shapes.last_name(store.target)} - {""}
+        elif not isinstance(store, nodes.Record):
+            continue
+        later = (one for onward in path[position + 1 :] for one in (onward, *getattr(onward, "positional", ())))
+        if keys and keys.isdisjoint(shapes.text_of(one) or shapes.last_name(one) for one in later):
+            return True
+    return False
 
 
 def _is_kept_in_turn(source: Opaque | None, kinds: set[Kind]) -> bool:

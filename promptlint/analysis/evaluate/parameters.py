@@ -141,10 +141,12 @@ def _unresolved(parameter: nodes.Parameter, scope: Scope, pending: tuple[Pending
 
 
 def _telling_name(parameter: nodes.Parameter, session: Session) -> str:
-    """`task: int` or `task: list[Message]` is not the user's text, whatever its name."""
+    """`task: int`, `task: list[Message]` or a member of an enum is not the user's text, whatever its name."""
     declared, name = parameter.type, shapes.plain(parameter.name)
     holds_messages = declared and declared.kind == "list" and declared.item and declared.item.name.endswith("Message")
-    if declared and (declared.kind in ("number", "function") or holds_messages):
+    kind = declared and not declared.kind and session.names.type_of(declared, session.index.scope_of(parameter))
+    is_member = isinstance(kind, Scope) and any(one.endswith("Enum") for one in session.names.outside_bases(kind))
+    if declared and (declared.kind in ("number", "function") or holds_messages or is_member):
         return name if session.knowledge.kind_of_name(name) in (Kind.HISTORY, Kind.IDENTIFIER) else ""
     return name
 

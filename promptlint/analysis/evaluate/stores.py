@@ -7,7 +7,7 @@ from functools import partial
 from itertools import takewhile
 from typing import TYPE_CHECKING
 
-from promptlint.analysis.evaluate import conditions, expressions, flow, histories, inference, windows
+from promptlint.analysis.evaluate import conditions, expressions, first_time, flow, histories, inference, windows
 from promptlint.analysis.evaluate.frames import Frame
 from promptlint.analysis.limits import MAX_STORE_DEPTH
 from promptlint.analysis.values import holes, sequences, strings
@@ -93,7 +93,7 @@ def after(
         assert isinstance(statement, nodes.Assign)
         stored = session.evaluation.as_helper(partial(_stored, statement, name, frames[statement]))
         session.evaluation.count_size(stored)
-        stored = conditions.as_guarded(stored, statement, session.knowledge)
+        stored = first_time.as_kept(conditions.as_guarded(stored, statement, session.knowledge), statement, session)
         options.append(holes.once_per_process(stored) if is_cache else holes.assuming(holes.shared(stored), _STATE))
     if not options or not edits:
         return choose(options) if options else value
@@ -199,7 +199,8 @@ def _item(statement: nodes.Statement) -> nodes.Expression | None:
 
 def _added(statement: nodes.Statement, frame: Frame) -> Value:
     item = _item(statement)
-    return expressions.evaluate(item, frame.before(statement)) if item else NONE
+    added = expressions.evaluate(item, frame.before(statement)) if item else NONE
+    return first_time.as_kept(added, statement, frame.session)
 
 
 def _registered(edits: Sequence[nodes.Statement], frames: dict[nodes.Statement, Frame]) -> Iterator[Value]:

@@ -24,7 +24,7 @@ from promptlint.analysis.values.types import Choice, Opaque, Value, changed
 from promptlint.config.settings import Settings
 from promptlint.config.tables import RULES_DIR, load_table
 from promptlint.ir import nodes, shapes
-from promptlint.model.layout import Confidence, Kind, MarkerDialect
+from promptlint.model.layout import Confidence, Kind, MarkerDialect, Volatility
 from promptlint.model.spans import Span, Step
 
 _WORD_BOUNDARY = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
@@ -156,7 +156,7 @@ class Knowledge:
         return changed(
             value,
             kind=kind,
-            volatility=holes.volatility_of(kind),
+            volatility=Volatility.CONVERSATION if row.per_conversation else holes.volatility_of(kind),
             trace=(Step("source", span, meaning),),
             confidence=Confidence.GUESS if row.weak else Confidence.BY_NAME,
             assumption=meaning if guessed else "",

@@ -47,6 +47,7 @@ class Source:
     name: Names = ()
     needs_query: bool = False
     weak: bool = False
+    per_conversation: bool = False
     assumes: str = ""
     source: str = ""
     date: str = ""

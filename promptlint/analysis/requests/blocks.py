@@ -46,6 +46,7 @@ from promptlint.model.text import Text
 
 Section = Literal["tools", "system", "messages"]
 _DIALECTS: tuple[MarkerDialect, ...] = ("cache_control", "prompt_cache_breakpoint", "cachePoint")
+_TASK = (Kind.ITEM, Kind.INPUT)
 _SCHEMA_DEPTH = 20  # levels more than other data is followed to: a schema takes two or three for each of its own
 
 
@@ -135,9 +136,17 @@ class Reader:
                     yield from [self._hole(part.order, _first_place(inner, part.order))] if part.order and inner else []
                     yield from inner or self._dropped(part)
 
-    def for_whole_run(self, block: Block) -> Block:
-        """A block whose values are made ahead of an agent's loop."""
-        segments = [replace(one, hole=one.hole and replace(one.hole, reused=True)) for one in block.segments]
+    def for_whole_run(self, block: Block, is_all: bool) -> Block:
+        """A block whose values are made ahead of an agent's loop: all of them, or those that set it its task.
+
+        The others may be made again for each step, or for each turn of a chat that builds the agent anew.
+        """
+        segments = [
+            replace(one, hole=replace(one.hole, reused=True))
+            if one.hole and (is_all or one.hole.kind in _TASK)
+            else one
+            for one in block.segments
+        ]
         for old, new in zip(block.segments, segments, strict=True):
             self.pending[id(new.hole)] = self.pending.get(id(old.hole), ())
         return replace(block, segments=tuple(segments))

@@ -91,7 +91,7 @@ def _one(request: Request, reader: Reader) -> tuple[Layout, Target]:
     read(reader.schema, request.schemas)
     blocks = [*reader.blocks, *text_blocks]
     if turns := _later_turns(request, text_blocks, reader):
-        blocks = [*(map(reader.for_whole_run, blocks) if request.is_one_run else blocks), *turns]
+        blocks = [*(reader.for_whole_run(block, request.is_one_run) for block in blocks), *turns]
     merged = len(reader.variants.branches) > 1
     target = models.target_of(request, reader)
     layout = Layout(
@@ -126,7 +126,7 @@ def _later_turns(request: Request, blocks: list[Block], reader: Reader) -> list[
         reader.blocks = list(blocks)
         turns = holes.source(Kind.HISTORY, "the agent's turns", request.sink)
         is_toy = bool(reader.tools_read) and all(map(tools.is_toy, reader.tools_read))
-        reader.messages(replace(turns, assumption=SMALL_TOOLS * is_toy), request.sink)
+        reader.messages(replace(turns, assumption=SMALL_TOOLS * is_toy, is_from_start=True), request.sink)
         return reader.blocks[-1:]
     return []
 

@@ -80,12 +80,18 @@ def _instead(foreign: Str | None, request: Request, target: Target, session: Ses
     name = model_settings.of_project(sink, vendor, session)
     if name is None or (vendor.is_sole and not model_settings.caches(name)):
         is_elsewhere = any(platforms.is_other_host(one, session) for one in (target.settings, request.options) if one)
+        # A class that has no row is another vendor's. A factory may make anyone's.
+        is_elsewhere |= request.api == "langchain" and not target.platform and any(map(_is_class, target.classes))
         is_open = request.reach in ("request", "agent") and not is_elsewhere and not request.is_other_vendor
         guess = model_settings.guess(sink, vendor, is_open, session)
         if guess and (name is None or model_settings.caches(guess)):
             name, target.is_guess = guess, True
     target.is_default = name is not None
     return name
+
+
+def _is_class(word: str) -> bool:
+    return word[:1].isupper()
 
 
 def _name(value: Value, target: Target, request: Request, reader: Reader, depth: int) -> Str | None:

@@ -37,6 +37,7 @@ TOO_LARGE = "it is larger than the analysis follows"
 NOT_TEXT = "this block is not text"
 NOT_FOLLOWED = "it is deeper than the analysis follows"
 ANY_ROLE = "it may be from a message of another role"
+NAMED_STABLE = "its name suggests that it is stable"
 COUNTED = "it is counted in a loop"
 PRINTED = "the template, which was not found, prints this value"
 WHOLE_BODY = "<body>"  # as the setting of all that a request brings, as opposed to one of its fields
@@ -180,7 +181,8 @@ def rewrite_changing(
             case Seq():
                 return sequence(value)
             case Map():
-                return changed(value, entries={key: later(entry) for key, entry in value.entries.items()})
+                entries = {key: later(entry) for key, entry in value.entries.items()}
+                return changed(value, entries=entries, others=value.others and whole(value.others))
             case Instance():
                 return on_instance(value)
             case FilePath(changing=Opaque() as name):
@@ -196,7 +198,8 @@ def rewrite_changing(
         return Choice([whole(option) for option in value.options], value.key, value.locales)
 
     def repeat(part: Repeat) -> Repeat:
-        return Repeat(text(part.body) if isinstance(part.body, Str) else sequence(part.body), part.order)
+        order = part.order if part.order and change(part.order).varies else None
+        return Repeat(text(part.body) if isinstance(part.body, Str) else sequence(part.body), order)
 
     def text(value: Str) -> Str:
         return Str([part if isinstance(part, Text) or not part.varies else in_text(part) for part in value.parts])
