@@ -10,7 +10,7 @@ from typing import Any
 import click
 
 from promptlint.cli.progress import progress_bar
-from promptlint.cli.shared import PATH, emit, project_options, stdout_style, warn, warn_of_problems
+from promptlint.cli.shared import PATH, emit, no_cache_option, project_options, stdout_style, warn, warn_of_problems
 from promptlint.config.catalog import RULES
 from promptlint.config.loading import load_settings
 from promptlint.config.settings import FORMATS, Settings
@@ -64,7 +64,7 @@ _SWITCH: dict[str, Any] = {"is_flag": True, "default": None}
 @click.option("--fix", **_SWITCH, help="Apply the safe fixes, and report what is left.")
 @click.option("--unsafe-fixes", **_SWITCH, help="With --fix, also apply those that change what the model reads.")
 @click.option("--diff", is_flag=True, help="Write no file, and print all the fixes as a diff.")
-@click.option("--no-cache", **_SWITCH, help="Neither read nor write the cache.")
+@no_cache_option
 def command(
     paths: Sequence[Path],
     config: Path | None,

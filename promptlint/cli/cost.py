@@ -7,7 +7,17 @@ from typing import Any
 
 import click
 
-from promptlint.cli.shared import PATH, F, config_option, emit, open_project, stdout_style, warn, warn_of_problems
+from promptlint.cli.shared import (
+    PATH,
+    F,
+    config_option,
+    emit,
+    no_cache_option,
+    open_project,
+    stdout_style,
+    warn,
+    warn_of_problems,
+)
 from promptlint.config.settings import Settings
 from promptlint.config.traffic_rows import MAX_COUNT, MAX_TURNS
 from promptlint.cost import report
@@ -74,6 +84,7 @@ def read_traffic(usage: Sequence[Path], settings: Settings) -> tuple[Logs, list[
 @click.option("--summary", is_flag=True, help="Show only the ranking and the total.")
 @click.option("--format", "format_", type=click.Choice(["text", "json"]), default="text", show_default=True)
 @config_option
+@no_cache_option
 def command(
     paths: Sequence[Path],
     usage: Sequence[Path],
@@ -82,6 +93,7 @@ def command(
     summary: bool,
     format_: str,
     config: Path | None,
+    no_cache: bool | None,
     **flags: Any,
 ) -> None:
     """Rank the prompts in PATHS by what fixing them saves a month.
@@ -91,7 +103,7 @@ def command(
     from promptlint.run import engine
     from promptlint.run.layouts import given_layouts
 
-    scope, settings = open_project(paths, config, model=model, floor=floor)
+    scope, settings = open_project(paths, config, model=model, floor=floor, no_cache=no_cache)
     if model and not (named := resolve(model, settings=settings)).known:
         raise unknown(named, model_ids(settings))
     logs, logged = read_traffic(usage, settings)

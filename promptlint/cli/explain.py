@@ -7,7 +7,15 @@ from pathlib import Path
 
 import click
 
-from promptlint.cli.shared import PATH, emit, open_project, project_options, stdout_style, warn_of_problems
+from promptlint.cli.shared import (
+    PATH,
+    emit,
+    no_cache_option,
+    open_project,
+    project_options,
+    stdout_style,
+    warn_of_problems,
+)
 from promptlint.reports.places import Places
 from promptlint.reports.terminal import safe, wrap
 from promptlint.workspace.discovery import relative_to_root
@@ -22,6 +30,7 @@ _COLUMNS = 80  # when the output is not a terminal
 @click.option("--all", "every_variant", is_flag=True, help="Draw every branch and caller of each prompt.")
 @click.option("--summary", is_flag=True, help="List every prompt on one line, and draw none.")
 @project_options
+@no_cache_option
 def command(
     target: Path,
     format: str,
@@ -30,6 +39,7 @@ def command(
     model: str | None,
     floor: int | None,
     config: Path | None,
+    no_cache: bool | None,
 ) -> None:
     """Draw each prompt as the provider reads it, and show where caching stops.
 
@@ -44,7 +54,7 @@ def command(
     if summary and format == "json":
         raise click.UsageError("--summary is for text; JSON has every prompt already")
     path, line = _split(target)
-    scope, settings = open_project([path], config, model=model, floor=floor)
+    scope, settings = open_project([path], config, model=model, floor=floor, no_cache=no_cache)
     places = Places(scope.project)
     with engine.analysed(scope, settings) as analysis:
         layouts = given_layouts(analysis, scope)

@@ -22,6 +22,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 PATH = click.Path(path_type=Path, readable=False)
 
 config_option = click.option("--config", type=PATH, metavar="FILE", help="Read this configuration, not the project's.")
+no_cache_option = click.option("--no-cache", is_flag=True, default=None, help="Neither read nor write the cache.")
 
 
 def project_options(function: F) -> F:

@@ -167,9 +167,9 @@ class Callers:
                 yield from self._following(node, seen)
 
     def _of_field(self, kind: Scope, name: str, seen: set[object]) -> Iterator[Caller]:
-        if (kind, name) in seen:
+        if ("field", kind, name) in seen:
             return
-        seen.add((kind, name))
+        seen.add(("field", kind, name))
         for file in self.index.files_near(kind.file, f".{name}"):
             for field in file.fields[name]:
                 owners = (one.kind for one in self.names.meanings(field.owner) if isinstance(one, Object))
@@ -186,6 +186,8 @@ class Callers:
                     yield from self._of_field(kind, target.name, seen)
         elif isinstance(variable := self.names.definition_of(target), Variable):
             yield from self._of_variable(variable, seen)
+            if variable.scope.is_class:  # its objects read it too
+                yield from self._of_field(variable.scope, variable.name, seen)
 
     def reached_from(self, mention: Node) -> list[Caller]:
         """The calls of something from outside the project, which an expression names, within its scope or class."""

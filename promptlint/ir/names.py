@@ -392,7 +392,8 @@ class _Search:
         if isinstance(owner, Imported):
             return self.defined(self.names.exported(owner, name))
         kind = owner.kind if isinstance(owner, Object) else owner
-        return self.once((kind, name), lambda: self.of_class(kind, name)) if kind.is_class else ()
+        # As a key, a bare pair would equal the `Variable` of a class attribute, which this goes on to ask about.
+        return self.once(("member", kind, name), lambda: self.of_class(kind, name)) if kind.is_class else ()
 
     def of_class(self, kind: Scope, name: str) -> Iterator[Meaning]:
         if methods := self.names.methods(kind, name):

@@ -90,8 +90,10 @@ class Measure:
 
     @cached_property
     def history(self) -> Part | None:
-        """The first run of messages that grows from call to call."""
-        return next((part for part in self.parts if part.block.kind == "history"), None)
+        """The first run of messages that grows from call to call. A window cut ahead of a tool loop stays put."""
+        runs = [part for part in self.parts if part.block.kind == "history"]
+        moving = (part for part in runs if not (part.block.rewrite and part.hole and part.hole.reused))
+        return next(moving, runs[0] if runs else None)
 
     @cached_property
     def turns(self) -> Part | None:

@@ -296,3 +296,12 @@ def test_a_listing_in_a_users_message_is_not_in_the_system_prompt(holds):
                 system, turns = split(self.history)
                 return anthropic.Anthropic().messages.create(model="claude-sonnet-4-5", system=system, messages=turns)
     """)
+
+
+def test_a_setting_in_a_requests_body_is_not_inferred_to_change(holds):
+    holds("""
+        from flask import request
+        def reply():
+            steps = request.get_json().get("max_steps", 5)
+            return openai.OpenAI().chat.completions.create(model="gpt-4o", messages=[{"role": "system", "content": f"Take {steps} steps. RULES"}])
+    """)

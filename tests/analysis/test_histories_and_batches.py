@@ -230,3 +230,60 @@ LEVELS = {
 @pytest.mark.parametrize("program", LEVELS.values(), ids=LEVELS)
 def test_only_a_real_conversation_loses_its_history(holds, program):
     holds(program, select=["PCH1", "PCH2", "PCH401"])
+
+
+CUTS = {
+    "joined to its start": "turns[:] = turns[:1] + turns[-15:] «202»",
+    "through a variable": "last = turns[-15:]; turns[:] = last «202»",
+    "filtered, cleared and filled": "said = [t for t in turns if t['content']]; kept = said[-15:]; turns.clear(); turns.extend(kept) «202»",
+    "past a size that is not known": "if len(turns) > size: turns[:] = turns[-size:] «202»",
+    "down to another size": "if len(turns) > 2 * size: turns[:] = turns[-size:]",
+    "filled from the end of another list": "turns.extend(size.examples[-15:])",
+}
+
+
+@pytest.mark.parametrize("name", CUTS)
+def test_a_list_that_keeps_its_own_end_slides(holds, name):
+    holds(f"""
+        turns = [{{"role": "system", "content": "RULES"}}]
+        def shorten(size):
+            {CUTS[name]}
+        def reply(question):
+            turns.append({{"role": "user", "content": question}})
+            return openai.OpenAI().chat.completions.create(model="gpt-4o", messages=turns)
+    """)
+
+
+def test_a_window_on_filtered_turns_slides(holds):
+    holds("""
+        def reply(history):
+            said = [turn for turn in history if turn["content"]]
+            turns = said[-15:] «202»
+            return openai.OpenAI().chat.completions.create(model="gpt-4o", messages=[{"role": "system", "content": "RULES"}, *turns])
+    """)
+
+
+def test_a_tool_loop_behind_a_window_needs_its_marker(holds):
+    holds("""
+        def reply(history, question):
+            messages = [*history[-50:], {"role": "user", "content": question}]
+            while True:
+                answer = anthropic.Anthropic().messages.create(model="claude-sonnet-4-5", messages=messages) «401 warning»
+                messages.append({"role": "assistant", "content": answer.content})
+    """, select=["PCH401"])  # fmt: skip
+
+
+def test_a_marker_on_unknown_tools_does_not_cover_the_history(holds):
+    holds("""
+        SYSTEM = [{"type": "text", "text": "RULES", "cache_control": {"type": "ephemeral"}}]
+        def send(messages, tools):
+            marked = [tool for tool in tools]
+            last = {**marked[-1]}
+            last["cache_control"] = {"type": "ephemeral"}
+            marked[-1] = last
+            return anthropic.Anthropic().messages.create(model="claude-sonnet-4-5", system=SYSTEM, tools=marked, messages=messages) «407»
+        def work(task, registry):
+            messages = [{"role": "user", "content": task}]
+            while True:
+                messages.append({"role": "assistant", "content": send(messages, registry.schemas()).content})
+    """, select=["PCH407"])  # fmt: skip

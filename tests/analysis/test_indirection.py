@@ -308,3 +308,35 @@ def test_a_method_of_the_client_that_an_object_keeps_is_a_call(holds):
                 return self._create(model="gpt-5", instructions=f"At {datetime.now()}. RULES", input=question) «101»
     """
     assert holds(program).calls == 1
+
+
+REMOTE = """
+        class Remote:
+            def query(self, text):
+                return openai.OpenAI().chat.completions.create(model="gpt-4o", messages=[{"role": "user", "content": text}])
+        class Local:
+            def query(self, text):
+                return text
+"""
+
+
+def test_a_backend_is_found_in_a_table_of_its_class(holds):
+    holds(REMOTE + """
+        class Player:
+            KINDS = {"remote": Remote, "local": Local}
+            def __init__(self, kind):
+                self.backend = self.KINDS[kind]()
+            def play(self):
+                return self.backend.query(f"Screen: {input()} RULES") «201 error»
+    """)  # fmt: skip
+
+
+def test_a_prompt_is_followed_into_an_inner_function(holds):
+    holds(REMOTE + """
+        def step(move):
+            def attempt():
+                return Remote().query(move)
+            return attempt()
+        def play():
+            return step(f"Screen: {input()} RULES") «201 error»
+    """)  # fmt: skip

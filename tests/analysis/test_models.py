@@ -229,3 +229,22 @@ def ask(name):
 """
     scope, settings = open_project([write({"app.py": program, "judge.py": 'JUDGES = ["claude-opus-4-5"]'})])
     assert [one.model for one in engine.analyse(scope.project, settings).layouts] == [None]
+
+
+def test_a_route_to_anthropic_is_known_without_its_model(write):
+    program = f"""
+import litellm
+def ask(form):
+    return litellm.completion(model=f"anthropic/{{form.pick()}}", messages=[{{"role": "system", "content": "{OPENING}"}}])
+"""
+    assert layout_of(write, program).platform == "anthropic"
+
+
+def test_a_deployment_on_azure_is_not_taken_for_the_projects_claude(write):
+    program = f"""
+from langchain_openai import AzureChatOpenAI
+def ask(form):
+    return AzureChatOpenAI(azure_deployment=form.pick()).invoke({TURNS})
+"""
+    scope, settings = open_project([write({"app.py": program, "judge.py": 'JUDGES = ["claude-opus-4-5"]'})])
+    assert [one.model for one in engine.analyse(scope.project, settings).layouts] == [None]

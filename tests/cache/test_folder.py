@@ -118,3 +118,9 @@ def test_git_ignores_it(cli, expected):
 def test_stored_data_builds_only_plain_records(name):
     with pytest.raises((ValueError, TypeError), match=r"records|class"):
         codec.decode(b"[]\n" + json.dumps([[name], ["x"], [[0, -1]], 0]).encode())
+
+
+@pytest.mark.parametrize("command", ["explain", "cost"])
+def test_other_commands_can_do_without_the_cache(cli, command):
+    assert "app.py" in cli(command, "--no-cache", files={"app.py": APP}).output
+    assert not os.path.lexists(".promptlint_cache")

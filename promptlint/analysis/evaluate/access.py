@@ -92,7 +92,7 @@ def _reached(owner: Opaque, name: str, label: str, span: Span, session: Session)
     if not owner.varies:
         return knowledge.named(changed(holes.part_of(owner, label, span), setting=name), name, span)
     if knowledge.is_stable(name):
-        return knowledge.declared(holes.forget(owner, label, span, holes.NAMED_STABLE), name, span)
+        return knowledge.declared(holes.forget(owner, label, span, "its name suggests that it is stable"), name, span)
     is_found = owner.kind is Kind.RETRIEVAL and not owner.is_guess  # any part of a search's result changes with it
     if not owner.by_name or is_found or knowledge.matches("content-fields", name):
         if knowledge.kind_of_name(name) is Kind.HISTORY:

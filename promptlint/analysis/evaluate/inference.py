@@ -66,17 +66,23 @@ def _by_reach(node: nodes.Expression, session: Session) -> Value:
             kinds = {one.kind for one, _ in _within(value)}
             is_sorted = was_shuffled and isinstance(value, Seq) and Kind.ORDER not in kinds
             is_gone = is_sorted and last is not None and last.kind is Kind.ORDER
-            is_gone |= isinstance(value, Opaque) and value.reason == holes.NAMED_STABLE
             if hole or is_gone or _is_fill(step, session) or Kind.UNKNOWN not in kinds or _is_kept_in_turn(last, kinds):
                 last = None  # it is gone, as the day is from a year
                 break
-        if last:
+        if last and not (last.kind in _OF_A_REQUEST and any(_is_setting(one, session) for one in (*path, node))):
             last = holes.as_guess(last) if last.kind is Kind.RANDOM and _is_left_in_record([*path, node]) else last
             value = Str([Slot(holes.with_step(last, node.span, "it may come out here"), node.span)])
             for step in path:
                 value = first_time.as_kept(value, step, session)
             return value
     return NONE
+
+
+def _is_setting(step: nodes.Expression, session: Session) -> bool:
+    """Whether it takes a part of something, by a name that is taken to be stable."""
+    if isinstance(step, nodes.Call) and session.knowledge.matches("getters", shapes.last_name(step)):
+        return any(session.knowledge.is_stable(shapes.text_of(key) or "") for key in step.positional[:1])
+    return isinstance(step, nodes.Index) and session.knowledge.is_stable(shapes.last_name(step))
 
 
 def _is_left_in_record(path: Sequence[nodes.Expression]) -> bool:

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 from promptlint.analysis.evaluate import expressions
 from promptlint.analysis.evaluate.frames import At, Frame
 from promptlint.analysis.values import sequences
 from promptlint.analysis.values.types import Const, Value
 from promptlint.ir import nodes, shapes
+from promptlint.ir.scopes import Scope
 from promptlint.model.layout import Rewrite
 
 _MESSAGES_IN_TURN = 4
@@ -43,13 +46,12 @@ def of_statement(statement: nodes.Statement, frame: Frame) -> Rewrite | None:
     """Whether a statement drops the oldest turns of a list, a few at a time."""
     at = frame.before(statement)
     match statement:
-        case nodes.Assign(value=nodes.Slice(start=nodes.Expression() as start, stop=None) as kept) if is_negative(
-            start
+        case nodes.Assign(target=whole, value=value) if kept := _own_end(whole, value, frame.scope):
+            return _keeping(kept, at)
+        case nodes.Do(value=nodes.Call(callee=nodes.Field(owner=whole), positional=(value,))) if kept := _own_end(
+            whole, value, frame.scope
         ):
-            count = _number(start, at)
-            is_guarded = isinstance(statement.parent, nodes.If)
-            is_seldom = is_cut_seldom(count, at) or (is_guarded and not count)
-            return None if is_seldom else Rewrite("window", kept.span, -count or None)
+            return _keeping(kept, at)
         case nodes.Delete(target=nodes.Slice() as cut):
             return _deleting(cut, at)
         case nodes.Delete(target=nodes.Index(key=nodes.Constant(value=0 | 1)) as first):
@@ -60,6 +62,47 @@ def of_statement(statement: nodes.Statement, frame: Frame) -> Rewrite | None:
             if is_shrinking and (given[:1] in ([0], [1]) or at.session.knowledge.matches("drops-first", name)):
                 return Rewrite("window", call.span)
     return None
+
+
+def _own_end(whole: nodes.Expression, value: nodes.Expression, scope: Scope) -> nodes.Slice | None:
+    """The slice by which the new content of a list is made of its own last items."""
+    for node in _ingredients(value, scope):
+        if isinstance(node, nodes.Slice) and node.start and not node.stop and is_negative(node.start):
+            is_stored = isinstance(node.parent, nodes.Assign) and node is value
+            if is_stored or shapes.dotted(whole) in map(shapes.dotted, _ingredients(node.owner, scope)):
+                return node
+    return None
+
+
+def _ingredients(value: nodes.Expression, scope: Scope) -> Iterator[nodes.Node]:
+    """The lists that a list is joined, filtered or cut from, through the variables of its function."""
+    waiting: list[nodes.Node] = [value]
+    found: list[nodes.Node]
+    for node in waiting:
+        yield node
+        match node:
+            case nodes.Name() if scope.is_function:
+                found = [one.value for one in scope.bindings.get(node.name, ()) if isinstance(one, nodes.Assign)]
+            case nodes.Operator(operator="+" | "each") | nodes.Spread():
+                found = shapes.children(node)
+            case nodes.List():
+                found = [one for one in node.items if isinstance(one, nodes.Spread)]
+            case nodes.Slice():
+                found = [node.owner]
+            case _:
+                continue
+        waiting += [one for one in found if one not in waiting]
+
+
+def _keeping(kept: nodes.Slice, stored_at: At) -> Rewrite | None:
+    assert kept.start
+    at = stored_at.frame.before(shapes.statement_of(kept))
+    count, guards = _number(kept.start, at), [one.holder for one in (at, stored_at) if isinstance(one.holder, nodes.If)]
+    # Under a test, a size that is not known may leave room to grow, unless the test is of that very size.
+    sizes = {shapes.shape(one) for one in shapes.children(kept.start)}
+    may_have_room = not count and any(sizes.isdisjoint(map(shapes.shape, shapes.children(one.test))) for one in guards)
+    is_seldom = may_have_room or is_cut_seldom(count, at) or is_cut_seldom(count, stored_at)
+    return None if is_seldom else Rewrite("window", kept.span, -count or None)
 
 
 def is_negative(node: nodes.Expression) -> bool:

@@ -89,7 +89,15 @@ def _has_lost_marker(function: MarksIn, layouts: list[Layout], session: Session)
     placed = {line for one in layouts for block in one.blocks if block.marker for line in _places(block.marker)}
     tables = (file.keys, file.fields) if file else ()
     uses = [use for word in session.knowledge.marker_keys for table in tables for use in table.get(word, ())]
-    return any(file and file.scope_of(use).named.span == function.span and use.span[:2] not in placed for use in uses)
+    own = (use for use in uses if file and file.scope_of(use).named.span == function.span)
+    return any(use.span[:2] not in placed and not _is_on_tool(use, session) for use in own)
+
+
+def _is_on_tool(marker: nodes.Node, session: Session) -> bool:
+    """Whether it goes into something that is made of nothing but the tools that its function is given."""
+    made_of = session.reach.parameters_in([getattr(marker, "owner", marker)])
+    given = [name for scope, name in made_of if not scope.is_closure]
+    return bool(given) and all(session.knowledge.matches("tool-holders", name) for name in given)
 
 
 def _marking_turns(layout: Layout, session: Session) -> Iterator[str]:

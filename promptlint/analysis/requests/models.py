@@ -101,6 +101,9 @@ def _name(value: Value, target: Target, request: Request, reader: Reader, depth:
     session = reader.session
     match value := reader.picked(_likely(value, _vendor(request, target), reader)):
         case Str():
+            route = next(strings.texts_in(value), None) if len(value.parts) > 1 else None
+            if route is value.parts[0] and route and session.knowledge.matches("claude-routes", route.text):
+                target.platform = target.platform or "anthropic"  # whichever model follows
             return _spelled(value, inner, reader)
         case Instance():
             target.is_in_sight = False

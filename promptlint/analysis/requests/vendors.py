@@ -36,8 +36,8 @@ class Vendor(NamedTuple):
 
 
 def of(api: str, platform: str, is_claude: bool | None) -> Vendor:
-    is_by_api = platform in ("", "azure", "vertex", "custom") or api == "gemini"
-    own = f"{api.partition('-')[0] if is_by_api else platform}-models"
+    is_by_api = platform in ("", "vertex", "custom") or api == "gemini"
+    own = f"{api.partition('-')[0] if is_by_api else 'openai' if platform == 'azure' else platform}-models"
     if api == "anthropic" or (is_claude and platform in ("", "bedrock", "vertex", "custom", "openrouter")):
         return Vendor(CLAUDE, platform != "custom" or bool(is_claude), is_claude or None)
     return Vendor(own, platform != "custom", is_claude, platform == "openai")

@@ -53,11 +53,13 @@ def _has_gap(layout: Layout) -> bool:
 
 
 def way_to(site: Site, chain: Chain, index: Index) -> list[nodes.Node]:
-    """The sink, then each call or closure that leads to it, outwards."""
+    """The sink, then each call or inner function that leads to it, outwards."""
     links, scope = {link.scope: link for link in chain}, site.scope
     way: list[nodes.Node] = [] if site.node is scope.node else [site.node]
-    while scope in links or scope.is_closure:
-        way.append(links.pop(scope).caller.call if scope in links else scope.node.parent)
+    while scope in links or scope.is_closure or (scope.parent in links and scope.parent.is_function):
+        way.append(
+            links.pop(scope).caller.call if scope in links else scope.node.parent if scope.is_closure else scope.node
+        )
         scope = index.scope_of(way[-1])
     return way
 

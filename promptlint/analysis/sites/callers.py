@@ -107,7 +107,7 @@ def _to_marked(
                 yield _Way(longer, given)
                 continue
             read = reach.parameters_in(given)
-            for holder in dict.fromkeys(one for one, _ in read if one.named is above.named and one not in seen):
+            for holder in dict.fromkeys(one for one, _ in read if above.is_within(one.named) and one not in seen):
                 if passed := {name for one, name in read if one is holder} & holder.parameters.keys():
                     seen.add(holder)
                     waiting.append((holder, passed, longer))

@@ -37,7 +37,6 @@ TOO_LARGE = "it is larger than the analysis follows"
 NOT_TEXT = "this block is not text"
 NOT_FOLLOWED = "it is deeper than the analysis follows"
 ANY_ROLE = "it may be from a message of another role"
-NAMED_STABLE = "its name suggests that it is stable"
 COUNTED = "it is counted in a loop"
 PRINTED = "the template, which was not found, prints this value"
 WHOLE_BODY = "<body>"  # as the setting of all that a request brings, as opposed to one of its fields

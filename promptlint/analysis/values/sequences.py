@@ -252,9 +252,15 @@ def _from_first_run(parts: tuple[SeqPart, ...]) -> tuple[SeqPart, ...]:
 def rewritten(value: Value, rewrite: Rewrite) -> Value:
     """A list whose unknown runs are trimmed or edited on every turn."""
 
+    def of_turn(hole: Opaque) -> Opaque:
+        return replace(hole, rewrite=rewrite) if hole.kind is Kind.HISTORY else hole
+
     def in_part(part: SeqPart) -> SeqPart:
         if isinstance(part, Splice) and isinstance(changed := rewritten(part.value, rewrite), Opaque | Choice):
             return Splice(changed)
+        if isinstance(part, Repeat):  # turns that were filtered or converted
+            turns = holes.rewrite_changing(part.body, of_turn)
+            return Repeat(turns, part.order) if isinstance(turns, Seq) else part
         return part
 
     def of(option: Value) -> Value:
