@@ -1,5 +1,7 @@
 """Puts a marker on the block in which the stable text ends, and splits that block if it goes on."""
 
+from contextlib import suppress
+
 from promptlint.config.tables import load_table
 from promptlint.fixes import constant_prefix, cuts, passages, split_label, switches, words
 from promptlint.fixes.carrying import Carrier
@@ -46,7 +48,8 @@ def helper_for(patch: Patch, measure: Measure, user: Node, kind: str) -> dict[st
     helper: dict[str, str] | None = helpers.get(dialect, {}).get(kind)
     if helper is None:
         raise NotThisWay("that part of the request is put together by code that is not edited")
-    patch.define(user, helper["name"], helper["code"].replace("MARKER", codebase.editor(user.span.path).data(marker)))
+    code = helper["code"].replace("MARKER", codebase.editor(user.span.path).data(marker))
+    patch.define(user, helper["name"], code.replace("VENDOR", measure.model.provider))
     return helper
 
 
@@ -120,6 +123,19 @@ def mark_ahead_of_label(patch: Patch, measure: Measure, end: tuple[Block, int]) 
     until = split_label.passed_to(patch, node, label, measure.layout, helper)
     patch.wrap(node.parent if is_in_record else node, lambda code: helper["call"].format(code, until))
     _as_message(patch, measure, block)
+
+
+def mark_when_asked(patch: Patch, measure: Measure, block: Block) -> None:
+    """A shared wrapper marks a text only for the caller that asks for it, since that of another may change."""
+    node, is_in_record = _content(patch, measure, block)
+    if is_in_record or not isinstance(node, nodes.Name):
+        raise NotThisWay("no caller can ask for the marker")
+    layout, helper = measure.layout, helper_for(patch, measure, node, "list")
+    with suppress(Unfixable):  # why the plain marker is refused says more
+        if "parameter" in helper and split_label.passed_to(patch, node, True, layout, helper) == helper["parameter"]:
+            patch.replace(node, helper["when-asked"].format(patch.codebase.code(node)))
+            return _as_message(patch, measure, block)
+    raise NotThisWay("no caller can ask for the marker")
 
 
 def _first_value(reading: Reading, stable: int) -> int:
@@ -214,12 +230,17 @@ def mark_block(patch: Patch, measure: Measure, block: Block) -> None:
         _mark_record(patch, measure, node.parent)
     elif is_text(codebase, node, filled=True):
         patch.wrap(node, lambda code: editor.data(_marked(measure, code)))
-    elif all(isinstance(one, nodes.Name | nodes.Field | nodes.Index | nodes.Literal) for one in shapes.walk(node)):
+    elif is_plain(node):
         _mark_if_text(patch, measure, node, codebase.code(node))
     elif is_text(codebase, node) and all(_has_text(one, node) for one in codebase.by_sink[measure.layout.sink]):
         patch.wrap(node, lambda code: editor.data(_marked(measure, code)))
     else:
         _mark_if_text(patch, measure, node, patch.hoist(node, [block.role, "prompt"]))
+
+
+def is_plain(node: Node) -> bool:
+    """Whether it only reads a value, and so may be written twice."""
+    return all(isinstance(one, nodes.Name | nodes.Field | nodes.Index | nodes.Literal) for one in shapes.walk(node))
 
 
 def _mark_if_text(patch: Patch, measure: Measure, node: Expression, variable: str) -> None:

@@ -1,6 +1,7 @@
 """PCH401, PCH402 and PCH407: the ways to add or move markers, from the one that gains most."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from functools import partial
 
 from promptlint.config.tables import load_table
@@ -14,6 +15,7 @@ from promptlint.fixes.marked_blocks import (
     mark_constant_prefix,
     mark_for_claude,
     mark_stable_text,
+    mark_when_asked,
     stable_ends,
 )
 from promptlint.fixes.options import check_release, set_option
@@ -27,10 +29,10 @@ _Step = Callable[[Patch, Measure], None]
 
 
 def attempts(code: str, measure: Measure, codebase: Codebase) -> Iterator[Attempt]:
-    def attempt(title: str, *steps: _Step) -> Attempt:
+    def attempt(title: str, *steps: _Step | list[_Step]) -> Attempt:
         return partial(_draft, codebase, measure, title, steps)
 
-    ends = [] if (is_any_vendor := _is_any_vendor(measure)) else stable_ends(measure)
+    ends, is_any_vendor = stable_ends(measure), switches.is_any_vendor(measure)
     ahead = measure.parts[: measure.history.position if measure.history else 0]
     breaker = next((part.hole for part in ahead if measure.per_turn(part)), None)
     if code == "PCH401" and measure.history and not breaker:
@@ -40,19 +42,15 @@ def attempts(code: str, measure: Measure, codebase: Codebase) -> Iterator[Attemp
         ends[1:] = [
             (one, stable) for one, stable in ends[1:] if stable < len(one.segments) or is_worth_marking(measure, one)
         ]
-    in_place: list[_Step] = [partial(mark_stable_text, end=end) for end in ends]
     if code == "PCH402":
-        for end, step in zip(ends, in_place, strict=True):
-            yield attempt("Move the marker to the end of the stable text", partial(_unmark, kept=end[0]), step)
+        if is_any_vendor and not measure.has_marker:
+            raise Unfixable(sending.ANY_VENDOR)
+        for end in ends:
+            steps = partial(_unmark, kept=end[0]), partial(mark_stable_text, end=end)
+            yield attempt("Move the marker to the end of the stable text", *steps)
         return
-    stable_text: list[_Step] = []
     is_long = code == "PCH401" and (measure.may_fill_floor(size(measure.markable)) or documents(measure.markable))
-    if is_long:
-        whole = [one.section for one, stable in ends if stable == len(one.segments) and one.section != "messages"]
-        stable_text += [partial(switches.switch_on, row) for row in switches.rows_for(measure, "system")]
-        stable_text += [*(step for end in ends[:1] for step in _ways_to(end)), *in_place[1:]]
-        stable_text += [partial(sending.mark_a_copy, key=key) for key in dict.fromkeys(whole)]
-        stable_text += [sending.mark_in_options] * ("system" in whole)
+    stable_text = _ways_to_stable_text(codebase, measure, ends) if is_long else []
     if measure.history and not breaker:
         # A switch for both adds up to three markers, of the four that a request may have.
         covers = ["history", *["both"] * (len(measure.marks) < 2)]
@@ -60,24 +58,29 @@ def attempts(code: str, measure: Measure, codebase: Codebase) -> Iterator[Attemp
             title, step = switches.title(row), partial(switches.switch_on, row)
             yield from (attempt(title, first, step) for first in stable_text[:1] if row["covers"] == "history")
             yield attempt(title, step)
-        for step in stable_text:
-            yield attempt("Mark the stable text and the last turn", step, sending.mark_last_turn)
-        yield attempt("Mark the last turn, so that the history is cached", sending.mark_last_turn)
-    for step in stable_text:
-        yield attempt("Mark the end of the stable text", step)
-    for block, stable in stable_ends(measure) if is_any_vendor and is_long else ():
+        last_turn: list[_Step] = [sending.mark_request, sending.mark_last_turn]
+        # The last turn's marker gains most, so the proofs are not spent on each way to add another.
+        if stable_text:
+            yield attempt("Mark the stable text and the last turn", stable_text, last_turn)
+        for way in (*last_turn, sending.mark_later_turns):
+            yield attempt("Mark the last turn, so that the history is cached", way)
+    for way in stable_text:
+        yield attempt("Mark the end of the stable text", way)
+    for block, stable in (
+        stable_ends(measure) if is_any_vendor and is_long and measure.layout.api == "langchain" else ()
+    ):
         if block.section != "tools" and stable == len(block.segments):
             yield attempt("Mark the stable text, if the model is Claude", partial(mark_for_claude, block=block))
     if breaker:
         raise Unfixable(f"`{breaker.label}` changes ahead of the history, and has to move first")
     if is_any_vendor:
-        raise Unfixable("a setting may name another vendor's model, which may refuse a marked block")
+        raise Unfixable(sending.ANY_VENDOR)
 
 
 def ahead_of(value: Segment, measure: Measure, codebase: Codebase) -> Iterator[Attempt]:
     """For a value that cannot move, and spoils its block only since that is reused whole."""
     own = next((part for part in measure.parts if value in part.segments), None)
-    if own is None or not measure.by_marker or measure.marks or _is_any_vendor(measure):
+    if own is None or not measure.by_marker or measure.marks or switches.is_any_vendor(measure):
         return
     block, ahead = own.block, measure.parts[: own.position]
     behind = [part for part in measure.parts[own.position :] if part.block is block]
@@ -85,6 +88,26 @@ def ahead_of(value: Segment, measure: Measure, codebase: Codebase) -> Iterator[A
     if is_first and size(ahead).middle >= max(measure.model.floor.low, size(behind).middle):
         for step in _ways_to((block, block.segments.index(value))):
             yield partial(_draft, codebase, measure, "Give the stable text a marked block of its own", (step,))
+
+
+def _ways_to_stable_text(codebase: Codebase, measure: Measure, ends: list[tuple[Block, int]]) -> list[_Step]:
+    layout, whole = measure.layout, [one for one, stable in ends if stable == len(one.segments)]
+    keys = (one.section for one in whole if one.section != "messages")
+    as_sent: dict[str, _Step] = {key: partial(sending.mark_a_copy, key=key) for key in keys}
+    ways: list[_Step] = [partial(switches.switch_on, row) for row in switches.rows_for(measure, "system")]
+    if switches.is_any_vendor(measure) or not ends:
+        return [*ways, *as_sent.values()]
+    block, in_place = ends[0][0], _ways_to(ends[0])
+    in_place += [partial(mark_stable_text, end=end) for end in ends[1:]]
+    if block in whole:
+        if sending.is_in_call(codebase, layout, block):
+            ways.append(partial(sending.mark_in_call, block=block))
+        elif block.section in as_sent and (layout.cut_short or block.span.path != layout.sink.path):
+            ways.append(as_sent.pop(block.section))  # which needs nothing of the code that builds the block
+        else:
+            ways.append(in_place.pop(0))
+        ways.append(partial(mark_when_asked, block=block))
+    return [*ways, *in_place, *as_sent.values()]
 
 
 def _ways_to(end: tuple[Block, int]) -> list[_Step]:
@@ -97,19 +120,24 @@ def _ways_to(end: tuple[Block, int]) -> list[_Step]:
     return ways[::-1] if is_apart else ways
 
 
-def _is_any_vendor(measure: Measure) -> bool:
-    """LangChain sends a marked block as it is, to whichever vendor a setting names, and some refuse it."""
-    return measure.layout.api == "langchain" and measure.layout.model_is_default and not measure.layout.platform
-
-
-def _draft(codebase: Codebase, measure: Measure, title: str, steps: tuple[_Step, ...]) -> Draft:
+def _draft(codebase: Codebase, measure: Measure, title: str, steps: Sequence[_Step | list[_Step]]) -> Draft:
+    """Of a list of steps, the first that fits is taken."""
     patch, layout = Patch(codebase), measure.layout
     if layout.api == "anthropic" and (syntax := codebase.index.syntax_of(layout.sink.path)):
         releases = load_table("fixes")["any-marker"].get(syntax.name, {})
         check_release(codebase.index.project, layout.sink.path, "a marker", releases)
-    for step in steps:
+    taken = [_first_fit(codebase, measure, one) if isinstance(one, list) else one for one in steps]
+    for step in taken:
         step(patch, measure)
     return Draft("mark", title, patch.texts())
+
+
+def _first_fit(codebase: Codebase, measure: Measure, steps: list[_Step]) -> _Step:
+    for step in steps[:-1]:
+        with suppress(Unfixable):
+            step(Patch(codebase), measure)  # one that is refused may leave half of its changes
+            return step
+    return steps[-1]
 
 
 def _unmark(patch: Patch, measure: Measure, kept: Block) -> None:

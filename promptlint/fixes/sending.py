@@ -1,22 +1,24 @@
 """Adds a marker as a request leaves, whatever code has built its parts, and changes nothing that is kept."""
 
-from contextlib import suppress
-
 from promptlint.config.tables import load_table
 from promptlint.fixes import words
 from promptlint.fixes.codebase import Codebase
 from promptlint.fixes.editor import Code, NotThisWay, Unfixable
-from promptlint.fixes.flow import Flow
+from promptlint.fixes.flow import Flow, is_new, reads
 from promptlint.fixes.gains import PASSING
-from promptlint.fixes.marked_blocks import helper_for, mark_block, marker_for
+from promptlint.fixes.marked_blocks import helper_for, is_plain, mark_stable_text, marker_for
 from promptlint.fixes.options import held_back, set_option
 from promptlint.fixes.patch import Patch
+from promptlint.fixes.switches import is_any_vendor
+from promptlint.fixes.text_types import is_text
 from promptlint.ir import nodes, shapes
-from promptlint.ir.names import Outside
+from promptlint.ir.names import Outside, Variable
 from promptlint.ir.nodes import Call, Node, Record
 from promptlint.model.layout import Block, Layout
 from promptlint.providers.measure import Measure
 
+ANY_VENDOR = "a setting may name another vendor's model, which may refuse a marked block"
+_NOT_EDITED = "its `{}` are put together by code that is not edited"
 _BODIES = ("json", "body", "data", "content")  # of a request that is posted without an SDK
 
 
@@ -27,79 +29,140 @@ def passing_turns(measure: Measure) -> int:
     return len({part.block.message for part in measure.parts[first:]})
 
 
+def is_in_call(codebase: Codebase, layout: Layout, block: Block) -> bool:
+    """Whether a block is written among the arguments of the provider's own call, so that no other code handles it."""
+    around = [one for one in codebase.holding(block.span) if layout.sink.contains(one.span) and one.span != block.span]
+    holders = (one for one in around[1:] if not (isinstance(one, nodes.Operator) and one.operator == "+"))
+    is_direct = bool(around) and all(isinstance(one, Record | nodes.List) for one in holders)
+    return is_direct and layout.api in words.listed("apis", "unwrapped")
+
+
+def mark_in_call(patch: Patch, measure: Measure, block: Block) -> None:
+    mark_stable_text(patch, measure, (block, len(block.segments)))
+
+
+def mark_request(patch: Patch, measure: Measure) -> None:
+    """The provider puts a marker of the whole request on its last block."""
+    codebase, layout, (dialect, marker) = patch.codebase, measure.layout, marker_for(measure, is_last=True)
+    _check_last_turn(measure)
+    is_taken = dialect == "cache_control" and measure.model.request_marker and not is_any_vendor(measure)
+    extra = _extra_option(codebase, layout) if is_taken and not passing_turns(measure) else None
+    if extra is None or not _has_one_platform(codebase, layout):
+        raise NotThisWay(_NOT_EDITED.format("messages"))
+    set_option(patch, options_of(codebase, layout), extra or dialect, {dialect: marker} if extra else marker)
+
+
 def mark_last_turn(patch: Patch, measure: Measure) -> None:
-    layout, (dialect, marker), passing = measure.layout, marker_for(measure, is_last=True), passing_turns(measure)
-    if layout.api not in words.listed("apis", "unwrapped") or layout.reach != "request":
-        raise NotThisWay("the framework builds the last turn")
-    if passing > 1:
-        raise Unfixable("the last turns have a value that the next turn's history will not hold")
-    extra = _extra_option(patch.codebase, layout) if dialect == "cache_control" and not passing else None
-    if measure.model.request_marker and extra is not None and _has_one_platform(patch.codebase, layout):
-        with suppress(Unfixable):  # the option may be among those that are spread
-            options = options_of(patch.codebase, layout)
-            set_option(patch, options, extra or dialect, {dialect: marker} if extra else marker)
-            return
-    if not passing and _is_sent_once(patch.codebase, layout, layout.blocks[-1]):
-        mark_block(patch, measure, layout.blocks[-1])
-    elif dialect == "cachePoint" and measure.model.provider != "claude":
-        raise Unfixable("the last turn may be a tool's result, which takes no marker for this model")
+    last, passing = measure.layout.blocks[-1], passing_turns(measure)
+    _check_last_turn(measure)
+    is_sent_once = last.kind == "text" and last.role == "user" and is_in_call(patch.codebase, measure.layout, last)
+    if is_sent_once and not passing and not is_any_vendor(measure):
+        mark_in_call(patch, measure, last)
     else:
-        mark_a_copy(patch, measure, "messages", but_last=bool(passing))
+        mark_a_copy(patch, measure, "messages", form="but-last" if passing else "")
 
 
-def _is_sent_once(codebase: Codebase, layout: Layout, block: Block) -> bool:
-    if block.kind != "text" or block.role != "user":
-        return False
-    return shapes.statement_of(codebase.expression(block.span)) is shapes.statement_of(codebase.expression(layout.sink))
+def mark_later_turns(patch: Patch, measure: Measure) -> None:
+    """For a wrapper whose other callers send one message each, which would be written to the cache in vain."""
+    _check_last_turn(measure)
+    if passing_turns(measure):
+        raise NotThisWay(_NOT_EDITED.format("messages"))
+    mark_a_copy(patch, measure, "messages", form="later-turns")
 
 
-def mark_a_copy(patch: Patch, measure: Measure, key: str, but_last: bool = False) -> None:
-    """The request's `messages`, `system` or `tools` go through a small function, which is added to the file."""
+def _check_last_turn(measure: Measure) -> None:
+    if measure.layout.api not in words.listed("apis", "unwrapped") or measure.layout.reach != "request":
+        raise NotThisWay("the framework builds the last turn")
+    if passing_turns(measure) > 1:
+        raise Unfixable("the last turns have a value that the next turn's history will not hold")
+
+
+def mark_a_copy(patch: Patch, measure: Measure, key: str, form: str = "") -> None:
+    """The request's `messages`, `system` or `tools` go through a small function, which is added to the file.
+
+    A `form` of the function's row says how it is called, if that is not plainly.
+    """
     codebase, layout = patch.codebase, measure.layout
     if layout.api not in words.listed("apis", "unwrapped"):
-        raise NotThisWay(f"its `{key}` are put together by code that is not edited")
+        raise NotThisWay(_NOT_EDITED.format(key))
     body, (dialect, _) = _body(codebase, layout), marker_for(measure, is_last=key == "messages")
-    helper = helper_for(patch, measure, body, key if key == "messages" else "list")
-    editor, name = codebase.editor(body.span.path), helper["name"]
-    record = _record(codebase, body) or body
-    if key == "tools" and dialect == "cachePoint":
-        record = shapes.entries_of(record).get("toolConfig", record)
-        record = record.yes if isinstance(record, nodes.Conditional) else record
-    given = shapes.entries_of(record).get(key)
-    if given and (shapes.statement_of(given) is shapes.statement_of(body) or _is_left_alone(given, key, body)):
-        if not but_last:
-            patch.wrap(given, lambda code: f"{name}({code})")
-        elif isinstance(given, nodes.List) and isinstance(history := given.items[:-1][-1], nodes.Spread):
-            patch.wrap(history.value, lambda code: f"{name}({code})")
-        elif shapes.dotted(given) == (code := codebase.code(given)):
-            patch.replace(given, helper["but-last"].format(code))
-        else:
-            raise Unfixable("the last turn has a value that the next turn's history will not hold")
-    elif key == "messages" and not but_last and shapes.dotted(body) == (code := codebase.code(body)):
-        marked = Code(f"{name}({code}[{editor.data(key)}])")
-        patch.replace(body, editor.data({"": Code(code, is_spread=True), key: marked}))
+    if key == "messages" and dialect == "cachePoint" and measure.model.provider != "claude":
+        raise Unfixable("the last turn may be a tool's result, which takes no marker for this model")
+    given, editor = _entry(codebase, body, key), codebase.editor(body.span.path)
+    if given is None and not is_plain(body):
+        raise NotThisWay(_NOT_EDITED.format(key))
+    if given is None and key == "system" and layout.api == "anthropic":  # it may be left out
+        patch.wrap(body, f"{helper_for(patch, measure, body, 'options')['name']}({{}})".format)
+        return
+    model = _model(codebase, measure, body, given or body) if is_any_vendor(measure) else ""
+    helper = helper_for(patch, measure, body, "vendor-" * bool(model) + (key if key == "messages" else "list"))
+
+    def marked(code: str) -> str:
+        if form and form not in helper:
+            raise NotThisWay(_NOT_EDITED.format(key))
+        return helper[form].format(code) if form else f"{helper['name']}({f'{model}, ' * bool(model)}{code})"
+
+    if given is None and key == "messages":
+        options = codebase.code(body)
+        entry = Code(marked(f"{options}[{editor.data(key)}]"))
+        patch.replace(body, editor.data({"": Code(options, is_spread=True), key: entry}))
+    elif given is None:
+        raise NotThisWay(_NOT_EDITED.format(key))
+    elif not form:
+        patch.wrap(given, marked)
+    elif is_plain(given):
+        patch.replace(given, marked(codebase.code(given)))
+    elif form != "but-last":
+        raise NotThisWay(_NOT_EDITED.format(key))
+    elif isinstance(given, nodes.List) and isinstance(history := given.items[:-1][-1], nodes.Spread):
+        form = ""
+        patch.wrap(history.value, marked)
     else:
-        raise NotThisWay(f"its `{key}` are put together by code that is not edited")
+        raise Unfixable("the last turn has a value that the next turn's history will not hold")
 
 
-def mark_in_options(patch: Patch, measure: Measure) -> None:
-    """For a `system` option that other code reads, adds to, or may leave out."""
-    body = _body(patch.codebase, measure.layout)
-    if measure.layout.api != "anthropic" or not isinstance(body, nodes.Name | nodes.Field):
-        raise NotThisWay("its options are put together by code that is not edited")
-    name = helper_for(patch, measure, body, "options")["name"]
-    patch.wrap(body, lambda code: f"{name}({code})")
+def _model(codebase: Codebase, measure: Measure, body: Node, user: Node) -> str:
+    """The model's ID as code where `user` stands, to tell at run time whose it is."""
+    options = _record(codebase, body) or body
+    model = shapes.entries_of(options).get("modelId")
+    if model and measure.model.provider in (measure.model.id or ""):
+        if shapes.statement_of(user) is not shapes.statement_of(options):
+            return f"{codebase.code(body)}[{codebase.editor(body.span.path).data('modelId')}]"
+        if is_plain(model):
+            return codebase.code(model)
+    raise Unfixable(ANY_VENDOR)
 
 
-def _is_left_alone(given: Node, key: str, use: Node) -> bool:
+def _entry(codebase: Codebase, body: Node, key: str) -> Node | None:
+    """The one expression that gives an option, if no code reads or changes that before it is sent."""
+    if key == "tools" and (config := _entry(codebase, body, "toolConfig")):
+        return shapes.entries_of(config.yes if isinstance(config, nodes.Conditional) else config).get(key)
+    record, variable = _record(codebase, body), codebase.names.definition_of(body)
+    if record is None or not isinstance(variable, Variable):
+        return shapes.entries_of(body).get(key)
+    given = [one for one in (shapes.entries_of(record).get(key),) if one]
+    for use in reads(codebase, variable):
+        place, statement = use.parent, shapes.statement_of(use)
+        name = shapes.text_of(place.key) if isinstance(place, nodes.Index) else None
+        if name == key and isinstance(statement, nodes.Assign) and statement.target is place:
+            if shapes.is_augmented(statement):
+                return None
+            given.append(statement.value)
+        elif name == key or not (name or use is body or place.span in codebase.by_sink):
+            return None
+    return given[0] if len(given) == 1 and _is_left_alone(codebase, given[0], body) else None
+
+
+def _is_left_alone(codebase: Codebase, given: Node, use: Node) -> bool:
     """Whether a copy that is made with the options would still be up to date when they are sent."""
-    made, places = shapes.statement_of(given), [shapes.statement_of(use), *(one for one, _ in shapes.enclosing(use))]
-    last = next((one for one in places if one.block is made.block), None)
-    if last is None or shapes.loops_around(use) != shapes.loops_around(given):
+    made, sent = shapes.statement_of(given).span, shapes.statement_of(use).span
+    if shapes.loops_around(use) != shapes.loops_around(given) or sent < made:
         return False
-    named = {key, *(shapes.last_name(one) for one in shapes.walk(given))} - {""}
-    between = (one for statement in made.block[made.position + 1 : last.position + 1] for one in shapes.walk(statement))
-    return not any(shapes.last_name(one) in named and one.span < use.span for one in between)
+    code = (one for statement in codebase.scope(given).node.body for one in shapes.walk(statement))
+    between = [one for one in code if made < one.span < sent and not made.contains(one.span)]
+    named = {shapes.last_name(one) for one in shapes.walk(given)} - {""}
+    is_own = is_new(codebase, given) or is_text(codebase, given)  # any call may add to a list that others hold
+    return not any(shapes.last_name(one) in named or (isinstance(one, Call) and not is_own) for one in between)
 
 
 def _body(codebase: Codebase, layout: Layout) -> Node:
@@ -143,11 +206,22 @@ def options_of(codebase: Codebase, layout: Layout) -> Node:
 def _has_one_platform(codebase: Codebase, layout: Layout) -> bool:
     """A layout shows one client, though a setting may pick among several that have the same methods."""
     platforms = {one.platform or "anthropic" * (one.api == "anthropic") for one in codebase.by_sink[layout.sink]}
+    if platforms == {"anthropic"} and _may_be_relayed(codebase):
+        return False
     call, resellers = codebase.expression(layout.sink), words.listed("apis", "resellers")
     meanings = codebase.names.meanings(call.callee) if isinstance(call, Call) else ()
     if clients := [one.name for one in meanings if isinstance(one, Outside)]:
         return len(platforms) == 1 and not any(name in client for name in resellers for client in clients)
     return len(platforms) == 1 and not (layout.api == "anthropic" and any(map(codebase.index.mentions, resellers)))
+
+
+def _may_be_relayed(codebase: Codebase) -> bool:
+    """A client that is given an address may get to Bedrock through a relay. Each such server takes a marked block."""
+    names = words.listed("apis", "own-clients")
+    files = codebase.index.files_with(*names, *(f".{name}" for name in names), *(f"+{name}" for name in names))
+    uses = (one for file in files for name in names for one in (*file.names.get(name, ()), *file.fields.get(name, ())))
+    options = {key for call in filter(None, map(shapes.call_of, uses)) for key in shapes.entries_of(call)}
+    return not options.isdisjoint(words.listed("apis", "addresses"))
 
 
 def _extra_option(codebase: Codebase, layout: Layout) -> str | None:

@@ -4,13 +4,13 @@ import re
 
 from promptlint.fixes import passages, words
 from promptlint.fixes.codebase import Codebase
-from promptlint.fixes.editor import Code, NotThisWay, Unfixable
+from promptlint.fixes.editor import Code, Data, NotThisWay, Unfixable
 from promptlint.fixes.options import set_option
 from promptlint.fixes.patch import Patch, item_of
 from promptlint.fixes.sentences import LETTER, VALUE, ahead_of
 from promptlint.ir import nodes, shapes
 from promptlint.ir.callers import Caller, arguments_for
-from promptlint.ir.names import Outside
+from promptlint.ir.names import Outside, Variable
 from promptlint.ir.nodes import Call, Node
 from promptlint.ir.scopes import Scope
 from promptlint.model.layout import Layout
@@ -31,19 +31,27 @@ def label_for(text: str, value: int) -> str:
     raise NotThisWay("no words tell where its stable text ends")
 
 
-def passed_to(patch: Patch, text: Node, label: str, layout: Layout, helper: dict[str, str]) -> str:
-    """The label, as code where the text is. A wrapper that serves other prompts too is told it by its caller."""
+def passed_to(patch: Patch, text: Node, value: Data, layout: Layout, helper: dict[str, str]) -> str:
+    """A value, as code where the text is. A wrapper that serves other prompts too is told it by its caller."""
     codebase, name = patch.codebase, helper["parameter"]
     scope = codebase.scope(text)
     is_given = isinstance(text, nodes.Name) and text.name in scope.parameters
-    callers = [one for one in codebase.callers.of(scope) if one.how == "call"] if is_given else []
-    if len(callers) < 2:
-        return codebase.editor(text.span.path).data(label)
+    calls = [one.call for one in codebase.callers.of(scope) if one.how == "call"] if is_given else []
+    if len(calls) < 2:
+        return codebase.editor(text.span.path).data(value)
     assert isinstance(text, nodes.Name)
-    call = next((one.call for one in callers if one.call.span in layout.calls), None)
-    given = arguments_for(scope, text.name, Caller(call, call.callee)) if isinstance(call, Call) else []
-    if len(given) != 1 or not isinstance(call, Call) or not _takes_one_more(codebase, scope, call):
-        raise Unfixable(f"`{scope.title}` serves other prompts, and cannot be told where to split this one")
+
+    def given(call: Node | None) -> Node | None:
+        found = arguments_for(scope, text.name, Caller(call, call.callee)) if isinstance(call, Call) else []
+        return found[0] if len(found) == 1 else None
+
+    call = next((one for one in calls if one.span in layout.calls), None)
+    if (argument := given(call)) is None or not isinstance(call, Call) or not _takes_one_more(codebase, scope, call):
+        raise Unfixable(f"`{scope.title}` serves other prompts, and cannot be told what to cache of this one")
+    # A retry sends the same text again, from the wrapper itself or from its caller.
+    own = (one for one in shapes.calls_in(scope.function.body) if scope in codebase.names.callees(one))
+    retries = [one for one in own if _is_same_variable(codebase, given(one), text)]
+    twins = [one for one in calls if one is call or _is_same_variable(codebase, given(one), argument)]
     if name not in scope.parameters:
         last = [one for one in scope.parameters.values() if one.kind != "rest-keywords"][-1]
         marks, item = item_of(codebase, last)
@@ -51,8 +59,21 @@ def passed_to(patch: Patch, text: Node, label: str, layout: Layout, helper: dict
             raise Unfixable(f"`{scope.title}` cannot take `{name}`")
         is_typed = any(one.type for one in scope.parameters.values())
         patch.add(last, marks.insert(helper["typed" if is_typed else "untyped"], item))
-    set_option(patch, call, name, Code(passed_to(patch, given[0], label, layout, helper)))
+        for retry in retries:
+            set_option(patch, retry, name, Code(name))
+    passed = Code(passed_to(patch, argument, value, layout, helper))
+    for twin in twins:
+        set_option(patch, twin, name, passed)
     return name
+
+
+def _is_same_variable(codebase: Codebase, one: Node | None, other: Node) -> bool:
+    """Whether both name one parameter, or one local that is set only once."""
+    if not isinstance(one, nodes.Name) or not isinstance(other, nodes.Name) or one.name != other.name:
+        return False
+    scope = codebase.scope(other)
+    is_set_once = len(scope.bindings.get(other.name, ())) == 1 or other.name in scope.parameters
+    return is_set_once and scope.is_function and codebase.names.definition_of(one) == Variable(scope, other.name)
 
 
 def _takes_one_more(codebase: Codebase, function: Scope, call: Call) -> bool:

@@ -21,13 +21,24 @@ from promptlint.providers.measure import Measure
 Row = dict[str, Any]
 
 
+def is_any_vendor(measure: Measure) -> bool:
+    """Whether a setting may send the request to a model that refuses the marker, through the same client."""
+    layout = measure.layout
+    if not layout.model_is_default or measure.model.platform == "openrouter":
+        return False
+    # LangChain sends a marked block as it is, and the model's name may pick the client too.
+    is_open = layout.api == "langchain" and not layout.platform
+    return is_open or (layout.wire or layout.api) in words.listed("apis", "any-vendor")
+
+
 def rows_for(measure: Measure, *covers: str) -> Iterator[Row]:
     layout = measure.layout
     platform = measure.model.platform or "anthropic" * (measure.model.provider == "claude")
     request = {"api": layout.api, "wire": layout.wire, "platform": platform, "provider": measure.model.provider}
     for row in load_table("fixes")["switch"]:
         if row["covers"] in covers and all(row.get(key, own) == own for key, own in request.items()):
-            if "call" not in row or layout.callee.rpartition(".")[2] in row["call"]:
+            is_called = "call" not in row or layout.callee.rpartition(".")[2] in row["call"]
+            if is_called and not (row.get("blind") and is_any_vendor(measure)):
                 yield row
 
 

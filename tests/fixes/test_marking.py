@@ -87,7 +87,8 @@ def test_a_wrapper_is_marked_in_a_way_that_suits_its_other_callers(fix, other):
 
 def test_a_wrapper_is_not_marked_if_another_caller_would_pay_for_it(refusal):
     calls = ("ask(RULES, question)", 'ask(f"You are Ada at {datetime.now()}. {RULES}", question)')
-    assert "written to the cache in vain" in refusal(answering(*calls, ahead=WRAPPER), "PCH401")
+    closed = WRAPPER.replace("question):", "question, /):", 1)  # so that no caller can ask for the marker
+    assert "written to the cache in vain" in refusal(answering(*calls, ahead=closed), "PCH401")
 
 
 @pytest.mark.parametrize("prompt", ['"Be brief."', "RULES", f"[{block('RULES', MARK)}]"])

@@ -62,3 +62,13 @@ def test_a_text_is_split_once_though_some_path_still_looks_unmarked(fix):
     )
     _, _, files = fix(program, "--select", "PCH401")
     assert files["app.py"].count("cached_until(") == 2  # its definition, and one call
+
+
+def test_a_retry_splits_the_text_as_the_first_try_does(fix):
+    wrapper = (
+        f"def ask(prompt, tries=1):\n    reply = {SENDS['text']}\n"
+        "    return ask(prompt, tries - 1) if tries else reply\n"
+    )
+    calls = (CALLS[0], "prompt = TEMPLATE.format(question=question)", "ask(prompt, 0)", "ask(prompt)")
+    _, after, _ = fix(answering(*calls, ahead=TEMPLATE + wrapper), "--select", "PCH401")
+    assert [request.blocks[0].marked for request in after[0][0]] == [False, False, True, True, True]
