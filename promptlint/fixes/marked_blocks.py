@@ -73,8 +73,12 @@ def stable_ends(measure: Measure) -> list[tuple[Block, int]]:
     if measure.layout.api == "openai-chat":  # gateways document markers on messages only
         whole, tools = [block for block in whole if block.section != "tools"], []
         ends = [end for end in ends if end[0].section != "tools"]
-    ends += [(block, len(block.segments)) for block in (*whole[-1:], *tools[-1:])]
-    return list(dict.fromkeys(ends))
+    system = [block for block in whole if block.section == "system"]
+    ends += [(block, len(block.segments)) for block in (*whole[-1:], *system[-1:], *tools[-1:])]
+    # A last message that looks the same on every call is most often one whose input was not seen.
+    last = measure.parts[-1].block
+    is_doubtful = last.role == "user" and measure.may_fill_floor(size(one for one in parts if one.block is not last))
+    return sorted(dict.fromkeys(ends), key=lambda end: is_doubtful and end == (last, len(last.segments)))
 
 
 def mark_stable_text(patch: Patch, measure: Measure, end: tuple[Block, int]) -> None:

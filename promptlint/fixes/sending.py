@@ -155,14 +155,15 @@ def _entry(codebase: Codebase, body: Node, key: str) -> Node | None:
 
 def _is_left_alone(codebase: Codebase, given: Node, use: Node) -> bool:
     """Whether a copy that is made with the options would still be up to date when they are sent."""
-    made, sent = shapes.statement_of(given).span, shapes.statement_of(use).span
+    made, sent = shapes.statement_of(given).span, use.span
     if shapes.loops_around(use) != shapes.loops_around(given) or sent < made:
         return False
     code = (one for statement in codebase.scope(given).node.body for one in shapes.walk(statement))
-    between = [one for one in code if made < one.span < sent and not made.contains(one.span)]
-    named = {shapes.last_name(one) for one in shapes.walk(given)} - {""}
+    later = (one for one in code if made < one.span < sent and not made.contains(one.span))
+    between = [one for one in later if not one.span.contains(sent)]
+    named = set(map(shapes.dotted, shapes.walk(given))) - {""}
     is_own = is_new(codebase, given) or is_text(codebase, given)  # any call may add to a list that others hold
-    return not any(shapes.last_name(one) in named or (isinstance(one, Call) and not is_own) for one in between)
+    return not any(shapes.dotted(one) in named or (isinstance(one, Call) and not is_own) for one in between)
 
 
 def _body(codebase: Codebase, layout: Layout) -> Node:

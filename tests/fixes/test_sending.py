@@ -103,3 +103,9 @@ def test_no_copy_is_made_ahead_of_a_call_that_may_add_a_turn(fix):
     )
     _, after, _ = fix(program)
     assert [marked(request) for request in after[0][0]] == [[True], [False, False, True]]
+
+
+def test_the_system_prompt_of_a_wrapper_is_marked_though_one_caller_always_asks_the_same(fix):
+    calls = ('ask("Say hello.")', "ask(question)")
+    _, after, _ = fix(answering(*calls, ahead=f"def ask(question):\n    {claude('RULES')}\n"))
+    assert [marked(request) for request in after[0][0]] == [[True, False]] * 2
