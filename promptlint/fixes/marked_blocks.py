@@ -1,5 +1,6 @@
 """Puts a marker on the block in which the stable text ends, and splits that block if it goes on."""
 
+import re
 from contextlib import suppress
 
 from promptlint.config.tables import load_table
@@ -20,6 +21,7 @@ from promptlint.model.layout import Block, Kind, Layout
 from promptlint.model.spans import Span
 from promptlint.providers.measure import Measure, size
 
+ANY_VENDOR = "a setting may name another vendor's model, which may refuse a marked block"
 _MARKERS: dict[str, dict[str, Data]] = {
     "cache_control": {"type": "ephemeral"},
     "cachePoint": {"type": "default"},
@@ -49,7 +51,10 @@ def helper_for(patch: Patch, measure: Measure, user: Node, kind: str) -> dict[st
     if helper is None:
         raise NotThisWay("that part of the request is put together by code that is not edited")
     code = helper["code"].replace("MARKER", codebase.editor(user.span.path).data(marker))
-    patch.define(user, helper["name"], code.replace("VENDOR", measure.model.provider))
+    if switches.is_any_vendor(measure) and kind != "claude-only" and "«" not in code:
+        raise Unfixable(ANY_VENDOR)
+    code = re.sub("«(.*?)»", r"\1" * switches.is_any_vendor(measure), code.replace("VENDOR", measure.model.provider))
+    patch.define(user, helper["name"], code)
     return helper
 
 
@@ -121,8 +126,7 @@ def mark_ahead_of_label(patch: Patch, measure: Measure, end: tuple[Block, int]) 
     node, is_in_record = _content(patch, measure, block)
     if is_in_record and not isinstance(node.parent.parent, nodes.List):
         raise NotThisWay("its block would have to be split by code that is not edited")
-    reading = Reading(block, Writings(codebase))
-    label = split_label.label_for(reading.text, _first_value(reading, stable))
+    label = label_behind(codebase, block, stable)
     helper = helper_for(patch, measure, node, "block-until" if is_in_record else "until")
     until = split_label.passed_to(patch, node, label, measure.layout, helper)
     patch.wrap(node.parent if is_in_record else node, lambda code: helper["call"].format(code, until))
@@ -140,6 +144,11 @@ def mark_when_asked(patch: Patch, measure: Measure, block: Block) -> None:
             patch.replace(node, helper["when-asked"].format(patch.codebase.code(node)))
             return _as_message(patch, measure, block)
     raise NotThisWay("no caller can ask for the marker")
+
+
+def label_behind(codebase: Codebase, block: Block, stable: int) -> str:
+    reading = Reading(block, Writings(codebase))
+    return split_label.label_for(reading.text, _first_value(reading, stable))
 
 
 def _first_value(reading: Reading, stable: int) -> int:

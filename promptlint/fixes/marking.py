@@ -11,6 +11,7 @@ from promptlint.fixes.drafts import Attempt, Draft
 from promptlint.fixes.editor import Unfixable
 from promptlint.fixes.gains import is_worth_marking
 from promptlint.fixes.marked_blocks import (
+    ANY_VENDOR,
     mark_ahead_of_label,
     mark_constant_prefix,
     mark_for_claude,
@@ -20,7 +21,7 @@ from promptlint.fixes.marked_blocks import (
 )
 from promptlint.fixes.options import check_release, set_option
 from promptlint.fixes.patch import Patch
-from promptlint.ir import nodes
+from promptlint.ir import nodes, shapes
 from promptlint.ir.nodes import Node
 from promptlint.model.layout import Block, Marker, Segment
 from promptlint.providers.measure import Measure, documents, size
@@ -44,7 +45,7 @@ def attempts(code: str, measure: Measure, codebase: Codebase) -> Iterator[Attemp
         ]
     if code == "PCH402":
         if is_any_vendor and not measure.has_marker:
-            raise Unfixable(sending.ANY_VENDOR)
+            raise Unfixable(ANY_VENDOR)
         for end in ends:
             steps = partial(_unmark, kept=end[0]), partial(mark_stable_text, end=end)
             yield attempt("Move the marker to the end of the stable text", *steps)
@@ -74,7 +75,7 @@ def attempts(code: str, measure: Measure, codebase: Codebase) -> Iterator[Attemp
     if breaker:
         raise Unfixable(f"`{breaker.label}` changes ahead of the history, and has to move first")
     if is_any_vendor:
-        raise Unfixable(sending.ANY_VENDOR)
+        raise Unfixable(ANY_VENDOR)
 
 
 def ahead_of(value: Segment, measure: Measure, codebase: Codebase) -> Iterator[Attempt]:
@@ -96,7 +97,8 @@ def _ways_to_stable_text(codebase: Codebase, measure: Measure, ends: list[tuple[
     as_sent: dict[str, _Step] = {key: partial(sending.mark_a_copy, key=key) for key in keys}
     ways: list[_Step] = [partial(switches.switch_on, row) for row in switches.rows_for(measure, "system")]
     if switches.is_any_vendor(measure) or not ends:
-        return [*ways, *as_sent.values()]
+        split = (partial(sending.split_last_message, end=end) for end in ends[:1] if end[0] not in whole)
+        return [*ways, *split, *as_sent.values()]
     block, in_place = ends[0][0], _ways_to(ends[0])
     in_place += [partial(mark_stable_text, end=end) for end in ends[1:]]
     if block in whole:
@@ -117,7 +119,8 @@ def _ways_to(end: tuple[Block, int]) -> list[_Step]:
     if stable < len(block.segments):
         ways += [partial(mark_constant_prefix, block=block), partial(mark_ahead_of_label, end=end)]
     is_apart = block.section == "messages" and not any(block.span.contains(one.span) for one in block.segments)
-    return ways[::-1] if is_apart else ways
+    as_sent: list[_Step] = [partial(sending.split_last_message, end=end)] * (stable < len(block.segments))
+    return [ways[-1], *as_sent, *ways[-2::-1]] if is_apart else [*ways, *as_sent]
 
 
 def _draft(codebase: Codebase, measure: Measure, title: str, steps: Sequence[_Step | list[_Step]]) -> Draft:
@@ -126,6 +129,9 @@ def _draft(codebase: Codebase, measure: Measure, title: str, steps: Sequence[_St
     if layout.api == "anthropic" and (syntax := codebase.index.syntax_of(layout.sink.path)):
         releases = load_table("fixes")["any-marker"].get(syntax.name, {})
         check_release(codebase.index.project, layout.sink.path, "a marker", releases)
+    if row := load_table("fixes")["dropping-markers"].get(layout.api):
+        if layout.model_is_default or shapes.entries_of(codebase.expression(layout.sink)).keys() & row["options"]:
+            check_release(codebase.index.project, layout.sink.path, "a marker beside other models", row["since"])
     taken = [_first_fit(codebase, measure, one) if isinstance(one, list) else one for one in steps]
     for step in taken:
         step(patch, measure)

@@ -1,12 +1,12 @@
 """Adds a marker as a request leaves, whatever code has built its parts, and changes nothing that is kept."""
 
 from promptlint.config.tables import load_table
-from promptlint.fixes import words
+from promptlint.fixes import split_label, words
 from promptlint.fixes.codebase import Codebase
 from promptlint.fixes.editor import Code, NotThisWay, Unfixable
 from promptlint.fixes.flow import Flow, is_new, reads
 from promptlint.fixes.gains import PASSING
-from promptlint.fixes.marked_blocks import helper_for, is_plain, mark_stable_text, marker_for
+from promptlint.fixes.marked_blocks import ANY_VENDOR, helper_for, is_plain, label_behind, mark_stable_text, marker_for
 from promptlint.fixes.options import held_back, set_option
 from promptlint.fixes.patch import Patch
 from promptlint.fixes.switches import is_any_vendor
@@ -17,7 +17,6 @@ from promptlint.ir.nodes import Call, Node, Record
 from promptlint.model.layout import Block, Layout
 from promptlint.providers.measure import Measure
 
-ANY_VENDOR = "a setting may name another vendor's model, which may refuse a marked block"
 _NOT_EDITED = "its `{}` are put together by code that is not edited"
 _BODIES = ("json", "body", "data", "content")  # of a request that is posted without an SDK
 
@@ -77,48 +76,63 @@ def _check_last_turn(measure: Measure) -> None:
         raise Unfixable("the last turns have a value that the next turn's history will not hold")
 
 
-def mark_a_copy(patch: Patch, measure: Measure, key: str, form: str = "") -> None:
+def split_last_message(patch: Patch, measure: Measure, end: tuple[Block, int]) -> None:
+    """The stable start of the last message is marked in a copy, so that other code and other vendors see no change."""
+    (block, stable), codebase, layout = end, patch.codebase, measure.layout
+    if block is not layout.blocks[-1] or block.section != "messages" or layout.api == "openai-responses":
+        raise NotThisWay(_NOT_EDITED.format("messages"))
+    label = label_behind(codebase, block, stable)
+    body = _body(codebase, layout)
+    given = _entry(codebase, body, "messages")
+    # What the call's own function is given: the text, or else all of the messages.
+    scope, helper = codebase.scope(given or body).named, helper_for(patch, measure, body, "start")
+    inputs = (*codebase.holding(block.span)[-1:], given)
+    passed = next((one for one in inputs if split_label.is_parameter(codebase, one, scope)), None)
+    if passed is None and len({one.prompt for one in codebase.by_sink[layout.sink]}) > 1:
+        raise NotThisWay(f"`{scope.title}` serves other prompts, and cannot be told what to cache of this one")
+    until = split_label.passed_to(patch, passed or body, label, layout, helper)
+    mark_a_copy(patch, measure, "messages", kind="start", argument=until)
+
+
+def mark_a_copy(patch: Patch, measure: Measure, key: str, kind: str = "", form: str = "", argument: str = "") -> None:
     """The request's `messages`, `system` or `tools` go through a small function, which is added to the file.
 
-    A `form` of the function's row says how it is called, if that is not plainly.
+    `kind` names the function's row, and `form` how it is called, if those are not the plain ones.
     """
     codebase, layout = patch.codebase, measure.layout
     if layout.api not in words.listed("apis", "unwrapped"):
         raise NotThisWay(_NOT_EDITED.format(key))
-    body, (dialect, _) = _body(codebase, layout), marker_for(measure, is_last=key == "messages")
-    if key == "messages" and dialect == "cachePoint" and measure.model.provider != "claude":
+    body, kind = _body(codebase, layout), kind or (key if key == "messages" else "list")
+    if kind == "messages" and layout.api == "bedrock-converse" and measure.model.provider != "claude":
         raise Unfixable("the last turn may be a tool's result, which takes no marker for this model")
     given, editor = _entry(codebase, body, key), codebase.editor(body.span.path)
-    if given is None and not is_plain(body):
-        raise NotThisWay(_NOT_EDITED.format(key))
-    if given is None and key == "system" and layout.api == "anthropic":  # it may be left out
-        patch.wrap(body, f"{helper_for(patch, measure, body, 'options')['name']}({{}})".format)
+    if given is None and key == "system" and _is_options(body, layout):
+        patch.wrap(body, f"{helper_for(patch, measure, body, 'options')['name']}({{}})".format)  # it may be left out
         return
+    helper = helper_for(patch, measure, body, kind)
     model = _model(codebase, measure, body, given or body) if is_any_vendor(measure) else ""
-    helper = helper_for(patch, measure, body, "vendor-" * bool(model) + (key if key == "messages" else "list"))
-
-    def marked(code: str) -> str:
-        if form and form not in helper:
-            raise NotThisWay(_NOT_EDITED.format(key))
-        return helper[form].format(code) if form else f"{helper['name']}({f'{model}, ' * bool(model)}{code})"
-
-    if given is None and key == "messages":
-        options = codebase.code(body)
-        entry = Code(marked(f"{options}[{editor.data(key)}]"))
-        patch.replace(body, editor.data({"": Code(options, is_spread=True), key: entry}))
-    elif given is None:
+    more, plain = "".join(f", {one}" for one in (argument, model) if one), helper["name"] + "({0}{1})"
+    if (call := helper.get(form) if form else plain) is None:
         raise NotThisWay(_NOT_EDITED.format(key))
-    elif not form:
-        patch.wrap(given, marked)
-    elif is_plain(given):
-        patch.replace(given, marked(codebase.code(given)))
-    elif form != "but-last":
+    if given is None and key == "messages" and is_plain(body):
+        options = codebase.code(body)
+        entry = Code(call.format(f"{options}[{editor.data(key)}]", more))
+        patch.replace(body, editor.data({"": Code(options, is_spread=True), key: entry}))
+    elif given and not form:
+        patch.wrap(given, lambda code: plain.format(code, more))
+    elif given and is_plain(given):
+        patch.replace(given, call.format(codebase.code(given), more))
+    elif form != "but-last" or given is None:
         raise NotThisWay(_NOT_EDITED.format(key))
     elif isinstance(given, nodes.List) and isinstance(history := given.items[:-1][-1], nodes.Spread):
-        form = ""
-        patch.wrap(history.value, marked)
+        patch.wrap(history.value, lambda code: plain.format(code, more))
     else:
         raise Unfixable("the last turn has a value that the next turn's history will not hold")
+
+
+def _is_options(body: Node, layout: Layout) -> bool:
+    """Whether it gives all the options of a request that has its `system` beside its `messages`."""
+    return layout.api in ("anthropic", "bedrock-invoke") and body.span != layout.sink and not isinstance(body, Record)
 
 
 def _model(codebase: Codebase, measure: Measure, body: Node, user: Node) -> str:

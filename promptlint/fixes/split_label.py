@@ -34,8 +34,8 @@ def label_for(text: str, value: int) -> str:
 def passed_to(patch: Patch, text: Node, value: Data, layout: Layout, helper: dict[str, str]) -> str:
     """A value, as code where the text is. A wrapper that serves other prompts too is told it by its caller."""
     codebase, name = patch.codebase, helper["parameter"]
-    scope = codebase.scope(text)
-    is_given = isinstance(text, nodes.Name) and text.name in scope.parameters
+    scope = codebase.scope(text).named
+    is_given = is_parameter(codebase, text, scope)
     calls = [one.call for one in codebase.callers.of(scope) if one.how == "call"] if is_given else []
     if len(calls) < 2:
         return codebase.editor(text.span.path).data(value)
@@ -65,6 +65,12 @@ def passed_to(patch: Patch, text: Node, value: Data, layout: Layout, helper: dic
     for twin in twins:
         set_option(patch, twin, name, passed)
     return name
+
+
+def is_parameter(codebase: Codebase, node: Node | None, function: Scope) -> bool:
+    if not isinstance(node, nodes.Name) or node.name not in function.parameters:
+        return False
+    return codebase.names.definition_of(node) == Variable(function, node.name)
 
 
 def _is_same_variable(codebase: Codebase, one: Node | None, other: Node) -> bool:

@@ -46,6 +46,7 @@ def test_a_wrapper_marks_a_conversation_and_spares_a_single_question(fix):
             'if question:\n        options["system"] = [{"text": RULES}]',
             "bedrock.converse(**options)",
         ],
+        ["bedrock.converse(modelId=model, messages=[" + user('[{"text": f"{RULES}\\nText: {question}"}]') + "])"],
         [
             f"messages = [{TURN}]",
             "for _ in range(2):",
@@ -53,7 +54,7 @@ def test_a_wrapper_marks_a_conversation_and_spares_a_single_question(fix):
             f"    messages.append({TURN})",
         ],
     ],
-    ids=["in the call", "in the options", "a history"],
+    ids=["in the call", "in the options", "a split", "a history"],
 )
 def test_a_model_that_a_setting_names_on_bedrock_is_asked_whose_it_is(fix, tmp_path, lines):
 
@@ -109,3 +110,10 @@ def test_the_system_prompt_of_a_wrapper_is_marked_though_one_caller_always_asks_
     calls = ('ask("Say hello.")', "ask(question)")
     _, after, _ = fix(answering(*calls, ahead=f"def ask(question):\n    {claude('RULES')}\n"))
     assert [marked(request) for request in after[0][0]] == [[True, False]] * 2
+
+
+def test_a_body_that_is_text_already_is_not_taken_for_options(fix):
+    body = f'{{"anthropic_version": "bedrock-2023-05-31", "max_tokens": 9, "system": RULES, "messages": [{USER}]}}'
+    ahead = f"def send(body):\n    return bedrock.invoke_model(modelId={SONNET}, body=body)\n"
+    lines = (f"body = {body}", 'print(body["system"].strip())', "send(json.dumps(body))")
+    assert "with_cached_system" not in fix(answering(*lines, ahead=ahead), may_refuse=True)[2]["app.py"]

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.fixes.proving import RULES, prefix
-from tests.fixes.shapes import BEDROCK, CLAUDE, answering, block, user
+from tests.fixes.shapes import BEDROCK, CLAUDE, GPT, answering, block, user
 
 TEMPLATE = 'TEMPLATE = """<RULES>\n\nQuestion: {question}\nAnswer:"""\n\n\n'
 CALLS = ('ask(f"Greet {user_id}.")', "return ask(TEMPLATE.format(question=question))")
@@ -72,3 +72,28 @@ def test_a_retry_splits_the_text_as_the_first_try_does(fix):
     calls = (CALLS[0], "prompt = TEMPLATE.format(question=question)", "ask(prompt, 0)", "ask(prompt)")
     _, after, _ = fix(answering(*calls, ahead=TEMPLATE + wrapper), "--select", "PCH401")
     assert [request.blocks[0].marked for request in after[0][0]] == [False, False, True, True, True]
+
+
+AT_THE_CALL = {
+    "shared with another vendor": (
+        f"messages = [{user('prompt')}]\n    {GPT}messages)\n    return {CLAUDE}messages=messages)"
+    ),
+    "a block that is appended": (
+        f"blocks = []\n    blocks.append({block('prompt')})\n    return {CLAUDE}messages=[{user('blocks')}])"
+    ),
+    "made in a loop": (
+        f"for _ in range(1):\n        messages = []\n        messages.append({user('prompt')})\n"
+        f"        {CLAUDE}messages=messages)"
+    ),
+    "in a closure": f"return (lambda: {SENDS['text']})()",
+}
+
+
+@pytest.mark.parametrize("name", AT_THE_CALL)
+def test_the_messages_are_split_in_a_copy_where_the_block_cannot_be_edited(fix, name):
+    program = answering(*CALLS, ahead=f"{TEMPLATE}def ask(prompt):\n    {AT_THE_CALL[name]}\n")
+    before, after, _ = fix(program, "--select", "PCH401")
+    *others, request = after[0][0]
+    assert [one.body for one in others] == [one.body for one in before[0][0][:-1]]
+    assert [one.marked for one in request.blocks] == [True, False]
+    assert "".join(one.text for one in request.blocks) == before[0][0][-1].blocks[0].text

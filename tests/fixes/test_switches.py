@@ -119,6 +119,11 @@ SWITCHES = {
         'def ask(question, deps):\n    options = {"deps": deps}\n    agent.run_sync(question, **options)',
         '**options, model_settings={"anthropic_cache_instructions": True}',
     ),
+    "claude through openrouter": (
+        "from langchain_openai import ChatOpenAI\n"
+        f'llm = ChatOpenAI(model="anthropic/claude-sonnet-4.5", base_url="https://openrouter.ai/api/v1")\n{NODE}',
+        'extra_body={"cache_control": {"type": "ephemeral"}}',
+    ),
     "strands": (
         f"{STRANDS}model = BedrockModel(model_id={ON_BEDROCK})\nAgent(model=model, system_prompt=RULES)",
         f"BedrockModel(model_id={ON_BEDROCK}, {AUTO})",
@@ -212,3 +217,15 @@ def test_claude_behind_a_client_of_openais_api_gets_no_switch_that_the_client_ig
         f"def ask(question):\n    Agent(OpenAIChatModel({SONNET}), instructions=RULES).run_sync(question)"
     )
     assert advice.startswith("`OpenAIChatModel` sends no marker. Have the gateway add them")
+
+
+def test_a_bedrock_model_that_a_setting_names_gets_no_option_that_marks_blindly(edited):
+    made = f'llm = ChatBedrockConverse(model=os.getenv("MODEL", {ON_BEDROCK}))'
+    assert "another vendor's model" in edited(f"import os\n{LANGCHAIN}{made}\n{NODE}")
+
+
+def test_an_old_litellm_gets_no_marker_that_it_would_hand_to_a_fallback(edited):
+    call = f'litellm.completion(model={SONNET}, messages=[{system("RULES")}, {USER}], fallbacks=["gpt-4o"])'
+    assert "needs litellm 1.75" in edited(
+        f"import litellm\ndef ask(question):\n    {call}", requirements="litellm==1.68.0"
+    )
