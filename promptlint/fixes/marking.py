@@ -74,7 +74,7 @@ def attempts(code: str, measure: Measure, codebase: Codebase) -> Iterator[Attemp
             yield attempt("Mark the stable text, if the model is Claude", partial(mark_for_claude, block=block))
     if breaker:
         raise Unfixable(f"`{breaker.label}` changes ahead of the history, and has to move first")
-    if is_any_vendor:
+    if is_any_vendor and measure.layout.reach == "request":
         raise Unfixable(ANY_VENDOR)
 
 
@@ -131,7 +131,7 @@ def _draft(codebase: Codebase, measure: Measure, title: str, steps: Sequence[_St
         check_release(codebase.index.project, layout.sink.path, "a marker", releases)
     if row := load_table("fixes")["dropping-markers"].get(layout.api):
         if layout.model_is_default or shapes.entries_of(codebase.expression(layout.sink)).keys() & row["options"]:
-            check_release(codebase.index.project, layout.sink.path, "a marker beside other models", row["since"])
+            check_release(codebase.index.project, layout.sink.path, "sparing other vendors the marker", row["since"])
     taken = [_first_fit(codebase, measure, one) if isinstance(one, list) else one for one in steps]
     for step in taken:
         step(patch, measure)

@@ -79,7 +79,8 @@ def _check_last_turn(measure: Measure) -> None:
 def split_last_message(patch: Patch, measure: Measure, end: tuple[Block, int]) -> None:
     """The stable start of the last message is marked in a copy, so that other code and other vendors see no change."""
     (block, stable), codebase, layout = end, patch.codebase, measure.layout
-    if block is not layout.blocks[-1] or block.section != "messages" or layout.api == "openai-responses":
+    is_own = layout.api in words.listed("apis", "unwrapped") and layout.api != "openai-responses"
+    if not is_own or block is not layout.blocks[-1] or block.section != "messages":
         raise NotThisWay(_NOT_EDITED.format("messages"))
     label = label_behind(codebase, block, stable)
     body = _body(codebase, layout)
@@ -101,7 +102,7 @@ def mark_a_copy(patch: Patch, measure: Measure, key: str, kind: str = "", form: 
     """
     codebase, layout = patch.codebase, measure.layout
     if layout.api not in words.listed("apis", "unwrapped"):
-        raise NotThisWay(_NOT_EDITED.format(key))
+        raise NotThisWay("the framework builds the request")
     body, kind = _body(codebase, layout), kind or (key if key == "messages" else "list")
     if kind == "messages" and layout.api == "bedrock-converse" and measure.model.provider != "claude":
         raise Unfixable("the last turn may be a tool's result, which takes no marker for this model")
