@@ -1,5 +1,8 @@
 """Puts a marker on the block in which the stable text ends, and splits that block if it goes on."""
 
+import re
+from contextlib import suppress
+
 from promptlint.config.tables import load_table
 from promptlint.fixes import constant_prefix, cuts, passages, split_label, switches, words
 from promptlint.fixes.carrying import Carrier
@@ -18,6 +21,7 @@ from promptlint.model.layout import Block, Kind, Layout
 from promptlint.model.spans import Span
 from promptlint.providers.measure import Measure, size
 
+ANY_VENDOR = "a setting may name another vendor's model, which may refuse a marked block"
 _MARKERS: dict[str, dict[str, Data]] = {
     "cache_control": {"type": "ephemeral"},
     "cachePoint": {"type": "default"},
@@ -46,7 +50,11 @@ def helper_for(patch: Patch, measure: Measure, user: Node, kind: str) -> dict[st
     helper: dict[str, str] | None = helpers.get(dialect, {}).get(kind)
     if helper is None:
         raise NotThisWay("that part of the request is put together by code that is not edited")
-    patch.define(user, helper["name"], helper["code"].replace("MARKER", codebase.editor(user.span.path).data(marker)))
+    code = helper["code"].replace("MARKER", codebase.editor(user.span.path).data(marker))
+    if switches.is_any_vendor(measure) and kind != "claude-only" and "«" not in code:
+        raise Unfixable(ANY_VENDOR)
+    code = re.sub("«(.*?)»", r"\1" * switches.is_any_vendor(measure), code.replace("VENDOR", measure.model.provider))
+    patch.define(user, helper["name"], code)
     return helper
 
 
@@ -70,8 +78,12 @@ def stable_ends(measure: Measure) -> list[tuple[Block, int]]:
     if measure.layout.api == "openai-chat":  # gateways document markers on messages only
         whole, tools = [block for block in whole if block.section != "tools"], []
         ends = [end for end in ends if end[0].section != "tools"]
-    ends += [(block, len(block.segments)) for block in (*whole[-1:], *tools[-1:])]
-    return list(dict.fromkeys(ends))
+    system = [block for block in whole if block.section == "system"]
+    ends += [(block, len(block.segments)) for block in (*whole[-1:], *system[-1:], *tools[-1:])]
+    # A last message that looks the same on every call is most often one whose input was not seen.
+    last = measure.parts[-1].block
+    is_doubtful = last.role == "user" and measure.may_fill_floor(size(one for one in parts if one.block is not last))
+    return sorted(dict.fromkeys(ends), key=lambda end: is_doubtful and end == (last, len(last.segments)))
 
 
 def mark_stable_text(patch: Patch, measure: Measure, end: tuple[Block, int]) -> None:
@@ -114,12 +126,29 @@ def mark_ahead_of_label(patch: Patch, measure: Measure, end: tuple[Block, int]) 
     node, is_in_record = _content(patch, measure, block)
     if is_in_record and not isinstance(node.parent.parent, nodes.List):
         raise NotThisWay("its block would have to be split by code that is not edited")
-    reading = Reading(block, Writings(codebase))
-    label = split_label.label_for(reading.text, _first_value(reading, stable))
+    label = label_behind(codebase, block, stable)
     helper = helper_for(patch, measure, node, "block-until" if is_in_record else "until")
     until = split_label.passed_to(patch, node, label, measure.layout, helper)
     patch.wrap(node.parent if is_in_record else node, lambda code: helper["call"].format(code, until))
     _as_message(patch, measure, block)
+
+
+def mark_when_asked(patch: Patch, measure: Measure, block: Block) -> None:
+    """A shared wrapper marks a text only for the caller that asks for it, since that of another may change."""
+    node, is_in_record = _content(patch, measure, block)
+    if is_in_record or not isinstance(node, nodes.Name):
+        raise NotThisWay("no caller can ask for the marker")
+    layout, helper = measure.layout, helper_for(patch, measure, node, "list")
+    with suppress(Unfixable):  # why the plain marker is refused says more
+        if "parameter" in helper and split_label.passed_to(patch, node, True, layout, helper) == helper["parameter"]:
+            patch.replace(node, helper["when-asked"].format(patch.codebase.code(node)))
+            return _as_message(patch, measure, block)
+    raise NotThisWay("no caller can ask for the marker")
+
+
+def label_behind(codebase: Codebase, block: Block, stable: int) -> str:
+    reading = Reading(block, Writings(codebase))
+    return split_label.label_for(reading.text, _first_value(reading, stable))
 
 
 def _first_value(reading: Reading, stable: int) -> int:
@@ -214,12 +243,17 @@ def mark_block(patch: Patch, measure: Measure, block: Block) -> None:
         _mark_record(patch, measure, node.parent)
     elif is_text(codebase, node, filled=True):
         patch.wrap(node, lambda code: editor.data(_marked(measure, code)))
-    elif all(isinstance(one, nodes.Name | nodes.Field | nodes.Index | nodes.Literal) for one in shapes.walk(node)):
+    elif is_plain(node):
         _mark_if_text(patch, measure, node, codebase.code(node))
     elif is_text(codebase, node) and all(_has_text(one, node) for one in codebase.by_sink[measure.layout.sink]):
         patch.wrap(node, lambda code: editor.data(_marked(measure, code)))
     else:
         _mark_if_text(patch, measure, node, patch.hoist(node, [block.role, "prompt"]))
+
+
+def is_plain(node: Node) -> bool:
+    """Whether it only reads a value, and so may be written twice."""
+    return all(isinstance(one, nodes.Name | nodes.Field | nodes.Index | nodes.Literal) for one in shapes.walk(node))
 
 
 def _mark_if_text(patch: Patch, measure: Measure, node: Expression, variable: str) -> None:
