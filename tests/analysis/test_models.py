@@ -248,3 +248,13 @@ def ask(form):
 """
     scope, settings = open_project([write({"app.py": program, "judge.py": 'JUDGES = ["claude-opus-4-5"]'})])
     assert [one.model for one in engine.analyse(scope.project, settings).layouts] == [None]
+
+
+def test_a_name_with_no_version_is_not_guessed_to_be_the_model(write):
+    program = f"""
+import anthropic
+IMAGES = ["claude-sandbox"]
+def ask(form):
+    return anthropic.Anthropic().messages.create(model=form.pick(), system="{OPENING}", messages=[])
+"""
+    assert layout_of(write, program).model is None

@@ -117,6 +117,8 @@ def _is_stored(node: nodes.Literal, session: Session) -> bool:
     text = node.text.text
     if len(text.split()) != 1 or "://" in text or not session.knowledge.matches("models", text):
         return False
+    if not any(map(str.isdigit, text)) and not resolve(text).known:  # a package or an image, named after a model
+        return False
     holder = node.parent.parent if isinstance(node.parent, nodes.List) else node.parent
     if isinstance(holder, nodes.Call):  # `name.startswith("gpt-4")` compares too
         return holder.positional[:1] != (node,) or len(shapes.arguments_of(holder)) > 1
