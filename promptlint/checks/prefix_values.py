@@ -70,7 +70,9 @@ def report_fresh(measure: Measure, value: PrefixValue, code: str, what: str) -> 
     """A clock or a random value that is read on each call is an error in a prompt of any size: prompts grow."""
     verdict = value.verdict
     # Where its way was not followed, a random value is most often the ID of a record, among that record's data.
-    is_doubtful = value.part.kind is Kind.RANDOM and bool(value.part.hole and value.part.hole.assumption)
+    # One that may be kept for good is no sure loss either.
+    is_assumed = bool(value.part.hole and value.part.hole.assumption)
+    is_doubtful = is_assumed and (value.part.kind is Kind.RANDOM or value.part.volatility is Volatility.CONVERSATION)
     if measure.per_call(value.part) and not value.harmless and not is_doubtful:
         is_once_a_conversation = measure.history is not None and not measure.per_turn(value.part)
         if value.part.volatility is Volatility.CALL and not is_once_a_conversation:

@@ -340,3 +340,12 @@ def test_a_prompt_is_followed_into_an_inner_function(holds):
         def play():
             return step(f"Screen: {input()} RULES") «201 error»
     """)  # fmt: skip
+
+
+def test_a_call_is_read_with_what_a_partial_gave_it(holds):
+    holds("""
+        from functools import partial
+        ask = partial(anthropic.Anthropic().messages.create, model="claude-sonnet-4-5", system="RULES")
+        def reply(question):
+            return ask(messages=[{"role": "user", "content": question}]) «401 error»
+    """, select=["PCH401"])  # fmt: skip

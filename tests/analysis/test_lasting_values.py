@@ -29,6 +29,31 @@ PROGRAMS = {
             def reply(self):
                 return ask(self.system())
     """,
+    "the same, with `or`": ASK + """
+        class Desk:
+            def __init__(self):
+                self.opened = None
+            def reply(self):
+                self.opened = self.opened or datetime.now()
+                return ask(f"Opened {self.opened}. RULES") «101 warning»
+    """,
+    "a cached property": ASK + """
+        from functools import cached_property
+        class Desk:
+            @cached_property
+            def prompt(self):
+                return f"Opened {datetime.now()}. RULES" «101 warning»
+            def reply(self):
+                return ask(self.prompt)
+    """,
+    "one that is kept behind the stable text loses nothing": ASK + """
+        class Desk:
+            opened = None
+            def reply(self, history):
+                if not self.opened:
+                    self.opened = datetime.now()
+                return ask(f"RULES Opened {self.opened}.", *history) «101 note»
+    """,
     "an entry for each user": ASK + """
         PROMPTS = {}
         def reply(user):

@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
-from promptlint.analysis.evaluate import classes, expressions, flow, methods, outside
+from promptlint.analysis.evaluate import classes, expressions, first_time, flow, methods, outside
 from promptlint.analysis.evaluate.frames import At, Frame
 from promptlint.analysis.libraries import loaders, searches
 from promptlint.analysis.limits import MAX_CALL_DEPTH, MAX_DETOUR, MAX_RECURSION, WORTH_PROTECTING
@@ -184,6 +184,8 @@ def _function(callee: Function, arguments: Arguments, session: Session) -> Value
     is_decorated = any(knowledge.matches("caching-decorators", name.rpartition(".")[2]) for name in scope.decorators)
     if is_decorated:
         result = _cached(result, scope)
+    elif scope.is_decorated("cached_property"):
+        result = first_time.settled(result, Volatility.CONVERSATION)
     if scope.is_decorated("contextmanager", "asynccontextmanager"):
         return sequences.element(result, arguments.span)
     if any(isinstance(one, Opaque) and one.kind in (Kind.UNKNOWN, Kind.DOCUMENT) for one in options_of(result)):

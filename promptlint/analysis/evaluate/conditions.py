@@ -63,7 +63,7 @@ def branch(
     if options[0] is options[1]:
         return options[0]
     if any(one.varies for one in options) and (first := first_time.of(test.parent, at.session)):
-        options[not first.answer] = first_time.settled(options[not first.answer], first)
+        options[not first.answer] = first_time.settled(options[not first.answer], first.pace)
     while isinstance(test, nodes.Operator) and test.operator == "not":
         test, options = test.operands[0], options[::-1]
     if picks_system(test, at.session.knowledge) and any(map(_is_text, options_of(options[0]))):

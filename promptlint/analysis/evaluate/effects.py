@@ -11,6 +11,7 @@ from promptlint.analysis.evaluate import (
     calls,
     changes,
     expressions,
+    first_time,
     flow,
     operators,
     outer_names,
@@ -86,6 +87,8 @@ def _bound(variable: str, statement: nodes.Statement, at: At, span: Span) -> Val
     stored, place, name = expressions.evaluate(statement.value, at), statement.target.span, shapes.plain(variable)
     if name.startswith("$"):
         return stored
+    if stored.varies and (first := first_time.of(statement, session)):
+        stored = first_time.settled(stored, first.pace)
     if isinstance(stored, Opaque):
         stored = changed(holes.with_step(stored, place, f"stored in `{name}`"), label=name)
         if statement.type and stored.kind is Kind.UNKNOWN and not stored.foreign:

@@ -29,14 +29,19 @@ class FirstTime(NamedTuple):
 
 
 def of(guard: nodes.Node, session: Session) -> FirstTime | None:
+    """Of an `if`, or of `kept = kept or value`."""
+    match guard:
+        case nodes.Assign(target=kept, value=nodes.Operator(operator="or" | "??", operands=(first, _))):
+            path = writes.path_of(kept) if shapes.shape(first) == shapes.shape(kept) else None
+            pace = path and _pace(path.variable, kept, session.index.scope_of(guard))
+            return FirstTime(False, (guard,), path.variable, pace) if path and pace else None
     if not isinstance(guard, nodes.If):
         return None
     return session.project.memo(("first time", guard), partial(_of, guard, session))
 
 
 def _of(guard: nodes.If, session: Session) -> FirstTime | None:
-    if not (scope := session.index.scope_of(guard)).is_function:
-        return None
+    scope = session.index.scope_of(guard)
     for thing, answer, is_file in _missing(guard.test, session):
         code, other = (guard.then, guard.otherwise) if answer else (guard.otherwise, guard.then)
         code += guard.block[guard.position + 1 :] if shapes.always_exits(other) else ()
@@ -56,13 +61,13 @@ def as_kept(value: Value, place: nodes.Node, session: Session) -> Value:
     around = [shapes.statement_of(place), *(holder for holder, _ in shapes.enclosing(place))]
     for guard in (one for statement in around for one in statement.block[: statement.position + 1]):
         if (first := of(guard, session)) and not set(around).isdisjoint(first.code):
-            return settled(value, first)
+            return settled(value, first.pace)
     return value
 
 
-def settled(value: Value, first: FirstTime) -> Value:
+def settled(value: Value, pace: Volatility) -> Value:
     """A value that is made the first time, as all the later requests see it."""
-    return holes.rewrite_changing(value, partial(_settled, first.pace))
+    return holes.rewrite_changing(value, partial(_settled, pace))
 
 
 def with_opening(before: Value, after: Value, first: FirstTime) -> Value | None:
@@ -70,7 +75,7 @@ def with_opening(before: Value, after: Value, first: FirstTime) -> Value | None:
     added = added_to(before, after)
     if not (isinstance(before, Seq) and isinstance(added, Seq) and added.parts):
         return None
-    opening = settled(added, first)
+    opening = settled(added, first.pace)
     assert isinstance(opening, Seq)
     return before.with_parts((*opening.parts, *before.parts))
 
@@ -117,7 +122,7 @@ def _pace(variable: str, test: nodes.Node, scope: Scope) -> Volatility | None:
     """None for what a call is given or makes itself: that may be missing every time."""
     root, _, field = variable.partition(".")
     holder = scope.holder(root)
-    if holder and holder.is_function and root != holder.receiver:
+    if not scope.is_function or (holder and holder.is_function and root != holder.receiver):
         return None
     is_keyed = any(isinstance(one, nodes.Index) or getattr(one, "operator", "") == "in" for one in shapes.walk(test))
     return Volatility.CONVERSATION if field or is_keyed else Volatility.PROCESS

@@ -59,7 +59,8 @@ def _calls(mention: nodes.Expression, reach: Reach) -> list[Caller]:
     """It is called, or handed to a function with its arguments, or kept in a variable."""
     parent = mention.parent
     if isinstance(parent, nodes.Call) and mention in parent.positional:
-        return [Caller(parent, mention, "callback")] if parent.keywords else []
+        later = reach.callers.reached_from(parent) if shapes.last_name(parent) == "partial" else []
+        return later or ([Caller(parent, mention, "callback")] if parent.keywords else [])
     return reach.callers.reached_from(mention)
 
 
@@ -103,6 +104,9 @@ def _read(mention: nodes.Expression, caller: Caller, word: str, session: Session
     else:
         callee = expressions.evaluate(mention, named_at)
     callees, arguments = list(options_of(callee)), expressions.arguments_of(call, at, caller.skipped)
+    if isinstance(begun := mention.parent, nodes.Call) and begun is not call and mention in begun.positional:
+        early = expressions.arguments_of(begun, named_at, begun.positional.index(mention) + 1)
+        arguments = calls.combined(early if named_at.frame.scope.parent else holes.given_once(early), arguments)
     found = _matching_rows(callees, spelled, word, template is not None, session.knowledge)
     receiver = template.model if template else next(iter(owners), None)
     if not found:
