@@ -349,3 +349,42 @@ def test_a_call_is_read_with_what_a_partial_gave_it(holds):
         def reply(question):
             return ask(messages=[{"role": "user", "content": question}]) «401 error»
     """, select=["PCH401"])  # fmt: skip
+
+
+@pytest.mark.parametrize(
+    ("imported", "call"),
+    [
+        ("langchain_anthropic import ChatAnthropic", "ainvoke(messages)"),
+        ("llama_index.llms.anthropic import Anthropic", "achat(messages=messages)"),
+    ],
+)
+def test_a_helper_may_be_given_both_the_model_and_the_messages(holds, imported, call):
+    holds(f"""
+        from {imported} as Model
+        async def send(llm, messages):
+            return await llm.{call} «401»
+        async def reply(question):
+            turns = [{{"role": "system", "content": "RULES"}}, {{"role": "user", "content": question}}]
+            return await send(Model(model="claude-sonnet-4-5"), turns)
+    """, select=["PCH401"])  # fmt: skip
+
+
+def test_either_of_two_long_texts_is_stranded(holds):
+    holds("""
+        def review(drafts, has_pictures):
+            guide = "Use pictures. RULES" if has_pictures else "Use words. RULES."
+            for draft in drafts:
+                text = f"Review this: {draft} {guide}" «201 error»
+                openai.OpenAI().chat.completions.create(model="gpt-4o", messages=[{"role": "user", "content": text}])
+    """)
+
+
+def test_a_subclass_of_a_chat_model_is_that_model(holds):
+    holds("""
+        from langchain_anthropic import ChatAnthropic
+        class Tidy(ChatAnthropic):
+            def _format_output(self, data):
+                return super()._format_output(data).strip()
+        def reply(question):
+            return Tidy(model="claude-sonnet-4-5").invoke([("system", "RULES"), ("user", question)]) «401»
+    """, select=["PCH401"])  # fmt: skip

@@ -41,8 +41,20 @@ def construct(kind: Class, arguments: Arguments, session: Session) -> Value:
     return (
         roles.message_from(kind.scope.name, arguments, session.knowledge, is_own=True)
         or session.library.construct(kind, arguments, session)
+        or _as_its_base(kind.scope, arguments, session)
         or Instance(kind.scope, arguments, home=session)
     )
+
+
+def _as_its_base(kind: Scope, arguments: Arguments, session: Session) -> Value | None:
+    """A subclass of a framework's model sends what that does, unless it is built otherwise or may add a marker."""
+    knowledge = session.knowledge
+    for base in session.names.outside_bases(kind):
+        if base.rpartition(".")[2] in knowledge.platforms and knowledge.matches("model-makers", base):
+            may_mark = any(map(session.index.mentions, knowledge.words["markers"]))
+            if not may_mark and not session.names.methods(kind, nodes.CONSTRUCTOR):
+                return session.call_outside(base, arguments)
+    return None
 
 
 def any_instance(scope: Scope, session: Session) -> Instance:

@@ -73,7 +73,7 @@ class Variants:
             self.branches.add(key)
         path, self._path = self._path, {**self._path, key: index}
         is_text = isinstance(choice.options[index], Str) and not choice.locales
-        with self.guarded(None if choice.locales else (key, index), is_text):
+        with self.guarded(None if choice.locales or _is_always_a_prompt(choice) else (key, index), is_text):
             yield choice.options[index]
         self._path = path
 
@@ -94,6 +94,11 @@ class Variants:
         yield
         self._within_text -= is_text
         self.guard = outer
+
+
+def _is_always_a_prompt(choice: Choice) -> bool:
+    """Whether a long stable text is sent whichever option is taken, so that the one in sight stands for all."""
+    return all(isinstance(one, Str) and one.size >= WORTH_PROTECTING and not one.varies for one in choice.options)
 
 
 def _worth_a_layout(choice: Choice, is_detail: bool) -> list[int]:

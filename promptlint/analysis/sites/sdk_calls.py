@@ -35,6 +35,7 @@ from promptlint.ir import nodes, shapes
 from promptlint.ir.callers import Caller
 from promptlint.ir.names import Outside
 from promptlint.ir.scopes import File
+from promptlint.model.layout import Kind
 
 
 def find(file: File, reach: Reach) -> Iterator[Site]:
@@ -139,8 +140,9 @@ def _to_any_model(
     """Messages for an object that is not known yet. Its callers may show which model it is."""
     if not (isinstance(receiver, Opaque) and receiver.pending and session.knowledge.matches("travelling-calls", word)):
         return None
-    messages = arguments.get(0, "input")
-    if not isinstance(messages, Seq) or word.endswith("batch"):
+    messages = arguments.get(0, "input") or arguments.get(None, "messages")
+    is_passed_on = isinstance(messages, Opaque) and messages.kind is Kind.HISTORY and messages.pending
+    if not messages or not (isinstance(messages, Seq) or is_passed_on) or word.endswith("batch"):
         return None
     request = Request(arguments.span, spelled, "messages", unseen=("the code that sends it",))
     request.messages, request.model = [Argument(messages, arguments.span_of(0))], Argument(receiver, arguments.span)
