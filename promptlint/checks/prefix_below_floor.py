@@ -63,4 +63,5 @@ def _is_in_sight(measure: Measure, prefix: Sequence[Part]) -> bool:
     layout, rest = measure.layout, measure.parts[len(prefix) :]
     if not rest and len(layout.blocks[-1].segments) > 1:
         return False  # the input went into the message on another path, or came out as empty
-    return layout.fully_known and not layout.merged and not any(map(measure.shared_by_batch, rest))
+    is_followed = not (layout.merged or layout.cut_short or layout.assumptions)
+    return layout.fully_known and is_followed and not any(map(measure.shared_by_batch, rest))

@@ -91,6 +91,8 @@ def _from_first_word(segment: Segment) -> Span:
 def _help(measure: Measure, cause: Part, moves: Sequence[Part], stable: Sequence[Part]) -> str:
     if stable[-1].position >= measure.cacheable_end:
         help = "Send the stable text as a leading `developer` message, not as `instructions`"
+    elif measure.is_one_block(cause):
+        return "Move the stable text to the system prompt. The framework sends this message as one block."
     elif measure.turns and cause.position > measure.turns.position:
         help = "Move the stable text to the system prompt, ahead of the history"
     else:

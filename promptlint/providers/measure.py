@@ -177,6 +177,10 @@ class Measure:
         # What is made ahead of the loop lasts as long as the conversation, and so does its opening message.
         return not part.hole.reused and (part.block.section != "messages" or part.kind in (Kind.CLOCK, Kind.RANDOM))
 
+    def is_one_block(self, part: Part) -> bool:
+        """Whether a part is in a message that no marker can split, so that no order within it gains anything."""
+        return self.by_marker and self.layout.reach == "agent" and part.block.section == "messages"
+
     def may_be_long(self, part: Part) -> bool:
         """Whether a part is stable text of unknown size that may well fill the floor."""
         if part.kind is Kind.DOCUMENT:

@@ -127,6 +127,7 @@ def text_behind(measure: Measure, cause: Part) -> list[Part]:
     # The last message is always sent, so a branch around all of it only picks one of several templates.
     last = measure.parts[-1].block
     taken = cause.segment.guard | frozenset.intersection(*(segment.guard for segment in last.segments))
+    taken |= measure.layout.even_guards
     return [part for part in movable(measure, behind, cause) if part.segment.guard <= taken]
 
 

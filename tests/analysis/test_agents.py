@@ -394,3 +394,13 @@ def test_a_body_that_nothing_is_seen_to_fill_hides_no_marker(holds, extra):
             return send.create(model="claude-sonnet-4-5", system="RULES", messages=turns, extra_body={extra}) «401»
     """
     holds(program, select=["PCH4"])
+
+
+def test_stable_text_leaves_a_message_that_the_framework_sends_as_one_block(holds):
+    report = holds("""
+        from claude_agent_sdk import query
+        def triage(question):
+            return query(prompt=f"Ticket: {question}\\n\\nRULES") «201»
+    """)
+    assert report.findings[0].help.startswith("Move the stable text to the system prompt.")
+    assert report.findings[0].fix is None

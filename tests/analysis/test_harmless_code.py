@@ -305,3 +305,43 @@ def test_a_setting_in_a_requests_body_is_not_inferred_to_change(holds):
             steps = request.get_json().get("max_steps", 5)
             return openai.OpenAI().chat.completions.create(model="gpt-4o", messages=[{"role": "system", "content": f"Take {steps} steps. RULES"}])
     """)
+
+
+def test_a_history_that_is_halved_when_it_is_full_does_not_slide(holds):
+    holds("""
+        def halved(turns):
+            keep = len(turns) // 2
+            return turns[-keep:]
+        def reply(history):
+            turns = halved(history) if len(history) > 100 else history
+            return openai.OpenAI().chat.completions.create(model="gpt-4o", messages=[{"role": "system", "content": "RULES"}, *turns])
+    """)
+
+
+def test_to_take_the_system_message_off_a_history_is_no_window(holds):
+    holds("""
+        def reply(history):
+            turns, system = list(history), ""
+            if turns[0]["role"] == "system":
+                system = turns.pop(0)["content"]
+            return openai.OpenAI().responses.create(model="gpt-4o", instructions=system, input=turns)
+    """)
+
+
+def test_a_stored_time_is_no_clock_whatever_a_helper_calls_it(holds):
+    holds("""
+        def stamped(text, current_time):
+            return f"{current_time} {text}"
+        def reply(note):
+            system = stamped("RULES", note.created_at)
+            return openai.OpenAI().chat.completions.create(model="gpt-4o", messages=[{"role": "system", "content": system}])
+    """)
+
+
+def test_what_is_returned_beside_the_messages_is_not_sent_behind_them(holds):
+    holds("""
+        def grading(question):
+            rubric = "RULES"
+            messages = [{"role": "system", "content": rubric}, {"role": "user", "content": question}]
+            return messages, rubric
+    """)

@@ -73,9 +73,13 @@ def branch(
 
 def as_guarded(value: Value, statement: nodes.Statement, knowledge: Knowledge) -> Value:
     """A value that was evaluated at a statement, with no regard to the tests around it."""
-    guards = (one.test for one, block in shapes.enclosing(statement) if isinstance(one, nodes.If) and block is one.then)
-    is_picked = any(picks_system(test, knowledge) for test in guards)
-    return holes.rewrite_changing(value, _of_any_message) if is_picked else value
+    return holes.rewrite_changing(value, _of_any_message) if is_for_system(statement, knowledge) else value
+
+
+def is_for_system(code: nodes.Node, knowledge: Knowledge) -> bool:
+    """Whether it runs only for a message that is found to be the system message."""
+    guards = (one.test for one, block in shapes.enclosing(code) if isinstance(one, nodes.If) and block is one.then)
+    return any(picks_system(test, knowledge) for test in guards)
 
 
 def picks_system(test: nodes.Node, knowledge: Knowledge) -> bool:

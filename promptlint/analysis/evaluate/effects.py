@@ -10,6 +10,7 @@ from promptlint.analysis.evaluate import (
     access,
     calls,
     changes,
+    conditions,
     expressions,
     first_time,
     flow,
@@ -24,6 +25,7 @@ from promptlint.analysis.values.choices import choose, each_option, options_of
 from promptlint.analysis.values.types import (
     MISSING,
     Arguments,
+    Choice,
     Class,
     Const,
     Function,
@@ -172,6 +174,8 @@ def _after_call(write: Write, call: nodes.Call, at: At, before: Value) -> Value:
             name = shapes.last_name(link)
             if mutators.get(name) == "shrink" and isinstance(at.holder, nodes.Loop) and windows.is_cut_seldom(None, at):
                 continue
+            if mutators.get(name) == "shrink" and _takes_system_from_turns(value, link, session):
+                continue
             if name in mutators and isinstance(value, Seq | Map | Opaque | Str | Modelled):
                 value = each_option(value, partial(_mutated, name, expressions.arguments_of(link, at), session))
         return value
@@ -179,6 +183,12 @@ def _after_call(write: Write, call: nodes.Call, at: At, before: Value) -> Value:
     if write.how == "pass" and any(isinstance(option, Seq | Map | Str | Opaque) for option in options_of(before)):
         return _after_passing(write, call, at, before)
     return each_option(before, of)
+
+
+def _takes_system_from_turns(messages: Value, call: nodes.Call, session: Session) -> bool:
+    """A wrapper takes the system message off a list that is not spelled out. That drops no turn."""
+    is_spelled = isinstance(messages, Seq) and any(isinstance(part, Value) for part in messages.parts[:1])
+    return not is_spelled and not isinstance(messages, Choice) and conditions.is_for_system(call, session.knowledge)
 
 
 def _mutated(name: str, arguments: Arguments, session: Session, container: Value) -> Value:

@@ -161,8 +161,10 @@ def _slice(node: nodes.Slice, at: At) -> Value:
         is_reversed = _bound(node.step, at) == -1 and not (node.start or node.stop)
         return each_option(value, lambda option: sequences.stepped(option, is_reversed, span))
     start = _bound(node.start, at)
-    if not isinstance(value, Str) and node.stop is None and windows.is_cut_seldom(start, at):
-        return value
+    if not isinstance(value, Str) and node.stop is None:
+        is_from_end = start is slices.Unbounded.FROM_END
+        if windows.is_cut_seldom(start, at) or (is_from_end and windows.keeps_a_share(node.start, at)):
+            return value
     return slices.sliced(value, start, _bound(node.stop, at), span)
 
 

@@ -72,6 +72,8 @@ def value_of(name: str, frame: Frame) -> Value:
             # An argument that is itself not understood leaves the parameter unresolved.
             value = typed(value, parameter.type, scope, session)
             named = session.knowledge.named(value, _telling_name(parameter, session), parameter.span)
+            if isinstance(value, Opaque) and value.setting and getattr(named, "kind", None) in (Kind.CLOCK, Kind.DATE):
+                return value  # a stored time, which has a name of its own
             # Any helper calls its parameter `text`.
             return value if frame.arguments and getattr(named, "is_guess", False) and _is_helper(scope) else named
     return session.knowledge.declared(value, name, parameter.span)

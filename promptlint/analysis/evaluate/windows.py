@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial
 
 from promptlint.analysis.evaluate import expressions
 from promptlint.analysis.evaluate.frames import At, Frame
@@ -34,6 +35,16 @@ def is_cut_seldom(start: object, at: At) -> bool:
             if is_length and isinstance(start, int) and start < 0:
                 return _number(limit, at.frame.before(guard)) > _MESSAGES_IN_TURN - start
     return False
+
+
+def keeps_a_share(size: nodes.Expression | None, at: At) -> bool:
+    """Whether a size is a fraction of a list's length: to cut down to that leaves room to grow."""
+    scope, is_length = at.frame.scope, partial(at.session.knowledge.matches, "lengths")
+    names = (one.name for one in (shapes.walk(size) if size else ()) if isinstance(one, nodes.Name))
+    stored = (one.value for name in names for one in scope.bindings.get(name, ()) if isinstance(one, nodes.Assign))
+    parts = (part for whole in (size, *stored) if whole for part in shapes.walk(whole))
+    fractions = (one for one in parts if isinstance(one, nodes.Operator) and one.operator in ("/", "//"))
+    return any(is_length(shapes.last_name(one)) for part in fractions for one in shapes.walk(part))
 
 
 def after_deleting(cut: nodes.Slice, at: At, items: Value) -> Value:
@@ -101,7 +112,9 @@ def _keeping(kept: nodes.Slice, stored_at: At) -> Rewrite | None:
     # Under a test, a size that is not known may leave room to grow, unless the test is of that very size.
     sizes = {shapes.shape(one) for one in shapes.children(kept.start)}
     may_have_room = not count and any(sizes.isdisjoint(map(shapes.shape, shapes.children(one.test))) for one in guards)
-    is_seldom = may_have_room or is_cut_seldom(count, at) or is_cut_seldom(count, stored_at)
+    is_seldom = (
+        may_have_room or keeps_a_share(kept.start, at) or is_cut_seldom(count, at) or is_cut_seldom(count, stored_at)
+    )
     return None if is_seldom else Rewrite("window", kept.span, -count or None)
 
 

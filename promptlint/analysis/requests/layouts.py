@@ -107,6 +107,7 @@ def _one(request: Request, reader: Reader) -> tuple[Layout, Target]:
         assumptions=request.assumptions,
         unseen=request.unseen,
         merged=merged,
+        even_guards=reader.variants.even_guards,
         locale=reader.variants.locale,
         model_is_default=target.is_default,
         model_is_guess=target.is_guess,

@@ -32,6 +32,7 @@ class Variants:
         self.is_curious = True  # else a choice gets no layout for its other options
         self.tool_texts: dict[Value, Str] = {}  # they are the same in every layout
         self.guard: frozenset[int] = frozenset()
+        self.even_guards: frozenset[int] = frozenset()
         self.locale: Locale | None = None
         self.branches: set[Hashable] = set()
 
@@ -49,6 +50,7 @@ class Variants:
             others += not is_locale
             # Translations are compared with each other, so nothing else may differ between them.
             self._picks, self._explores, self.locale, self.branches = dict(picks), not is_locale, None, set()
+            self.even_guards = frozenset()
             yield
         reads.meet(CUT)
 
@@ -73,7 +75,9 @@ class Variants:
             self.branches.add(key)
         path, self._path = self._path, {**self._path, key: index}
         is_text = isinstance(choice.options[index], Str) and not choice.locales
-        with self.guarded(None if choice.locales or _is_always_a_prompt(choice) else (key, index), is_text):
+        with self.guarded(None if choice.locales else (key, index), is_text):
+            if not choice.locales and _is_always_a_prompt(choice):
+                self.even_guards |= {self._guards[key, index]}
             yield choice.options[index]
         self._path = path
 

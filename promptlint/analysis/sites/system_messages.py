@@ -113,6 +113,9 @@ def _whole_list(node: nodes.Node) -> tuple[nodes.Expression, bool]:
     while isinstance(parent := node.parent, _LISTS) or (isinstance(parent, nodes.Operator) and parent.operator == "+"):
         if isinstance(parent.parent, nodes.Assign) and shapes.is_augmented(parent.parent):
             break
+        if isinstance(parent, nodes.List) and parent.is_tuple and isinstance(parent.parent, nodes.Return):
+            if in_list or isinstance(node, nodes.Name):
+                break  # the list is one of several results
         node, in_list = parent, in_list or (isinstance(parent, nodes.List) and not parent.is_tuple)
     assert isinstance(node, nodes.Expression)
     return node, in_list
