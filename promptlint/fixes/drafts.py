@@ -10,6 +10,7 @@ class Draft(NamedTuple):
     texts: dict[str, str]  # of each file that it changes
     safety: Literal["safe", "unsafe"] = "unsafe"
     replaced: str = ""  # the label of a value that it takes out, and writes anew where no layout shows it
+    only_reorders: bool = False  # whole sections of one template change places
 
 
 # One way to cure a finding. It raises `Unfixable` if it does not apply.

@@ -2,11 +2,10 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from functools import partial
-from itertools import product
+from itertools import dropwhile, product
 from typing import NamedTuple
 
-from promptlint.fixes import folding, meaning, passages, structures
+from promptlint.fixes import folding, meaning, passages, sections, structures
 from promptlint.fixes.cuts import Cut, cuts_for
 from promptlint.fixes.editor import Unfixable
 from promptlint.fixes.routes import Route
@@ -14,7 +13,7 @@ from promptlint.fixes.sentences import Passage
 from promptlint.fixes.written import Reading, Writings
 from promptlint.ir.nodes import Node
 from promptlint.model.findings import Finding
-from promptlint.model.layout import Kind, Segment
+from promptlint.model.layout import Kind, Layout, Segment
 
 _SHORT = 120  # characters of stable text between values that are not worth passing
 _LONG = 3000  # characters that may fill a floor
@@ -46,6 +45,22 @@ class Plan(NamedTuple):
     left: int  # values that must move, and cannot
 
 
+class Subject(NamedTuple):
+    """A block, the values that a finding wants moved, and the one that it is about."""
+
+    reading: Reading
+    wanted: Sequence[Segment]
+    first: Segment
+
+    def changing(self) -> list[Segment]:
+        """The block's values that must move: from the first on, or from unknown data ahead of that."""
+
+        def is_ahead(value: Segment) -> bool:
+            return value is not self.first and not (is_among(self.wanted, value) and _may_be_input(self.reading, value))
+
+        return [one for one in dropwhile(is_ahead, self.reading.block.segments) if _must_move(one, self.wanted)]
+
+
 class _Grain(NamedTuple):
     """How much text moves with a value."""
 
@@ -54,59 +69,61 @@ class _Grain(NamedTuple):
 
 
 _SENTENCES = _Grain(passages.around, passages.movable)
-_SECTIONS = _Grain(passages.section_around, passages.movable_section)
+_SECTIONS = _Grain(sections.around, sections.movable)
 
 
-def plans_for(finding: Finding, writings: Writings) -> list[Plan]:
-    """One for each text that the value passes through, the most complete first. Raises `Unfixable` if there is none."""
+def subject_of(finding: Finding, writings: Writings) -> Subject:
+    """Raises `Unfixable`."""
     layout, first = finding.subjects[0]
-    wanted = [value for other, value in finding.subjects if other is layout and value]
-    blocks = [block for block in layout.blocks if any(map(partial(_is_among, block.segments), wanted))]
-    home = next((block for block in blocks if _is_among(block.segments, first)), None)
+    home = next((block for block in layout.blocks if is_among(block.segments, first)), None)
     if home and home.section == "tools":
         raise Unfixable("it is in a tool's definition")
     if not first or not home or home.kind != "text":
         raise Unfixable("it is no part of a text")
+    return Subject(Reading(home, writings), [one for other, one in finding.subjects if other is layout and one], first)
+
+
+def plans_for(subject: Subject, layout: Layout) -> list[Plan]:
+    """One for each text that the value passes through, the most complete first. Raises `Unfixable` if there is none."""
+    home, wanted, _ = subject
     later: list[Move] = []
-    for block in blocks[blocks.index(home) + 1 :]:
+    for block in list(dropwhile(lambda block: block is not home.block, layout.blocks))[1:]:
+        own = next((value for value in wanted if is_among(block.segments, value)), None)
         with suppress(Unfixable):
-            own = next(value for value in wanted if _is_among(block.segments, value))
-            later += _plans_in(Reading(block, writings), wanted, own)[0].moves if block.kind == "text" else []
-    return [Plan([*plan.moves, *later], plan.left) for plan in _plans_in(Reading(home, writings), wanted, first)]
+            if own and block.kind == "text":
+                later += _plans_in(Subject(Reading(block, home.writings), wanted, own))[0].moves
+    return [Plan([*plan.moves, *later], plan.left) for plan in _plans_in(subject)]
 
 
-def _is_among(segments: Sequence[Segment], value: Segment | None) -> bool:
+def is_among(segments: Sequence[Segment], value: Segment | None) -> bool:
     return any(value is segment for segment in segments)
 
 
-def _plans_in(whole: Reading, wanted: Sequence[Segment], first: Segment) -> list[Plan]:
+def _plans_in(subject: Subject) -> list[Plan]:
     """A message is most often a form, whose sections move whole. A system prompt may give up a single fact."""
+    whole, wanted, first = subject
     plans, refusals, readings = [], [], list(folding.readings(whole, first))
     grains = (_SECTIONS, _SENTENCES) if whole.block.section == "messages" else (_SENTENCES, _SECTIONS)
     for grain, reading in product(grains, readings):
         try:
-            moves = _in_block(reading, wanted, first, grain)
+            moves = _in_block(reading, subject, grain)
         except Unfixable as refusal:
             refusals += [refusal] * (grain is _SENTENCES)
             continue
         moved = [value for move in moves for value in reading.values_in(move.passage)]
-        plans.append(Plan(moves, sum(not _is_among(moved, value) for value in wanted)))
+        plans.append(Plan(moves, sum(not is_among(moved, value) for value in wanted)))
     if not plans:
         raise refusals[-1]
     return sorted(plans, key=lambda plan: plan.left)
 
 
-def _in_block(reading: Reading, wanted: Sequence[Segment], first: Segment, grain: _Grain) -> list[Move]:
+def _in_block(reading: Reading, subject: Subject, grain: _Grain) -> list[Move]:
     """The first value's passage must be able to move, and so must each that stands ahead of most of the text."""
     text, held = reading.text, {at: reading.values_in(Passage(at, at + 1)) for at in reading.values}
-    own = next(at for at, values in held.items() if _is_among(values, first))
-    data = (
-        at
-        for at, values in held.items()
-        if any(_is_among(wanted, one) and _may_be_input(reading, one) for one in values)
-    )
-    start = min([own, *data])
-    changing = [at for at, values in held.items() if at >= start and any(_must_move(one, wanted) for one in values)]
+    wanted, to_move = subject.wanted, subject.changing()
+    own = next(at for at, values in held.items() if is_among(values, subject.first))
+    changing = [at for at, values in held.items() if any(is_among(to_move, one) for one in values)]
+    start = min([own, *changing])
     inputs = [at for at, value in reading.values.items() if at > start and _may_be_input(reading, value)]
     found = {at: grain.around(text, at) for at in sorted({*changing, *inputs})}
     refusals: dict[int, Unfixable] = {}
@@ -125,9 +142,7 @@ def _in_block(reading: Reading, wanted: Sequence[Segment], first: Segment, grain
                 pointing = [grain.movable(text, one) for one in pointers[at] if one < goal]
                 _check_go_along(text, pointing, [*found.values()])
                 groups[at] = [found[at], *pointing]
-    moves, chosen = [], _merged([passage for group in groups.values() for passage in group])
-    while (wider := _merged([passages.with_siblings(text, one) for one in _merged(chosen, text)])) != chosen:
-        chosen = wider
+    moves, chosen = [], _merged([passage for group in groups.values() for passage in group], text)
     for passage in chosen:
         owners = [at for at, group in groups.items() if any(passage.start <= one.start < passage.end for one in group)]
         with _noting(refusals, owners):
@@ -136,8 +151,8 @@ def _in_block(reading: Reading, wanted: Sequence[Segment], first: Segment, grain
     for at, refusal in sorted(refusals.items()):
         if at in (start, own) or len(groups.get(at, ())) > 1:
             raise refusal
-        if any(_is_among(wanted, value) for value in held[at]) and not passes_most(text, start, at, goal, chosen):
-            label = next(one.hole.label for one in held[at] if one.hole and _is_among(wanted, one))
+        if any(is_among(wanted, value) for value in held[at]) and not passes_most(text, start, at, goal, chosen):
+            label = next(one.hole.label for one in held[at] if one.hole and is_among(wanted, one))
             raise Unfixable(f"`{label}` would have to move too, and {refusal}")
     return moves
 

@@ -22,10 +22,10 @@ from promptlint.fixes.sentences import (
 )
 
 MAX_LENGTH = 700  # more than this is a section, and belongs where its author put it
-_LONGEST_STRUCTURE = 2 * MAX_LENGTH  # a list or a table moves whole
+LONGEST_STRUCTURE = 2 * MAX_LENGTH  # a list or a table moves whole
 _REACH = 3 * MAX_LENGTH  # text further from a value has no bearing on its passage
 _LEADING_WORDS = 4  # a pronoun later in a sentence has something nearer to refer to
-_LABEL_ENDS = (":", "：", ":**")
+LABEL_ENDS = (":", "：", ":**", "：**")
 _RULE = re.compile(r"-{3,}|={3,}")
 
 
@@ -44,59 +44,19 @@ def movable(text: str, index: int) -> Passage:
     offset = max(0, text.rfind("\n\n", 0, max(0, index - _REACH)))
     found = around(text, index)
     try:
-        _check_movable(text, found, MAX_LENGTH)
+        check_movable(text, found, MAX_LENGTH)
     except Unfixable:
         # What is cut off may open a fence, so the result is checked against the whole text.
         near, wider = text[offset : index + _REACH], Passage(found.start - offset, found.end - offset)
-        while wider.end - wider.start <= _LONGEST_STRUCTURE:
+        while wider.end - wider.start <= LONGEST_STRUCTURE:
             if (step := _widened(near, structures.widened(near, wider))) == wider:
                 found = Passage(wider.start + offset, wider.end + offset)
                 with suppress(Unfixable):
-                    _check_movable(text, found, _LONGEST_STRUCTURE)
+                    check_movable(text, found, LONGEST_STRUCTURE)
                     return found
                 break
             wider = step
         raise
-    return found
-
-
-def section_around(text: str, index: int) -> Passage:
-    """The whole paragraphs that a value's passage is in, with the tags, fence or heading that hold them together."""
-    found = _section(text, index)
-    return found if found.end - found.start <= _LONGEST_STRUCTURE else around(text, index)
-
-
-def _section(text: str, index: int) -> Passage:
-    found = around(text, index)
-    while found.end - found.start <= _LONGEST_STRUCTURE:
-        wider = structures.paragraphs(text, _widened(text, structures.widened(text, found)))
-        if (wider := structures.under_heading(text, wider, _LONGEST_STRUCTURE)) == found:
-            break
-        found = wider
-    return found
-
-
-def movable_section(text: str, index: int) -> Passage:
-    """Raises `Unfixable`."""
-    found = _section(text, index)
-    _check_movable(text, found, _LONGEST_STRUCTURE)
-    sentences = (unit for unit in units(found.of(text)) if not re.search(VALUE, unit))
-    if not text[: found.start].strip() and any(ENDED.search(unit) and unit[0] != "<" for unit in sentences):
-        raise Unfixable("its paragraph says what the task is")
-    return found
-
-
-def with_siblings(text: str, found: Passage) -> Passage:
-    """Subsections that each give a value stay together, under their heading if it has nothing else."""
-    level = re.match(r"#+ ", found.of(text))
-    for heading in reversed(list(re.finditer(r"(?m)^[ \t]*((#+ ).*)$", text[: found.start]))) if level else ():
-        assert level
-        body, following = text[heading.end() : found.start], re.match(r"\s*(#+ |\Z)", text[found.end :])
-        if heading[2] == level[0] and re.search(VALUE, body) and len(body) < MAX_LENGTH // 2:
-            found = Passage(heading.start(1), found.end)
-            continue
-        is_emptied = not body.strip() and following and len(following[1]) <= len(heading[2]) < len(level[0])
-        return Passage(heading.start(1), found.end) if is_emptied else found
     return found
 
 
@@ -111,8 +71,9 @@ def tears_section(text: str, found: Passage) -> bool:
 def would_join_example(text: str, found: Passage, goal: int) -> bool:
     """Whether a passage has no words, and the text that it would follow ends in an example."""
     end = len(text[:goal].rstrip())
-    label = text[structures.paragraphs(text, Passage(end - 1, end)).start : end].partition("\n")[0]
-    is_example = label.endswith(_LABEL_ENDS) and label.split()[0].strip("#*:") in words.listed("prose", "example-turns")
+    lines = text[structures.paragraphs(text, Passage(end - 1, end)).start : end].split("\n")
+    labels = (line.split()[0].strip("#*:") for line in lines if line.endswith(LABEL_ENDS))
+    is_example = any(label in words.listed("prose", "example-turns") for label in labels)
     return is_example and not LETTER.search(re.sub(r"```\w*", "", found.of(text)))
 
 
@@ -120,7 +81,7 @@ def pointing_at(text: str, found: Passage, names: str) -> list[int]:
     """Where later text speaks of a passage as being above it. `names` is what its values are called."""
     own = _keywords(f"{found.of(text)} {names}")
     pointers = (
-        [down.start] if (down := behind(text, found)) and _takes_up(sentence_at(text, down.start).of(text)) else []
+        [down.start] if (down := behind(text, found)) and takes_up(sentence_at(text, down.start).of(text)) else []
     )
     for match in words.prose("points-up").finditer(text, found.end):
         if re.match(r" ([$€£]?\d|all\b|and beyond)", text[match.end() : match.end() + 12]):
@@ -135,7 +96,7 @@ def pointing_at(text: str, found: Passage, names: str) -> list[int]:
     return pointers
 
 
-def _takes_up(sentence: str) -> bool:
+def takes_up(sentence: str) -> bool:
     """Whether a sentence starts from what was just given, as "Based on this information" does."""
     opening = " ".join(sentence.split()[:_LEADING_WORDS])
     return bool(
@@ -143,12 +104,33 @@ def _takes_up(sentence: str) -> bool:
     )
 
 
-def _check_movable(text: str, found: Passage, longest: int) -> None:
+def points_past(own: str) -> bool:
+    """Whether a passage speaks of text below that is not its own."""
+    last_value = max((match.end() for match in re.finditer(VALUE, own)), default=0)
+
+    def announces_own_text(pointer: re.Match[str]) -> bool:
+        rest = own[pointer.end() :]
+        opens_value = pointer.start() < last_value and re.search(r"[:：\n\"'<]", rest)
+        return bool(opens_value or re.match(r"[^\n.]*[:：]\**\s*\S", rest))
+
+    return not all(map(announces_own_text, words.prose("points-down").finditer(own)))
+
+
+def gives_role(line: str) -> bool:
+    return bool(words.prose("role-openings").match(line.strip()))
+
+
+def is_closing(line: str) -> bool:
+    """Whether it marks the end of a value."""
+    return bool(re.match(r"(?i)\W*(the )?end\b", line))
+
+
+def check_movable(text: str, found: Passage, longest: int) -> None:
     own = found.of(text)
     if len(own) > longest:
         raise Unfixable("it is part of a long instruction")
     is_first = len(text[: found.start].split()) < _LEADING_WORDS
-    if is_first and any(words.prose("role-openings").match(line.strip()) for line in own.split("\n")):
+    if is_first and any(map(gives_role, own.split("\n"))):
         raise Unfixable("its sentence gives the model its role")
     if is_first and _leads_into(text, found):
         raise Unfixable("its sentence sets the task, which the text behind it goes on from")
@@ -213,14 +195,14 @@ def _widened(text: str, found: Passage) -> Passage:
 def _goes_along(text: str, found: Passage, following: Passage) -> bool:
     own, said = found.of(text), following.of(text)
     breaks = text.count("\n", found.end, following.start)
-    if own.endswith(_LABEL_ENDS):
+    if own.endswith(LABEL_ENDS):
         return bool(re.search(VALUE, said)) or said.startswith(("<", "```", "~~~"))
     opened = re.findall(r"(?m)^[ \t]*<([^/<>]+)>$", own)
     if any(f"</{tag}>" not in own and f"</{tag}>" in text[found.end : found.end + 80] for tag in opened):
         return True
-    if re.match(r"(?i)\W*end\b", said) and _keywords(own) & _keywords(said):  # it closes the value
+    if is_closing(said) and _keywords(own) & _keywords(said):
         return True
-    if breaks > 1 or HEADING.match(said) or words.prose("role-openings").match(said):
+    if breaks > 1 or HEADING.match(said) or gives_role(said):
         return False
     if CHANGING in said:
         return not said[0].isdigit()
@@ -250,8 +232,8 @@ def _is_label(text: str, up: Passage, found: Passage) -> bool:
     if HEADING.match(above):
         is_apart = down is not None and text.count("\n", found.end, down.start) > 1
         return next_is_heading or (is_apart and (gap == 1 or not LETTER.search(own)))
-    if above.endswith(_LABEL_ENDS):
-        if gap > 1 and first_line.endswith(_LABEL_ENDS) and down and down.of(text).endswith(_LABEL_ENDS):
+    if above.endswith(LABEL_ENDS):
+        if gap > 1 and first_line.endswith(LABEL_ENDS) and down and down.of(text).endswith(LABEL_ENDS):
             return False  # it announces several sections, each with a label of its own
         return is_bare or next_is_heading or (down is not None and text.count("\n", found.end, down.start) > 1)
     if not LETTER.search(own) and words.prose("points-down").search(sentence_at(text, up.end - 1).of(text)):
@@ -264,16 +246,13 @@ def _is_label(text: str, up: Passage, found: Passage) -> bool:
 
 def _section_of_values(text: str, found: Passage) -> Passage | None:
     """The paragraph, if it is a heading, a label or tags over lines that each give a value."""
-    start = max((gap.end() for gap in re.finditer(r"\n\s*\n", text[: found.start])), default=0)
-    gap = re.compile(r"\n\s*\n|\s*\Z").search(text, found.end)
-    end = gap.start() if gap else len(text)
-    head, *lines = (line.strip() for line in text[start:end].lstrip().split("\n"))
+    whole = structures.paragraphs(text, found)
+    head, *lines = (line.strip() for line in whole.of(text).split("\n"))
     is_tagged = bool(lines) and _encloses(head, lines[-1])
     rows = lines[:-1] if is_tagged else lines
     is_list = rows and all(re.search(VALUE, row) and (LABELLED.match(row) or ITEM.match(row)) for row in rows)
-    whole = Passage(text.index(head, start), end)
-    is_headed = is_tagged or HEADING.match(head) or head.endswith(_LABEL_ENDS)
-    return whole if is_list and is_headed and whole != found and end - start <= MAX_LENGTH else None
+    is_headed = is_tagged or HEADING.match(head) or head.endswith(LABEL_ENDS)
+    return whole if is_list and is_headed and whole != found and len(whole.of(text)) <= MAX_LENGTH else None
 
 
 def _section_about(text: str, found: Passage) -> Passage | None:
@@ -303,15 +282,7 @@ def _check_ties(text: str, found: Passage) -> None:
     """Refuses a passage that the text around it cannot do without."""
     own, up, down = found.of(text), ahead_of(text, found), behind(text, found)
     above, below = up.of(text) if up else "", down.of(text) if down else ""
-    last_value = max((match.end() for match in re.finditer(VALUE, own)), default=0)
-
-    def announces_own_text(pointer: re.Match[str]) -> bool:
-        rest = own[pointer.end() :]
-        opens_value = pointer.start() < last_value and re.search(r"[:：\n\"'<]", rest)
-        return bool(opens_value or re.match(r"[^\n.]*[:：]\**\s*\S", rest))
-
-    pointers = words.prose("points-down").finditer(own)
-    if not all(map(announces_own_text, pointers)) or (below and own.endswith(_LABEL_ENDS)):
+    if points_past(own) or (below and own.endswith(LABEL_ENDS)):
         raise Unfixable("its sentence points at the text behind it")
     last_line = own.rpartition("\n")[2]
     is_heading = HEADING.match(last_line) and re.search(VALUE, last_line) and not last_line.startswith("[")

@@ -2,7 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
+from copy import copy
 from dataclasses import replace
 from functools import cached_property
 
@@ -12,7 +13,7 @@ from promptlint.fixes.drafts import Draft
 from promptlint.fixes.editor import Unfixable
 from promptlint.fixes.sentences import STEADY
 from promptlint.model.findings import Finding
-from promptlint.model.layout import Block, Hole, Kind, Layout, Volatility
+from promptlint.model.layout import Block, Hole, Kind, Layout, Segment, Volatility
 from promptlint.providers.measure import Measure, measure
 from promptlint.workspace.project import Project
 
@@ -50,11 +51,22 @@ class Request:
         blocks = tuple(replace(own, marker=block.marker) for own, block in pairs)
         return Request(replace(self.layout, blocks=blocks), self._project, self._settings)
 
+    def sent_like(self, other: "Request") -> "Request":
+        """Where one of several models is taken, which it is may differ from one analysis to the next."""
+        request = copy(self)
+        if self.layout.model != other.layout.model:
+            request.layout = replace(other.layout, blocks=self.layout.blocks)
+            vars(request).pop("measure", None)
+        return request
+
+    def written_in(self, paths: Collection[str]) -> "Request":
+        return self._keeping(lambda one: not one.hole and one.span.path in paths)
+
     def without(self, label: str) -> "Request":
-        blocks = (
-            replace(block, segments=tuple(one for one in block.segments if not (one.hole and one.hole.label == label)))
-            for block in self.layout.blocks
-        )
+        return self._keeping(lambda one: not (one.hole and one.hole.label == label))
+
+    def _keeping(self, is_kept: Callable[[Segment], bool]) -> "Request":
+        blocks = (replace(block, segments=tuple(filter(is_kept, block.segments))) for block in self.layout.blocks)
         layout = replace(self.layout, blocks=tuple(block for block in blocks if block.segments))
         return Request(layout, self._project, self._settings)
 
@@ -116,11 +128,11 @@ def check_harmless(before: Sequence[Request], after: Sequence[Request], draft: D
     if not after or not before:
         raise Unfixable("a request could not be followed once it was edited")
     before, after = _alike([one.without(draft.replaced) for one in before] if draft.replaced else before, after)
-    if not _say_the_same(before, after, draft):
+    if not (_say_the_same(before, after, draft) or _keep_their_template(before, after, draft)):
         raise Unfixable("on some path the request would not keep its text and values")
     for new in after:
         twins = [old for old in before if old.content == new.content] or before
-        faults = [_fault(old, new, draft) for old in twins]
+        faults = [_fault(old.sent_like(new) if draft.only_reorders else old, new, draft) for old in twins]
         if all(faults):
             raise Unfixable(faults[0])
 
@@ -135,6 +147,18 @@ def _say_the_same(before: Sequence[Request], after: Sequence[Request], draft: Dr
     if draft.aim == "mark" and old & new:  # its test is one more branch, and no path has an edit of its own
         return True
     return _union(before) == _union(after) and _common(before) == _common(after)
+
+
+def _keep_their_template(before: Sequence[Request], after: Sequence[Request], draft: Draft) -> bool:
+    """A branch is laid out only if it matters, and that changes with the order of the text.
+
+    Another order within a template touches no branch elsewhere, so the paths need agree only on the edited file's
+    own text. Code that takes the template apart would show there, or as the loss of what every path had.
+    """
+    if not draft.only_reorders or not _common(before) <= _union(after):
+        return False
+    old, new = ([one.written_in(draft.texts.keys()) for one in requests] for requests in (before, after))
+    return _say_the_same(old, new, draft)
 
 
 def gain(finding: Finding, before: Request, after: Sequence[Request], draft: Draft) -> str:

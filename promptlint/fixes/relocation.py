@@ -1,20 +1,21 @@
 """PCH101-104 and PCH201: the ways to move a changing value, from the one that gains most."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 
 from promptlint.fixes import framework_clock, marking, reordering, user_turn
 from promptlint.fixes.codebase import Codebase
 from promptlint.fixes.drafts import Attempt, Draft
 from promptlint.fixes.editor import Unfixable
+from promptlint.fixes.forms import Form, forms_for
 from promptlint.fixes.gains import PASSING
 from promptlint.fixes.meaning import takes_late_system
-from promptlint.fixes.moves import Move, plans_for
+from promptlint.fixes.moves import Move, Subject, plans_for, subject_of
 from promptlint.fixes.patch import Patch
 from promptlint.fixes.user_turn import Way
 from promptlint.fixes.written import Writings
 from promptlint.model.findings import Finding
-from promptlint.model.layout import Layout
+from promptlint.model.layout import Layout, Segment
 from promptlint.providers.measure import Measure
 
 _NAMED_VALUES = 2
@@ -25,12 +26,29 @@ def attempts(finding: Finding, measure: Measure, codebase: Codebase) -> Iterator
         yield partial(framework_clock.moved, row, measure.layout, codebase)
         return
     try:
-        for plan in plans_for(finding, Writings(codebase)):
+        subject = subject_of(finding, Writings(codebase))
+    except Unfixable as refusal:
+        yield partial(_refuse, str(refusal))
+    else:
+        # A message is most often a form. A system prompt gains more if it can give up the value altogether.
+        ways = (_reorderings, _moves) if subject.reading.block.section == "messages" else (_moves, _reorderings)
+        for way in ways:
+            yield from way(subject, measure, codebase)
+    if (value := finding.subjects[0].segment) and finding.code != "PCH201":
+        yield from marking.ahead_of(value, measure, codebase)
+
+
+def _reorderings(subject: Subject, measure: Measure, codebase: Codebase) -> Iterator[Attempt]:
+    for form in forms_for(subject):
+        yield partial(_reordered, form, codebase)
+
+
+def _moves(subject: Subject, measure: Measure, codebase: Codebase) -> Iterator[Attempt]:
+    try:
+        for plan in plans_for(subject, measure.layout):
             yield from _attempts(plan.moves, measure, codebase)
     except Unfixable as refusal:
         yield partial(_refuse, str(refusal))
-    if (value := finding.subjects[0].segment) and finding.code != "PCH201":
-        yield from marking.ahead_of(value, measure, codebase)
 
 
 def _attempts(moves: Sequence[Move], measure: Measure, codebase: Codebase) -> Iterator[Attempt]:
@@ -90,6 +108,16 @@ def _draft(codebase: Codebase, layout: Layout, steps: Sequence[tuple[Way, Sequen
     if not (texts := patch.texts()):
         raise Unfixable("it is at the end of its own text already")
     values = (value for move in steps[0][1] for value in move.reading.values_in(move.passage))
+    return Draft("move", _title(values, goal), texts)
+
+
+def _reordered(form: Form, codebase: Codebase) -> Draft:
+    patch = Patch(codebase)
+    form.reorder(patch)
+    return Draft("move", _title(form.values, "behind the stable text"), patch.texts(), only_reorders=True)
+
+
+def _title(values: Iterable[Segment], goal: str) -> str:
     labels = list(dict.fromkeys(f"`{one.hole.label}`" for one in values if one.hole and one.hole.volatility.changes))
     named = " and ".join(labels) if 0 < len(labels) <= _NAMED_VALUES else "the changing values"
-    return Draft("move", f"Move {named}, with {'its' if len(labels) == 1 else 'their'} words, {goal}", texts)
+    return f"Move {named}, with {'its' if len(labels) == 1 else 'their'} words, {goal}"

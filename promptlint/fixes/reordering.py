@@ -182,9 +182,7 @@ def as_written(patch: Patch, cut: Cut) -> list[Piece]:
 
 
 def _put(patch: Patch, written: Written, index: int, texts: Sequence[list[Piece]], first: Move) -> None:
-    cut = first.cuts[0]
-    is_own_line = cut.written is written and not written.text[: cut.start].rpartition("\n")[2].strip()
-    margin = written.margin(cut.start) if is_own_line and not cut.bullet else _least_margin(written, index)
+    margin = margin_for(first.cuts[0], written, index)
     ends_line = index == len(written.text) and first.reading.text.endswith("\n")
     pieces: list[Piece] = []
     for text in texts:
@@ -193,7 +191,10 @@ def _put(patch: Patch, written: Written, index: int, texts: Sequence[list[Piece]
     patch.landing = patch.landing or written.root
 
 
-def _least_margin(written: Written, index: int) -> str:
+def margin_for(cut: Cut, written: Written, index: int) -> str:
+    """Of a passage that is put at a place in a text: its own, or else the least of the lines there."""
+    if cut.written is written and not cut.bullet and not written.text[: cut.start].rpartition("\n")[2].strip():
+        return written.margin(cut.start)
     lines = [line for line in written.text[:index].split("\n")[1:][-20:] if line.strip()]
     return min((line[: len(line) - len(line.lstrip())] for line in lines), key=len, default="")
 

@@ -1,11 +1,13 @@
 """Finds the list, table, fence or tags that a passage cannot leave, so that all of that can move."""
 
 import re
+from collections.abc import Iterator
 
 from promptlint.fixes import words
 from promptlint.fixes.sentences import ENDED, HEADING, ITEM, Passage, ahead_of, behind, line_at, sentence_at
 
 _TAG = re.compile(r"<(/?)([\w-]+)[^<>]*>")
+_STEP = re.compile(r"(?m)^([ \t]*(?:#+ |\*\*)[^\d\n]{0,12})(\d{1,3})|^([ \t]*(?:\w+ )?)(\d{1,3})[.):]")
 _GAP = re.compile(r"[ \t]*\n[ \t]*\n\s*")
 
 
@@ -24,13 +26,23 @@ def paragraphs(text: str, found: Passage) -> Passage:
     return Passage(min(start, found.start), max(gap.start() if gap else len(text.rstrip()), found.end))
 
 
-def under_heading(text: str, found: Passage, longest: int) -> Passage:
-    """A passage that starts with a heading takes all that stands under it, unless that is long."""
-    if level := re.match(r"(#+) ", found.of(text)):
-        following = re.compile(rf"\s*\n[ \t]*#{{1,{len(level[1])}}} ").search(text, found.end)
-        if following and following.start() - found.start <= longest:
-            return Passage(found.start, following.start())
-    return found
+def enclosures(text: str) -> Iterator[Passage]:
+    """What only makes sense whole: fences, tags, data in brackets, and the steps of a numbered sequence."""
+    fences = [Passage(*fence.span()) for fence in re.finditer(r"(?s)(```|~~~).*?\1", text)]
+    yield from fences
+    opened: dict[str, list[int]] = {}
+    for mark in re.finditer(r"</([^<>\n]+)>|^[ \t]*<([^<>\n]+)>|[][{}]", text, re.MULTILINE):
+        starts = opened.setdefault((mark[1] or mark[2] or "{").partition(" ")[0], [])
+        if mark[2] or mark[0] in "[{":
+            starts.append(mark.start())
+        elif starts:
+            yield Passage(starts.pop(), mark.end())
+    steps: dict[tuple[str, int], int] = {}
+    for step in _STEP.finditer(text):
+        form, number = step[1] or step[3] or "", int(step[2] or step[4])
+        if (form, number - 1) in steps:
+            yield Passage(steps.pop((form, number - 1)), step.end())
+        steps[form, number] = step.start(0) + len(step[0]) - len(step[0].lstrip())
 
 
 def is_torn(text: str, found: Passage) -> bool:
@@ -132,20 +144,20 @@ def opening_item(text: str, index: int) -> Passage | None:
         if (up := ahead_of(text, line)) is None or not _is_tight(text, up, line):
             return None
         line = up
-    is_body = _depth(text, own) > _depth(text, line) or line.of(text).rstrip("*").endswith(":")
+    is_body = depth(text, own) > depth(text, line) or line.of(text).rstrip("*").endswith(":")
     return line if own == line or is_body else None
 
 
 def is_nested(text: str, item: Passage) -> bool:
     line = item
     while (up := ahead_of(text, line)) and ITEM.match(up.of(text)):
-        if _depth(text, up) < _depth(text, item):
+        if depth(text, up) < depth(text, item):
             return True
         line = up
     return False
 
 
-def _depth(text: str, line: Passage) -> int:
+def depth(text: str, line: Passage) -> int:
     return line.start - text.rfind("\n", 0, line.start)
 
 
