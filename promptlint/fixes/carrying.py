@@ -1,14 +1,14 @@
 """Writes a passage as code that holds in another place: further on in its function, or in the function's caller."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import takewhile
 
 from promptlint.fixes import flow, meaning, words
 from promptlint.fixes.codebase import place
 from promptlint.fixes.cuts import Cut, check_unbroken
-from promptlint.fixes.editor import Change, Piece, Printed, Unfixable, changed
+from promptlint.fixes.editor import Change, Data, Piece, Printed, Unfixable, changed
 from promptlint.fixes.fills import take_argument
-from promptlint.fixes.patch import Patch
+from promptlint.fixes.patch import Patch, as_code
 from promptlint.fixes.routes import Route
 from promptlint.fixes.sentences import Passage
 from promptlint.fixes.text_types import is_text
@@ -37,6 +37,32 @@ class Carrier:
 
     def pieces(self, reading: Reading, cuts: Sequence[Cut]) -> list[Piece]:
         """The passage, to be written at the goal. Its values are computed when they were before."""
+        anchor, pieces = self._taken_from(reading, cuts)
+        if self._ahead_of_goal(anchor) is not anchor:
+            raise Unfixable(f"it is not built ahead of {place(self.goal)} on every path")
+        if anchor is shapes.statement_of(self.goal) or all(self._is_settled(piece, anchor) for piece in pieces):
+            return pieces
+        self.patch.landing = anchor
+        is_lone_text = any(
+            pieces == [Printed(self.codebase.code(one))] and is_text(self.codebase, one) for one in self._taken
+        )
+        editor = self.codebase.editor(anchor.span.path)
+        code = as_code(self.codebase, pieces, anchor) if is_lone_text else editor.text(pieces)
+        return [Printed(self.patch.declare(anchor, _title(reading, cuts), code))]
+
+    def is_optional(self, cuts: Sequence[Cut]) -> bool:
+        """Whether the goal is also reached on a path that does not build the passage."""
+        anchor = self._anchor(cuts[0])
+        return self._ahead_of_goal(anchor) is not anchor
+
+    def optional(self, reading: Reading, cuts: Sequence[Cut], spell: Callable[[list[Piece]], str], empty: Data) -> str:
+        """A variable that holds the passage, as `spell` writes it, and is `empty` on the other paths."""
+        anchor, pieces = self._taken_from(reading, cuts)
+        self.patch.landing = anchor
+        title = _title(reading, cuts) if isinstance(empty, str) else ["context", "messages"]
+        return self.patch.declare_within(self._ahead_of_goal(anchor), anchor, title, spell(pieces), empty)
+
+    def _taken_from(self, reading: Reading, cuts: Sequence[Cut]) -> tuple[nodes.Statement, list[Piece]]:
         uses = self.route.flow_to(self.goal) if self._rejoins else self.route.flow
         uses.check_only_sent("the text")
         if uses.overrides:
@@ -52,13 +78,7 @@ class Carrier:
             pieces += self._of_cut(reading, cut)
         self._settle(anchor)
         self.patch.landing = self.goal
-        if anchor is shapes.statement_of(self.goal) or all(map(self._is_settled, pieces)):
-            return pieces
-        passage = Passage(cuts[0].passage.start, cuts[-1].passage.end)
-        title = meaning.title(passage.of(reading.text), reading.values_in(passage))
-        self.patch.landing = anchor
-        code = self.codebase.editor(anchor.span.path).text(pieces)
-        return [Printed(self.patch.declare(anchor, [*title, "context"], code))]
+        return anchor, pieces
 
     def _is_repeated(self, text: Node) -> bool:
         loops = set(shapes.loops_around(self.goal))
@@ -90,19 +110,26 @@ class Carrier:
                 raise Unfixable(f"it is worked out once and kept at {place(stop)}, and would be worked out anew")
         if is_filled:
             first = next((stops[at] for at in fills[::-1] if scope_of(stops[at]) is self.home), first)
-        anchor, last = shapes.statement_of(first), shapes.statement_of(self.goal)
-        around = [last, *(holder for holder, _ in shapes.enclosing(last))]
-        if anchor is not last and not any(
-            one.block is anchor.block and one.position > anchor.position for one in around
-        ):
-            raise Unfixable(f"it is not built ahead of {place(self.goal)} on every path")
-        return anchor
+        return shapes.statement_of(first)
 
-    def _is_settled(self, piece: Piece) -> bool:
-        """Whether it is the same wherever it is read."""
+    def _ahead_of_goal(self, anchor: nodes.Statement) -> nodes.Statement:
+        """A statement, or the least condition around it, that runs on every way to the goal."""
+        last = shapes.statement_of(self.goal)
+        if anchor is last or not self.home.is_function:
+            return anchor
+        around = [last, *(holder for holder, _ in shapes.enclosing(last))]
+        holders = takewhile(lambda one: not isinstance(one, nodes.Loop), (one for one, _ in shapes.enclosing(anchor)))
+        for statement in (anchor, *holders):
+            if any(one.block is statement.block and one.position > statement.position for one in around):
+                return statement
+        raise Unfixable(f"it is not built ahead of {place(self.goal)} on every path")
+
+    def _is_settled(self, piece: Piece, anchor: Node) -> bool:
+        """Whether it is the same at the goal."""
         if isinstance(piece, str) or any(piece.code == variable.name for variable in self._definitions):
             return True
-        return self.home.is_function and len(self.home.bindings.get(piece.code, ())) == 1
+        bindings = self.home.bindings.get(piece.code, ()) if self.home.is_function else ()
+        return len(bindings) == 1 or (bool(bindings) and all(one.span < anchor.span for one in bindings))
 
     def _of_cut(self, reading: Reading, cut: Cut) -> list[Piece]:
         """Text is taken as it is sent, without the margins and escapes of the place that it leaves."""
@@ -275,6 +302,11 @@ class Carrier:
                 binding = variable.scope.bindings[variable.name][0]
                 assert isinstance(binding, nodes.Assign)
                 self.patch.remove(binding.target)
+
+
+def _title(reading: Reading, cuts: Sequence[Cut]) -> list[str]:
+    passage = Passage(cuts[0].passage.start, cuts[-1].passage.end)
+    return [*meaning.title(passage.of(reading.text), reading.values_in(passage)), "context"]
 
 
 def _is_unpacking(binding: nodes.Assign) -> bool:

@@ -103,6 +103,9 @@ class Editor(Protocol):
     def assignment(self, words: Sequence[str], code: str, is_constant: bool) -> tuple[str, str]:
         """A name made of these words, and the statement that declares it with this value."""
 
+    def variable(self, name: str, empty: Data, code: str) -> tuple[str, str]:
+        """The statement that declares a local as empty text or an empty list, and one that gives it this value."""
+
     def if_text(self, variable: str, code: str, is_typed: bool) -> str:
         """An expression: `code` if the variable holds text that is not empty, and else the variable.
 

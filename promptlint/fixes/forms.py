@@ -17,7 +17,7 @@ from promptlint.fixes.moves import Subject, is_among
 from promptlint.fixes.patch import Patch
 from promptlint.fixes.routes import Route
 from promptlint.fixes.sections import Outline
-from promptlint.fixes.sentences import CHANGING, GAP, LETTER, STEADY, Passage
+from promptlint.fixes.sentences import CHANGING, GAP, STEADY, Passage
 from promptlint.fixes.written import Reading, Written, may_change
 from promptlint.model.layout import Segment
 
@@ -49,8 +49,7 @@ class Form:
         inputs = [at for at, is_input in steady if is_input and at > text.find(CHANGING)]
         outline = Outline(text, whole, documents=[at for at, is_input in steady if not is_input])
         names = " ".join(one.hole.label for one in self._changing if one.hole)
-        opens = not LETTER.search(self._reading.text, 0, self._reading.own(written, 0, len(self._reading.text))[0])
-        moving, goal, self.passed = outline.order(inputs, names, opens)
+        moving, goal, self.passed = outline.order(inputs, names)
         self.values = [one for at, one in holes if any(start <= at < end for start, end in moving)]
         if not is_among(self.values, subject.first):
             raise NotThisWay("it is at the end of its own text already")
@@ -143,9 +142,9 @@ def _fillings(
 ) -> Iterator[tuple[int, list[Segment]]]:
     """What comes in between a template's own segments, and a character of the placeholder that brings it."""
 
-    def at_edge(outward: list[Segment]) -> list[Segment]:
+    def at_end(segments: list[Segment]) -> list[Segment]:
         """There, the run goes on with what other texts add."""
-        own = list(takewhile(lambda one: not one.hole or written in folding.way_of(reading, one), outward))
+        own = list(takewhile(lambda one: not one.hole or written in folding.way_of(reading, one), segments))
         return own[: max((at + 1 for at, one in enumerate(own) if one.hole), default=len(own))]
 
     for is_own, group in groupby(range(len(places)), lambda number: places[number] is not None):
@@ -153,9 +152,9 @@ def _fillings(
         segments = reading.segments[run[0] : run[-1] + 1]
         ahead, behind = (places[at] if 0 <= at < len(places) else None for at in (run[0] - 1, run[-1] + 1))
         if ahead and not is_own:
-            yield ahead.end, segments if behind else at_edge(segments)
+            yield ahead.end, segments if behind else at_end(segments)
         elif behind and not is_own:
-            yield behind.start - 1, at_edge(segments[::-1])[::-1]
+            yield behind.start - 1, segments
 
 
 def _controls(text: str) -> Iterator[Passage]:

@@ -171,6 +171,7 @@ def _check_go_along(text: str, pointing: Sequence[Passage], of_values: Sequence[
 def _check_leaves_sense(reading: Reading, passage: Passage, goal: int, chosen: Sequence[Passage]) -> None:
     """Passages that were joined may have taken in text which nobody has checked."""
     text = reading.text
+    passages.check_gives_no_role(text[: passage.start], reading.said(passage))
     for pointer in passages.pointing_at(text, passage, _labels(reading, passage)):
         if pointer < goal and not any(one.start <= pointer < one.end for one in chosen):
             raise Unfixable("the text behind it speaks of it as being above")
@@ -178,6 +179,9 @@ def _check_leaves_sense(reading: Reading, passage: Passage, goal: int, chosen: S
         raise Unfixable("it would leave the tags that say what it is")
     if passage.end < goal and passages.would_join_example(text, passage, goal):
         raise Unfixable("it has no label, and would read as a part of the example that it would follow")
+    is_within = text[goal:].strip() and structures.paragraphs(text, Passage(goal, goal + 1)).start < goal
+    if passage.end < goal and is_within and text.startswith("#", passage.start) and goal != meaning.cue_start(text):
+        raise Unfixable("its heading would land within another section")
     if passage.end < goal and passages.tears_section(text, passage):
         raise Unfixable("the rest of its section would be left without its heading")
 

@@ -120,6 +120,11 @@ def gives_role(line: str) -> bool:
     return bool(words.prose("role-openings").match(line.strip()))
 
 
+def check_gives_no_role(ahead: str, own: str) -> None:
+    if len(ahead.split()) < _LEADING_WORDS and any(map(gives_role, own.split("\n"))):
+        raise Unfixable("its sentence gives the model its role")
+
+
 def is_closing(line: str) -> bool:
     """Whether it marks the end of a value."""
     return bool(re.match(r"(?i)\W*(the )?end\b", line))
@@ -129,10 +134,8 @@ def check_movable(text: str, found: Passage, longest: int) -> None:
     own = found.of(text)
     if len(own) > longest:
         raise Unfixable("it is part of a long instruction")
-    is_first = len(text[: found.start].split()) < _LEADING_WORDS
-    if is_first and any(map(gives_role, own.split("\n"))):
-        raise Unfixable("its sentence gives the model its role")
-    if is_first and _leads_into(text, found):
+    check_gives_no_role(text[: found.start], own)
+    if len(text[: found.start].split()) < _LEADING_WORDS and _leads_into(text, found):
         raise Unfixable("its sentence sets the task, which the text behind it goes on from")
     for step in re.finditer(r"(?m)^[ \t]*(#+ \D{0,12})(\d+)", own):
         if f"{step[1]}{int(step[2]) + 1}" in text[found.end :]:

@@ -6,7 +6,7 @@ from io import StringIO
 
 from promptlint.fixes.codebase import Codebase
 from promptlint.fixes.cuts import Cut
-from promptlint.fixes.editor import Change, Piece, Printed, Splice, Unfixable, changed, extent
+from promptlint.fixes.editor import Change, Data, Piece, Printed, Splice, Unfixable, changed, extent
 from promptlint.fixes.punctuation import Extent, Punctuation
 from promptlint.fixes.text_types import is_text
 from promptlint.fixes.written import Written
@@ -31,6 +31,7 @@ class Patch:
         self._cuts: dict[Written, list[Cut]] = defaultdict(list)
         self._removed: dict[tuple[str, int], set[int]] = defaultdict(set)  # by the end of their brackets
         self._dropped: set[Node] = set()
+        self._replaced: set[Node] = set()  # statements whose block is not empty without them
         self._wraps: list[tuple[Node, str, str]] = []
 
     def add(self, beside: Node, changes: Sequence[Change]) -> None:
@@ -61,13 +62,32 @@ class Patch:
 
     def declare(self, statement: Node, title: Sequence[str], code: str) -> str:
         """A new variable above a statement. Gives its name."""
+        name, declaration = self._named(statement, title, code)
+        self.above(statement, declaration)
+        return name
+
+    def declare_within(
+        self, outer: Node, statement: nodes.Statement, title: Sequence[str], code: str, empty: Data
+    ) -> str:
+        """A new variable that is `empty` above a condition, and is set above a statement in one of its branches."""
+        marks, (start, _) = self.codebase.marks(statement.span.path), self.codebase.extent(statement)
+        is_in_block = statement.position or marks.text[marks.code[marks.index(start) - 1].start] in "{:"
+        if not (is_in_block and marks.starts_line(start) and marks.starts_line(self.codebase.extent(outer)[0])):
+            raise Unfixable("it is added only under a condition")
+        name, _ = self._named(statement, title, code)
+        declaration, assignment = self.codebase.editor(statement.span.path).variable(name, empty, code)
+        self.above(outer, declaration)
+        self.above(statement, assignment)
+        self._replaced.add(statement)
+        return name
+
+    def _named(self, statement: Node, title: Sequence[str], code: str) -> tuple[str, str]:
         scope, editor = self.codebase.scope(statement), self.codebase.editor(statement.span.path)
         for naming in (title, [*title[:-1], "prompt", title[-1]], [*title, "text"]):
             name, declaration = editor.assignment(list(dict.fromkeys(naming)), code, not scope.is_function)
             if name not in scope.file.names and name not in self.names:
                 self.names.add(name)
-                self.above(statement, declaration)
-                return name
+                return name, declaration
         raise Unfixable("no name is free for it")
 
     def define(self, user: Node, name: str, code: str) -> None:
@@ -111,7 +131,7 @@ class Patch:
         marks, (start, end) = self.codebase.marks(node.span.path), self.codebase.extent(node)
         if isinstance(node, nodes.Statement):
             self._dropped.add(node)
-            if all(other in self._dropped for other in node.block):
+            if all(other in self._dropped - self._replaced for other in node.block):
                 raise Unfixable("it is added only under a condition")
             self.add(node, [Change(*marks.lines(start, end))])
         else:

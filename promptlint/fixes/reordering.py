@@ -1,12 +1,12 @@
 """Moves passages behind the stable text, without a change of role."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import groupby, takewhile
 
 from promptlint.fixes import additions, folding, words
 from promptlint.fixes.carrying import Carrier
 from promptlint.fixes.cuts import Cut
-from promptlint.fixes.editor import Code, NotThisWay, Piece, Printed, Unfixable
+from promptlint.fixes.editor import Code, Data, NotThisWay, Piece, Printed, Unfixable
 from promptlint.fixes.fills import BY_POSITION
 from promptlint.fixes.moves import Move, passes_most
 from promptlint.fixes.patch import Patch, as_code, item_of
@@ -100,11 +100,44 @@ def carried(patch: Patch, moves: Sequence[Move], goal: Node, alone: bool = False
     """Takes passages out, and gives their text. `alone`, it will be all of a block, and so must not be empty."""
     pieces: list[Piece] = []
     for move in moves:
-        if alone and not any(map(_has_words, move.cuts)) and not _is_filled(patch, move.cuts[0]):
-            raise Unfixable("it would get a block of its own, and may be empty")
+        if alone:
+            _check_not_empty(patch, move)
         pieces += [GAP] * bool(pieces) + Carrier(patch, move.route, goal).pieces(move.reading, move.cuts)
     take_out(patch, moves)
     return pieces
+
+
+def appended(patch: Patch, moves: Sequence[Move], goal: Node) -> list[Piece]:
+    """Takes passages out, and gives them as paragraphs for the end of a text. One that is not built adds nothing."""
+    editor, pieces = patch.codebase.editor(goal.span.path), list[Piece]()
+    for move in moves:
+        if Carrier(patch, move.route, goal).is_optional(move.cuts):
+            carrier = Carrier(patch, move.route, goal)
+            pieces.append(Printed(carrier.optional(move.reading, move.cuts, lambda own: editor.text([GAP, *own]), "")))
+        else:
+            pieces += [GAP, *Carrier(patch, move.route, goal).pieces(move.reading, move.cuts)]
+    take_out(patch, moves)
+    return pieces
+
+
+def as_last_items(patch: Patch, moves: Sequence[Move], goal: Node, item: Callable[[Code], Data]) -> Data:
+    """Takes passages out, and gives an item that holds them, or what spreads to none if they are not built."""
+    codebase, (first, *others) = patch.codebase, moves
+    if others or not Carrier(patch, first.route, goal).is_optional(first.cuts):
+        return item(Code(as_code(codebase, carried(patch, moves, goal, alone=True), goal)))
+
+    def spell(pieces: list[Piece]) -> str:
+        return codebase.editor(goal.span.path).data([item(Code(as_code(codebase, pieces, goal)))])
+
+    _check_not_empty(patch, first)
+    name = Carrier(patch, first.route, goal).optional(first.reading, first.cuts, spell, [])
+    take_out(patch, moves)
+    return Code(name, is_spread=True)
+
+
+def _check_not_empty(patch: Patch, move: Move) -> None:
+    if not any(map(_has_words, move.cuts)) and not _is_filled(patch, move.cuts[0]):
+        raise Unfixable("it would get a block of its own, and may be empty")
 
 
 def take_out(patch: Patch, moves: Sequence[Move]) -> None:

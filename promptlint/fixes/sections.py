@@ -59,18 +59,17 @@ class Outline:
         paragraph = self._paragraph_at(index)
         if paragraph is None or paragraph == self._opening:
             raise Unfixable("its paragraph says what the task is")
-        return next(self._sections(Passage(self._start, self._end), {paragraph}, self._opening))
+        return next(self._sections(Passage(self._start, self._end), {paragraph}))
 
-    def order(self, inputs: Sequence[int], names: str, opens: bool) -> Order:
-        """A stable partition. `inputs` are values that may change, and with `opens` no text is sent ahead of this."""
-        text = self._text
+    def order(self, inputs: Sequence[int], names: str) -> Order:
+        """A stable partition. `inputs` are values that may change, and `names` what the changing ones are called."""
+        text, opening = self._text, self._opening
         late = {one for one in self._paragraphs if CHANGING in one.of(text)}
         late |= set(filter(None, (self._paragraph_at(at) for at in inputs if _ENDS_IN_VALUE.match(text, at))))
-        opening = self._opening if opens else None
         if opening and CHANGING in opening.of(text):
             raise Unfixable("its paragraph says what the task is")
         while True:
-            runs = self._runs(self._sections(Passage(self._start, self._end), late - {opening}, opening))
+            runs = self._runs(self._sections(Passage(self._start, self._end), late - {opening}))
             pointers = (at for run in runs for at in passages.pointing_at(text, run, names))
             if (pointing := set(filter(None, map(self._paragraph_at, pointers)))) <= late:
                 break
@@ -106,7 +105,7 @@ class Outline:
     def _is_data(self, paragraph: Passage) -> bool:
         return bool(_ENDS_IN_VALUE.search(paragraph.of(self._text))) and self._size(paragraph) <= MAX_LENGTH
 
-    def _sections(self, section: Passage, late: set[Passage], opening: Passage | None) -> Iterator[Passage]:
+    def _sections(self, section: Passage, late: set[Passage]) -> Iterator[Passage]:
         """What moves of a section: all of it, unless it is long and can do without the parts that must."""
         own = [one for one in late if section.start <= one.start < section.end]
         ranks = {at: rank for at, rank in self._ranks.items() if section.start < at < section.end}
@@ -114,15 +113,16 @@ class Outline:
             return
         top = min(ranks.values(), default=_PLAIN)
         parts = self._between([section.start, *(at for at, rank in ranks.items() if rank == top), section.end])
-        is_first = section == (self._start, self._end) or (opening and section.start <= opening.start < section.end)
-        is_headed = not is_first and _rank(section.of(self._text)) < top
-        # Subsections need their heading, and so do instructions.
-        needs_heading = parts[0].end > min(own).start if top < _TITLED else not all(map(self._is_data, own))
-        if not ranks or (is_headed and (needs_heading or self._size(section) <= MAX_LENGTH)):
+        rank, opening = _rank(section.of(self._text)), self._opening
+        is_outermost = section == (self._start, self._end) or (opening and section.start <= opening.start < section.end)
+        # Subsections need their heading, and so do instructions. Only Markdown says how far a heading reaches.
+        headed = [one for one in own if one.start < parts[0].end or rank < _TITLED <= top]
+        needs_heading = bool(headed) if top < _TITLED else not all(map(self._is_data, headed))
+        if not ranks or (rank < top and not is_outermost and (needs_heading or self._size(section) <= MAX_LENGTH)):
             yield section
             return
         for part in parts:
-            yield from self._sections(part, late, opening)
+            yield from self._sections(part, late)
 
     def _runs(self, sections: Iterator[Passage]) -> list[Passage]:
         """A few words between two sections, or behind the last, speak of them and stay with them."""

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from promptlint.fixes import cuts, meaning, reordering, words
 from promptlint.fixes.codebase import Codebase, place
-from promptlint.fixes.editor import Change, Code, Data, NotThisWay, Unfixable, changed
+from promptlint.fixes.editor import Change, Code, NotThisWay, Unfixable, changed
 from promptlint.fixes.flow import Flow, is_pair, reads
 from promptlint.fixes.moves import Move
 from promptlint.fixes.patch import Patch, as_code, item_of
@@ -46,14 +46,13 @@ def _into_its_text(patch: Patch, moves: Sequence[Move], layout: Layout) -> None:
     if reordering.is_template(reading, written) or is_pair(content.parent):
         raise NotThisWay("the user's message is a template")
     _check_not_kept(codebase, node)
-    pieces, cue = reordering.carried(patch, moves, node), meaning.cue_start(reading.text)
+    cue = meaning.cue_start(reading.text)
     spot = reading.spot(cue) if cue else None
-    if spot and spot.written is written:
-        patch.insert(written, len(written.text[: spot.start].rstrip()), [GAP, *pieces])
-    elif cue is not None:
-        patch.insert(written, 0, [*pieces, GAP])
+    if cue is None or (spot and spot.written is written):
+        ahead = written.text[: spot.start] if spot else written.text
+        patch.insert(written, len(ahead.rstrip()), reordering.appended(patch, moves, node))
     else:
-        patch.insert(written, len(written.text.rstrip()), [GAP, *pieces])
+        patch.insert(written, 0, [*reordering.carried(patch, moves, node), GAP])
 
 
 def _into_its_template(patch: Patch, moves: Sequence[Move], layout: Layout) -> None:
@@ -132,12 +131,10 @@ def add_message(patch: Patch, moves: Sequence[Move], layout: Layout, role: str) 
     if messages is None or not is_open:
         raise NotThisWay("the request's messages are listed by code that is not edited")
     editor = codebase.editor(messages.span.path)
-    text = as_code(codebase, reordering.carried(patch, moves, messages, alone=True), messages)
-    message: Data = {"role": role, "content": Code(text)}
+    message = reordering.as_last_items(patch, moves, messages, lambda text: {"role": role, "content": text})
     if isinstance(messages, nodes.List):
-        patch.add(
-            messages, codebase.marks(messages.span.path).append(editor.data(message), codebase.extent(messages)[1])
-        )
+        code = editor.data([message])[1:-1] if isinstance(message, Code) else editor.data(message)
+        patch.add(messages, codebase.marks(messages.span.path).append(code, codebase.extent(messages)[1]))
     elif isinstance(messages, nodes.Name | nodes.Field | nodes.Index | Call) and not getattr(
         messages, "awaited", False
     ):

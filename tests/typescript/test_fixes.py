@@ -92,3 +92,24 @@ def test_a_call_gets_a_marker_only_in_a_release_that_sends_it(fixed, release, is
 }"""
     files = SHARED | {"package.json": f'{{"dependencies": {{"@ai-sdk/anthropic": "{release}"}}}}'}
     assert ("providerOptions" in fixed(program, files)) == is_fixed
+
+
+OPTIONAL = """
+export function ask(question: string, messages, isTimed: boolean) {
+  let system = RULES;
+  if (isTimed)%s
+  return generateText({ model: openai("gpt-4.1"), system, messages: [...messages, { role: "user", content: question }] });
+}
+"""
+ADDED = "system += `\\n\\nTime: ${new Date().toISOString()}`;"
+
+
+def test_a_passage_under_a_condition_is_set_in_its_branch(fixed):
+    program = fixed(OPTIONAL % f" {{\n    {ADDED}\n  }}")
+    assert 'let timeContext = "";\n  if (isTimed) {\n    timeContext = `\\n\\nTime: ' in program
+    assert "content: `${question}${timeContext}`" in program
+
+
+def test_a_branch_without_braces_takes_no_second_statement(fixed):
+    program = OPTIONAL % f"\n    {ADDED}"
+    assert fixed(program) == program

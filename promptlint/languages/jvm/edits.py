@@ -154,6 +154,9 @@ class JvmEditor:
         name = words[0] + "".join(map(str.capitalize, words[1:]))
         return name, f"{'val' if self._is_kotlin else 'String'} {name} = {code}{self._end}"
 
+    def variable(self, name: str, empty: Data, code: str) -> tuple[str, str]:
+        raise Unfixable("it is added only under a condition")  # a lambda may read no variable that is set twice
+
     def if_text(self, variable: str, code: str, is_typed: bool) -> str:
         raise Unfixable("its library builds a marked text from classes of its own")
 

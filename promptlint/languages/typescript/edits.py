@@ -106,6 +106,12 @@ class TypeScriptEditor:
         name = "_".join(words).upper() if is_constant else words[0] + "".join(map(str.capitalize, words[1:]))
         return name, f"const {name} = {code}" + ";" * (";\n" in self._source.text)
 
+    def variable(self, name: str, empty: Data, code: str) -> tuple[str, str]:
+        if not isinstance(empty, str):
+            raise Unfixable("it is added only under a condition, and the type of its message is not known")
+        end = ";" * (";\n" in self._source.text)
+        return f"let {name} = {self.data(empty)}{end}", f"{name} = {code}{end}"
+
     def if_text(self, variable: str, code: str, is_typed: bool) -> str:
         test = variable if is_typed else f"{variable} && typeof {variable} === {self.text(['string'])}"
         return f"{test} ? {code} : {variable}"

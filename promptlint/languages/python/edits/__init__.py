@@ -102,6 +102,9 @@ class PythonEditor:
         name = "_".join(words).upper() if is_constant else "_".join(words)
         return name, f"{name} = {code}"
 
+    def variable(self, name: str, empty: Data, code: str) -> tuple[str, str]:
+        return f"{name} = {self.data(empty)}", f"{name} = {code}"
+
     def if_text(self, variable: str, code: str, is_typed: bool) -> str:
         test = variable if is_typed else f"{variable} and isinstance({variable}, str)"
         if "\n" not in code:
