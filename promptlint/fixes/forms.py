@@ -23,6 +23,7 @@ from promptlint.model.layout import Segment
 
 _CONTROL = re.compile(r"\{%[-+]?\s*(end)?(\w+).*?%\}|\{\{~?\s*(?:(/)|[#^])\s*([\w.]+).*?\}\}", re.DOTALL)
 _TAG = re.compile(r"\{%.*?%\}|\{\{.*?\}\}+|\{#.*?#\}", re.DOTALL)
+_TRAILING_SPACE = re.compile(r"[ \t]+(?=\n)")
 _DEFINITION = re.compile(r"\{%[-+]?\s*(set|macro|import|from)\b")
 
 
@@ -59,6 +60,8 @@ class Form:
             Cut(written, self._written_at(one.start).start, self._written_at(one.end - 1).end, one) for one in moving
         ]
         self._goal = self._written_at(goal - 1).end
+        if trailing := _TRAILING_SPACE.match(written.text, self._goal):  # its line stays as it is
+            self._goal = trailing.end()
 
     def reorder(self, patch: Patch) -> None:
         written, cuts = self._written, self._cuts

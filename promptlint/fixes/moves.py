@@ -142,7 +142,9 @@ def _in_block(reading: Reading, subject: Subject, grain: _Grain) -> list[Move]:
                 pointing = [grain.movable(text, one) for one in pointers[at] if one < goal]
                 _check_go_along(text, pointing, [*found.values()])
                 groups[at] = [found[at], *pointing]
-    moves, chosen = [], _merged([passage for group in groups.values() for passage in group], text)
+    moves, chosen = [], [passage for group in groups.values() for passage in group]
+    headed = [sections.around(text, one.start) for one in chosen if text.startswith("##", one.start)]
+    chosen = _merged([*chosen, *headed], text)  # subsections that each give a value stay together
     for passage in chosen:
         owners = [at for at, group in groups.items() if any(passage.start <= one.start < passage.end for one in group)]
         with _noting(refusals, owners):

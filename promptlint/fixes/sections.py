@@ -59,6 +59,8 @@ class Outline:
         paragraph = self._paragraph_at(index)
         if paragraph is None or paragraph == self._opening:
             raise Unfixable("its paragraph says what the task is")
+        if len(paragraph.of(self._text)) > passages.LONGEST_STRUCTURE:
+            raise Unfixable("it is part of a long instruction")
         return next(self._sections(Passage(self._start, self._end), {paragraph}))
 
     def order(self, inputs: Sequence[int], names: str) -> Order:
@@ -117,7 +119,8 @@ class Outline:
         is_outermost = section == (self._start, self._end) or (opening and section.start <= opening.start < section.end)
         # Subsections need their heading, and so do instructions. Only Markdown says how far a heading reaches.
         headed = [one for one in own if one.start < parts[0].end or rank < _TITLED <= top]
-        needs_heading = bool(headed) if top < _TITLED else not all(map(self._is_data, headed))
+        is_all_data = all(re.search(VALUE, part.of(self._text)) for part in parts[1:])
+        needs_heading = (headed or is_all_data) if top < _TITLED else not all(map(self._is_data, headed))
         if not ranks or (rank < top and not is_outermost and (needs_heading or self._size(section) <= MAX_LENGTH)):
             yield section
             return
@@ -125,14 +128,24 @@ class Outline:
             yield from self._sections(part, late)
 
     def _runs(self, sections: Iterator[Passage]) -> list[Passage]:
-        """A few words between two sections, or behind the last, speak of them and stay with them."""
+        """A few words between two sections, or behind one, speak of them and stay with them."""
         runs: list[Passage] = []
-        for section in (*sections, Passage(self._end, self._end)):
+        for section in (*map(self._with_remarks, sections), Passage(self._end, self._end)):
             if runs and self._size(Passage(runs[-1].end, section.start)) < _FEW_WORDS:
                 runs[-1] = Passage(runs[-1].start, section.end)
             elif section.start < section.end:
                 runs.append(section)
         return runs
+
+    def _with_remarks(self, section: Passage) -> Passage:
+        """Up to the next heading, label or tag, if that is near."""
+        for ahead, behind in pairwise(one for one in self._paragraphs if one.end >= section.end):
+            head = line_at(self._text, behind.start).of(self._text)
+            if self._size(Passage(section.end, ahead.end)) >= _FEW_WORDS:
+                break
+            if self._ranks[behind.start] < _PLAIN or head.endswith((*LABEL_ENDS, ">")):
+                return Passage(section.start, ahead.end)
+        return section
 
 
 _outline = lru_cache(maxsize=1)(Outline)
@@ -141,7 +154,7 @@ _outline = lru_cache(maxsize=1)(Outline)
 def movable(text: str, index: int) -> Passage:
     """The section that a character is in, if that may leave the text on its own. Raises `Unfixable`."""
     found = _outline(text).section_at(index)
-    passages.check_movable(text, found, passages.LONGEST_STRUCTURE)
+    passages.check_movable(text, found, len(text))
     return found
 
 

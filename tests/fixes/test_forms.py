@@ -29,6 +29,11 @@ ORDERS = {
         ["Judge it.", "Case: {question}", "Trust neither.", "Notes: {notes}", "<RULES>"],
         [0, 4, 1, 2, 3],
     ),
+    "words behind": (["Judge it.", "Case: {question}", "Trust no word.", "## Rules\n<RULES>"], [0, 3, 1, 2]),
+    "subsections": (
+        ["Judge it.", f"## Input\n### Notes\n{STEPS}{{notes}}.", "### Case\n{question}", "## Rules\n<RULES>"],
+        [0, 3, 1, 2],
+    ),
     "closing order": (["Judge it.", "Case: {question}", "<RULES>", "Now begin."], [0, 2, 1, 3]),
     "rules of dashes": (["Judge it.", "---\n\nCase: {question}", "---\n\n<RULES>"], [0, 2, 1]),
     "section that points at it": (
@@ -113,3 +118,12 @@ def test_a_long_section_of_a_system_prompt_moves_within_it(lint):
     program = answering(f"return {GPT}[{system(prompt)}, {user('question')}])")
     (finding,) = lint(project(program), select=["PCH101"]).findings
     assert finding.fix.title.endswith("behind the stable text")
+
+
+def test_subsections_of_a_system_prompt_that_each_give_a_value_stay_together(fix):
+    sources = (
+        "## Sources\n\n### Shop\n<shop>\n{len(user_id)}\n</shop>\n\n### Clock\n<clock>\n{datetime.now()}\n</clock>"
+    )
+    prompt = f'f"""Be kind.\n\n{sources}\n\n## Rules\n{{RULES}}"""'
+    _, after, _ = fix(answering(f"return {GPT}[{system(prompt)}, {user('question')}])"))
+    assert any("</shop>\n\n### Clock" in block.text for block in after[0][0][0].blocks)
