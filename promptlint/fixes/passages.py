@@ -80,9 +80,11 @@ def would_join_example(text: str, found: Passage, goal: int) -> bool:
 def pointing_at(text: str, found: Passage, names: str) -> list[int]:
     """Where later text speaks of a passage as being above it. `names` is what its values are called."""
     own = _keywords(f"{found.of(text)} {names}")
-    pointers = (
-        [down.start] if (down := behind(text, found)) and takes_up(sentence_at(text, down.start).of(text)) else []
-    )
+    following = sentence_at(text, down.start).of(text) if (down := behind(text, found)) else ""
+    # With nothing ahead of the passage, the "it" of "Grade it" can mean nothing else.
+    second_word = "".join(following.split()[1:2])
+    is_object = not text[: found.start].strip() and words.prose("refers-back").fullmatch(second_word)
+    pointers = [down.start] if down and (is_object or takes_up(following)) else []
     for match in words.prose("points-up").finditer(text, found.end):
         if re.match(r" ([$€£]?\d|all\b|and beyond)", text[match.end() : match.end() + 12]):
             continue

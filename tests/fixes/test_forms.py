@@ -127,3 +127,7 @@ def test_subsections_of_a_system_prompt_that_each_give_a_value_stay_together(fix
     prompt = f'f"""Be kind.\n\n{sources}\n\n## Rules\n{{RULES}}"""'
     _, after, _ = fix(answering(f"return {GPT}[{system(prompt)}, {user('question')}])"))
     assert any("</shop>\n\n### Clock" in block.text for block in after[0][0][0].blocks)
+
+
+def test_a_text_does_not_come_to_open_with_a_pronoun(refusal):
+    refusal(form("Given the following essay:\n\n{question}\n\nGrade it by these rules:\n<RULES>"), "PCH201")
