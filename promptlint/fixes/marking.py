@@ -27,6 +27,14 @@ from promptlint.model.layout import Block, Marker, Segment
 from promptlint.providers.measure import Measure, documents, size
 
 _Step = Callable[[Patch, Measure], None]
+_AT_CALL = (
+    sending.mark_in_call,
+    sending.mark_request,
+    sending.mark_last_turn,
+    sending.mark_later_turns,
+    sending.mark_a_copy,
+    sending.split_last_message,
+)
 
 
 def attempts(code: str, measure: Measure, codebase: Codebase) -> Iterator[Attempt]:
@@ -135,7 +143,8 @@ def _draft(codebase: Codebase, measure: Measure, title: str, steps: Sequence[_St
     taken = [_first_fit(codebase, measure, one) if isinstance(one, list) else one for one in steps]
     for step in taken:
         step(patch, measure)
-    return Draft("mark", title, patch.texts())
+    is_at_call = all(getattr(step, "func", step) in _AT_CALL for step in taken)
+    return Draft("mark", title, patch.texts(), is_at_call=is_at_call)
 
 
 def _first_fit(codebase: Codebase, measure: Measure, steps: list[_Step]) -> _Step:

@@ -104,6 +104,13 @@ class _Unnamed(Request):
         return STEADY * 2 if hole.kind is Kind.UNKNOWN else super()._named(hole)
 
 
+class _Copied(Request):
+    """Through an added function: less may be known of the turns that it copies, so those are alike."""
+
+    def _spelt(self, block: Block) -> str:
+        return super()._spelt(block) if block.role else STEADY * 2
+
+
 def _alike(before: Sequence[Request], after: Sequence[Request]) -> tuple[Sequence[Request], Sequence[Request]]:
     if len({len(one.layout.calls) for one in (*before, *after)}) < 2:
         if not any(one.layout.cut_short for one in (*before, *after)):
@@ -128,6 +135,8 @@ def check_harmless(before: Sequence[Request], after: Sequence[Request], draft: D
     if not after or not before:
         raise Unfixable("a request could not be followed once it was edited")
     before, after = _alike([one.without(draft.replaced) for one in before] if draft.replaced else before, after)
+    if draft.is_at_call and not any(isinstance(one, _Blurred | _Unnamed) for one in before):
+        before, after = ([_Copied(one.layout, one._project, one._settings) for one in own] for own in (before, after))
     if not (_say_the_same(before, after, draft) or _keep_their_template(before, after, draft)):
         raise Unfixable("on some path the request would not keep its text and values")
     for new in after:
@@ -141,6 +150,8 @@ def _say_the_same(before: Sequence[Request], after: Sequence[Request], draft: Dr
     """Where branches are combined, only some paths are laid out, and which depends on the order of the branches."""
     old, new = ({one.content for one in requests} for requests in (before, after))
     if draft.aim == "mark" and old < new and _union(after) <= _union(before):  # it leaves out an end that is blank
+        return True
+    if draft.is_at_call and old & new:  # an added function changes which paths are laid out, and treats all alike
         return True
     if old == new or not any(one.layout.merged or one.layout.cut_short for one in (*before, *after)):
         return old == new
@@ -213,7 +224,10 @@ def _fault(old: Request, new: Request, draft: Draft) -> str:
     # An added test of the vendor shows the path on which a setting names another.
     is_overridden = draft.aim == "mark" and before.model_is_default and after.model is None
     is_overridden |= draft.aim == "move" and (before.cut_short or after.cut_short)  # steps decide which model is met
-    if (before.model != after.model and not is_overridden) or _skeleton(old.measure) != _skeleton(new.measure):
+    is_reshaped = (before.model != after.model and not is_overridden) or _skeleton(old.measure) != _skeleton(
+        new.measure
+    )
+    if is_reshaped and not (draft.is_at_call and old.content != new.content):  # that is another path
         return "the request would change its shape"
     if _blank_blocks(after) > _blank_blocks(before):
         return "a block would be left empty"
@@ -251,7 +265,7 @@ def _skeleton(measure: Measure) -> list[tuple[str, str]]:
     for block in _blocks(measure.layout):
         if block.role == "system" and block.section == "messages" and meaning.takes_late_system(measure):
             continue
-        kind = (block.role, block.kind if block.kind != "text" or block.section == "tools" else "")
+        kind = (block.role, "apart" if block.kind != "text" or block.section == "tools" else "")
         found += [kind] if kind[1] or found[-1:] != [kind] else []
     return found
 
@@ -277,6 +291,8 @@ def _strict_markers(layout: Layout) -> int:
 
 def _invalid_markers(measure: Measure) -> int:
     layout, model = measure.layout, measure.model
-    written = sum(bool(block.marker) for block in layout.blocks) + bool(layout.request_marker)
+    # On a path that shows no message, a marker of the request has no block to land on, and is not the worse for that.
+    is_idle = model.request_marker and not any(block.section == "messages" for block in layout.blocks)
+    written = sum(bool(block.marker) for block in layout.blocks) + bool(layout.request_marker and not is_idle)
     taken = sum(mark.marker is not None for mark in measure.marks)
     return written - taken + max(0, taken - (model.max_markers or taken))

@@ -25,6 +25,8 @@ def attempts(finding: Finding, measure: Measure, codebase: Codebase) -> Iterator
     if row := framework_clock.row_for(*finding.subjects[0]):
         yield partial(framework_clock.moved, row, measure.layout, codebase)
         return
+    if any(part.segment is finding.subjects[0].segment and measure.is_one_block(part) for part in measure.parts):
+        raise Unfixable("the text would change its role")
     try:
         subject = subject_of(finding, Writings(codebase))
     except Unfixable as refusal:
