@@ -13,10 +13,11 @@ from promptlint.fixes.routes import Route
 from promptlint.fixes.sentences import Passage
 from promptlint.fixes.text_types import is_text
 from promptlint.fixes.written import Reading
-from promptlint.ir import nodes, shapes
+from promptlint.ir import nodes, shapes, writes
 from promptlint.ir.callers import Caller, arguments_for
 from promptlint.ir.names import Outside, Variable
 from promptlint.ir.nodes import Call, Expression, Node
+from promptlint.ir.writes import Write
 
 
 class Carrier:
@@ -58,6 +59,11 @@ class Carrier:
     def optional(self, reading: Reading, cuts: Sequence[Cut], spell: Callable[[list[Piece]], str], empty: Data) -> str:
         """A variable that holds the passage, as `spell` writes it, and is `empty` on the other paths."""
         anchor, pieces = self._taken_from(reading, cuts)
+        stops = self.route.stops
+        for holder in {stop.name for stop in stops if isinstance(stop, nodes.Name)}:
+            for write in self._writes_behind(self._ahead_of_goal(anchor), holder):
+                if write.rebinds and not any(write.node.span.contains(stop.span) for stop in stops):
+                    raise Unfixable(f"another text may take its place at {place(write.node)}")
         self.patch.landing = anchor
         title = _title(reading, cuts) if isinstance(empty, str) else ["context", "messages"]
         return self.patch.declare_within(self._ahead_of_goal(anchor), anchor, title, spell(pieces), empty)
@@ -129,7 +135,22 @@ class Carrier:
         if isinstance(piece, str) or any(piece.code == variable.name for variable in self._definitions):
             return True
         bindings = self.home.bindings.get(piece.code, ()) if self.home.is_function else ()
+        uses = flow.reads(self.codebase, Variable(self.home, piece.code)) if bindings else ()
+        changes = (one for one in self._writes_behind(anchor, piece.code) if not words.is_call_of("logging", one.node))
+        if any(changes) or any(isinstance(use.parent, nodes.Delete) for use in uses):
+            return False
         return len(bindings) == 1 or (bool(bindings) and all(one.span < anchor.span for one in bindings))
+
+    def _writes_behind(self, statement: Node, variable: str) -> list[Write]:
+        """What may change a variable between a statement and the goal, on this pass of a loop or an earlier one."""
+        goal = shapes.statement_of(self.goal)
+        loops = [one for one in shapes.loops_around(goal) if not one.span.contains(statement.span)]
+        return [
+            write
+            for write in writes.of(self.home).by_variable.get(variable, ())
+            if write.node.span[1:3] >= statement.span[3:5] and not goal.span.contains(write.node.span)
+            if write.node.span < goal.span or any(loop.span.contains(write.node.span) for loop in loops)
+        ]
 
     def _of_cut(self, reading: Reading, cut: Cut) -> list[Piece]:
         """Text is taken as it is sent, without the margins and escapes of the place that it leaves."""

@@ -1,6 +1,6 @@
 """Puts the sections of one template in another order. What a placeholder brings in stays whole, whatever it is.
 
-The template has the same text and values afterwards, so it does not matter who fills it, or what else reads it.
+The template has the same text and values afterwards, so it does not matter who fills it.
 """
 
 import re
@@ -68,6 +68,7 @@ class Form:
         if _DEFINITION.search(written.text, cuts[0].start, self._goal):
             raise Unfixable("its template sets a variable among the sections that would change places")
         Route(patch.codebase, self._reading, cuts[0]).check_sent_whole()
+        reordering.check_ends_its_list(self._reading, written, self._goal)
         for cut in cuts:
             margin = reordering.margin_for(cut, written, self._goal)
             patch.insert(written, self._goal, [GAP + margin, *reordering.as_written(patch, cut)])

@@ -1,5 +1,6 @@
 """Moves passages behind the stable text, without a change of role."""
 
+import re
 from collections.abc import Callable, Sequence
 from itertools import groupby, takewhile
 
@@ -10,7 +11,7 @@ from promptlint.fixes.editor import Code, Data, NotThisWay, Piece, Printed, Unfi
 from promptlint.fixes.fills import BY_POSITION
 from promptlint.fixes.moves import Move, passes_most
 from promptlint.fixes.patch import Patch, as_code, item_of
-from promptlint.fixes.sentences import GAP
+from promptlint.fixes.sentences import GAP, ITEM
 from promptlint.fixes.text_types import is_text
 from promptlint.fixes.written import Reading, Written
 from promptlint.ir import nodes, shapes
@@ -197,7 +198,32 @@ def _end_in(written: Written, reading: Reading, goal: int, to_very_end: bool) ->
     return len(written.text.rstrip())
 
 
+def _check_order_is_free(patch: Patch, cut: Cut) -> None:
+    """The values of a text are worked out from its start, so one that moves must leave nothing for a later one."""
+    own, later = (
+        [one for one in cut.written.contents(*stretch) if isinstance(one, Node)]
+        for stretch in ((cut.start, cut.end), (cut.end, len(cut.written.text)))
+    )
+    if not own or not later:
+        return
+    scope = patch.codebase.scope(own[0])
+    bindings = (one for name, some in scope.bindings.items() if name[0] != "$" for one in some)
+    takes = (any(words.is_call_of("consuming", call) for call in shapes.calls_in(some)) for some in (own, later))
+    if all(takes) or any(value.span.contains(one.span) for one in bindings for value in own):
+        raise Unfixable("a later value depends on its being worked out first")
+
+
+def check_ends_its_list(reading: Reading, written: Written, index: int) -> None:
+    """Other code may add items to the list that a text ends in."""
+    own = reading.own(written, 0, len(reading.text))
+    if own and not written.text[index:].strip() and (ahead := reading.text[: own[-1] + 1].rstrip()):
+        following = re.match(r"[ \t]*\n(.*)", reading.text[len(ahead) :])
+        if following and ITEM.match(following[1]) and ITEM.match(ahead.rpartition("\n")[2]):
+            raise NotThisWay("other code goes on with the list that it would follow")
+
+
 def as_written(patch: Patch, cut: Cut) -> list[Piece]:
+    _check_order_is_free(patch, cut)
     pieces: list[Piece] = []
     for part in cut.written.contents(cut.start + cut.bullet, cut.end):
         if isinstance(part, nodes.Placeholder):
@@ -215,6 +241,7 @@ def as_written(patch: Patch, cut: Cut) -> list[Piece]:
 
 
 def _put(patch: Patch, written: Written, index: int, texts: Sequence[list[Piece]], first: Move) -> None:
+    check_ends_its_list(first.reading, written, index)
     margin = margin_for(first.cuts[0], written, index)
     ends_line = index == len(written.text) and first.reading.text.endswith("\n")
     pieces: list[Piece] = []

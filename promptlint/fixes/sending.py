@@ -125,7 +125,7 @@ def mark_a_copy(patch: Patch, measure: Measure, key: str, kind: str = "", form: 
         patch.replace(given, call.format(codebase.code(given), more))
     elif form != "but-last" or given is None:
         raise NotThisWay(_NOT_EDITED.format(key))
-    elif isinstance(given, nodes.List) and isinstance(history := given.items[:-1][-1], nodes.Spread):
+    elif isinstance(given, nodes.List) and given.items[1:] and isinstance(history := given.items[-2], nodes.Spread):
         patch.wrap(history.value, lambda code: plain.format(code, more))
     else:
         raise Unfixable("the last turn has a value that the next turn's history will not hold")
@@ -140,7 +140,10 @@ def _model(codebase: Codebase, measure: Measure, body: Node, user: Node) -> str:
     """The model's ID as code where `user` stands, to tell at run time whose it is."""
     options = _record(codebase, body) or body
     model = shapes.entries_of(options).get("modelId")
-    if model and measure.model.provider in (measure.model.id or ""):
+    variable = codebase.names.definition_of(body)
+    uses = (use.parent for use in reads(codebase, variable)) if isinstance(variable, Variable) else ()
+    is_replaced = any(shapes.last_name(one) == "modelId" and getattr(one.parent, "target", None) is one for one in uses)
+    if model and not is_replaced and measure.model.provider in (measure.model.id or ""):
         if shapes.statement_of(user) is not shapes.statement_of(options):
             return f"{codebase.code(body)}[{codebase.editor(body.span.path).data('modelId')}]"
         if is_plain(model):

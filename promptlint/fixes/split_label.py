@@ -2,9 +2,11 @@
 
 import re
 
+from promptlint.config.tables import load_table
 from promptlint.fixes import passages, words
 from promptlint.fixes.codebase import Codebase
 from promptlint.fixes.editor import Code, Data, NotThisWay, Unfixable
+from promptlint.fixes.flow import reads
 from promptlint.fixes.options import set_option
 from promptlint.fixes.patch import Patch, item_of
 from promptlint.fixes.sentences import LETTER, VALUE, ahead_of
@@ -52,6 +54,8 @@ def passed_to(patch: Patch, text: Node, value: Data, layout: Layout, helper: dic
     own = (one for one in shapes.calls_in(scope.function.body) if scope in codebase.names.callees(one))
     retries = [one for one in own if _is_same_variable(codebase, given(one), text)]
     twins = [one for one in calls if one is call or _is_same_variable(codebase, given(one), argument)]
+    if name in scope.parameters and not _is_from_earlier_fix(codebase, Variable(scope, name)):
+        raise Unfixable(f"`{scope.title}` has a `{name}` of its own")
     if name not in scope.parameters:
         last = [one for one in scope.parameters.values() if one.kind != "rest-keywords"][-1]
         marks, item = item_of(codebase, last)
@@ -65,6 +69,19 @@ def passed_to(patch: Patch, text: Node, value: Data, layout: Layout, helper: dic
     for twin in twins:
         set_option(patch, twin, name, passed)
     return name
+
+
+def _is_from_earlier_fix(codebase: Codebase, parameter: Variable) -> bool:
+    """Whether a parameter is only passed on, or is used beside one of the functions that fixes add."""
+    dialects = load_table("fixes")["helper"].get(parameter.scope.file.syntax.name, {}).values()
+    helpers = {row["name"] for rows in dialects for row in rows.values()}
+
+    def is_ours(use: Node) -> bool:
+        is_passed_on = shapes.entries_of(use.parent).get(parameter.name) is use
+        return is_passed_on or not helpers.isdisjoint(map(shapes.last_name, shapes.walk(use.parent)))
+
+    uses = reads(codebase, parameter)
+    return bool(uses) and all(map(is_ours, uses))
 
 
 def is_parameter(codebase: Codebase, node: Node | None, function: Scope) -> bool:

@@ -237,6 +237,7 @@ CUTS = {
     "through a variable": "last = turns[-15:]; turns[:] = last «202»",
     "filtered, cleared and filled": "said = [t for t in turns if t['content']]; kept = said[-15:]; turns.clear(); turns.extend(kept) «202»",
     "past a size that is not known": "if len(turns) > size: turns[:] = turns[-size:] «202»",
+    "to a half that is capped": "keep = min(len(turns) // 2, 5) * 2; turns[:] = turns[-keep:] «202»",
     "down to another size": "if len(turns) > 2 * size: turns[:] = turns[-size:]",
     "filled from the end of another list": "turns.extend(size.examples[-15:])",
 }

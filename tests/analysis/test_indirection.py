@@ -388,3 +388,14 @@ def test_a_subclass_of_a_chat_model_is_that_model(holds):
         def reply(question):
             return Tidy(model="claude-sonnet-4-5").invoke([("system", "RULES"), ("user", question)]) «401»
     """, select=["PCH401"])  # fmt: skip
+
+
+def test_a_guard_that_calls_its_function_again_stops_no_caller(holds):
+    holds(REMOTE + """
+        def step(move, is_first=True):
+            if is_first:
+                return step(move, is_first=False)
+            return Remote().query(move)
+        def play():
+            return step(f"Screen: {input()} RULES") «201 error»
+    """)  # fmt: skip

@@ -98,6 +98,40 @@ PROGRAMS = {
         def reply(path):
             return ask(notes(path) + "RULES")
     """,
+    "a missing file whose folder is made": ASK + """
+        def notes(path):
+            if os.path.exists(path):
+                return open(path).read()
+            os.makedirs(os.path.dirname(path))
+            return f"Created {datetime.now()}" «101 error»
+        def reply(path):
+            return ask(notes(path) + "RULES")
+    """,
+    "a field that is emptied after each use": ASK + """
+        class Desk:
+            prompt = None
+            def reply(self):
+                if not self.prompt:
+                    self.prompt = f"Opened {datetime.now()}. RULES" «101 error»
+                system = self.prompt
+                self.prompt = None
+                return ask(system)
+    """,
+    "a field that each call sets first": ASK + """
+        class Desk:
+            def reply(self, system=None):
+                self.prompt = system
+                if not self.prompt:
+                    self.prompt = f"Opened {datetime.now()}. RULES" «101 error»
+                return ask(self.prompt)
+    """,
+    "a library's object for one request": ASK + """
+        from flask import g
+        def reply():
+            if not hasattr(g, "at"):
+                g.at = datetime.now()
+            return ask(f"Opened {g.at}. RULES") «101 error»
+    """,
     "a system message that opens an empty history stays ahead of it": """
         class Chat:
             def __init__(self):

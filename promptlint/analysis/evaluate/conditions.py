@@ -129,7 +129,7 @@ def is_reachable(at: At) -> bool:
     while True:
         for statement in block[:position]:
             if isinstance(statement, nodes.If) and shapes.always_exits(statement.then):
-                if decide(statement.test, frame.before(statement)):
+                if decide(statement.test, frame.before(statement)) and not _calls_again(statement.then, frame):
                     return False
         if holder is frame.scope.node:
             return True
@@ -139,6 +139,11 @@ def is_reachable(at: At) -> bool:
         if isinstance(holder, nodes.If) and decide(holder.test, frame.before(holder)) is (block is not holder.then):
             return False
         block, position, holder = holder.block, holder.position, holder.parent
+
+
+def _calls_again(code: nodes.Body, frame: Frame) -> bool:
+    """A function that calls itself may get past its guard with other arguments."""
+    return any(shapes.last_name(call) == frame.scope.name for call in shapes.calls_in(code))
 
 
 def _decide(test: nodes.Expression, at: At) -> bool | None:

@@ -11,7 +11,7 @@ from promptlint.analysis.values import holes
 from promptlint.analysis.values.choices import added_to
 from promptlint.analysis.values.types import Opaque, Seq, Value, changed
 from promptlint.ir import nodes, shapes, writes
-from promptlint.ir.scopes import Scope
+from promptlint.ir.names import Outside
 from promptlint.model.layout import Kind, Volatility
 
 if TYPE_CHECKING:
@@ -33,7 +33,7 @@ def of(guard: nodes.Node, session: Session) -> FirstTime | None:
     match guard:
         case nodes.Assign(target=kept, value=nodes.Operator(operator="or" | "??", operands=(first, _))):
             path = writes.path_of(kept) if shapes.shape(first) == shapes.shape(kept) else None
-            pace = path and _pace(path.variable, kept, session.index.scope_of(guard))
+            pace = path and _pace(path.variable, kept, (guard,), session)
             return FirstTime(False, (guard,), path.variable, pace) if path and pace else None
     if not isinstance(guard, nodes.If):
         return None
@@ -41,16 +41,17 @@ def of(guard: nodes.Node, session: Session) -> FirstTime | None:
 
 
 def _of(guard: nodes.If, session: Session) -> FirstTime | None:
-    scope = session.index.scope_of(guard)
+    rest = guard.block[guard.position + 1 :]
     for thing, answer, is_file in _missing(guard.test, session):
-        code, other = (guard.then, guard.otherwise) if answer else (guard.otherwise, guard.then)
-        code += guard.block[guard.position + 1 :] if shapes.always_exits(other) else ()
-        if is_file and _hands_on(thing, code, session):
-            return FirstTime(answer, code, "", Volatility.UNKNOWN)
-        path = None if is_file else writes.path_of(thing)
-        if path and (pace := _pace(path.variable, guard.test, scope)):
-            if not changes.of(path.variable, scope, session.names).statements.isdisjoint(code):
-                return FirstTime(answer, code, path.variable, pace)
+        missing, present = (guard.then, guard.otherwise) if answer else (guard.otherwise, guard.then)
+        code = missing + rest * shapes.always_exits(present)
+        if is_file:
+            later = present + rest * (not shapes.always_exits(present))
+            saves = any(session.knowledge.matches("file-writers", one) for one in _given_to(thing, code))
+            if saves and any(_given_to(thing, later)):
+                return FirstTime(answer, code, "", Volatility.UNKNOWN)
+        elif (path := writes.path_of(thing)) and (pace := _pace(path.variable, guard.test, code, session)):
+            return FirstTime(answer, code, path.variable, pace)
     return None
 
 
@@ -118,18 +119,32 @@ def _missing(test: nodes.Expression, session: Session) -> Iterator[tuple[nodes.E
             yield test, False, False
 
 
-def _pace(variable: str, test: nodes.Node, scope: Scope) -> Volatility | None:
-    """None for what a call is given or makes itself: that may be missing every time."""
-    root, _, field = variable.partition(".")
+def _pace(variable: str, test: nodes.Node, code: nodes.Body, session: Session) -> Volatility | None:
+    """None unless `code` fills the variable, and it stays filled from one call to the next."""
+    scope, (root, _, field) = session.index.scope_of(test), variable.partition(".")
     holder = scope.holder(root)
     if not scope.is_function or (holder and holder.is_function and root != holder.receiver):
+        return None  # what a call is given, or makes itself, may be missing every time
+    is_foreign = isinstance(session.names.definition(root, scope), Outside)
+    if is_foreign and "session" not in variable:  # a library's other objects may last for one request
+        return None
+    changing = changes.of(variable, scope, session.names)
+    own = (write.node for some in changing.writes.values() for write in some)
+    if changing.statements.isdisjoint(code) or any(_resets(node, test) for node in own):
         return None
     is_keyed = any(isinstance(one, nodes.Index) or getattr(one, "operator", "") == "in" for one in shapes.walk(test))
     return Volatility.CONVERSATION if field or is_keyed else Volatility.PROCESS
 
 
-def _hands_on(file: nodes.Expression, code: nodes.Body, session: Session) -> bool:
-    """Code that has found a file missing has no use for its path, but to write it or to say so."""
-    calls = (one for one in shapes.calls_in(code) if not session.knowledge.matches("stops-flow", shapes.last_name(one)))
-    given = (one for call in calls for one in (*call.positional[:1], getattr(call.callee, "owner", call)))
-    return shapes.shape(file) in map(shapes.shape, given)
+def _resets(write: nodes.Node, test: nodes.Node) -> bool:
+    if not isinstance(write, nodes.Assign):
+        return isinstance(write, nodes.Delete) or shapes.last_name(write) == "clear"
+    is_ahead = write.span < test.span and not write.span.contains(test.span)
+    return is_ahead or (isinstance(write.value, nodes.Constant) and not write.value.value)
+
+
+def _given_to(file: nodes.Expression, code: nodes.Body) -> Iterator[str]:
+    """The names of the calls that are made with a path."""
+    for call in shapes.calls_in(code):
+        if shapes.shape(file) in map(shapes.shape, (*call.positional, getattr(call.callee, "owner", call))):
+            yield shapes.last_name(call)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import partial
 
 from promptlint.analysis.evaluate import expressions
 from promptlint.analysis.evaluate.frames import At, Frame
@@ -37,14 +36,14 @@ def is_cut_seldom(start: object, at: At) -> bool:
     return False
 
 
-def keeps_a_share(size: nodes.Expression | None, at: At) -> bool:
-    """Whether a size is a fraction of a list's length: to cut down to that leaves room to grow."""
-    scope, is_length = at.frame.scope, partial(at.session.knowledge.matches, "lengths")
-    names = (one.name for one in (shapes.walk(size) if size else ()) if isinstance(one, nodes.Name))
-    stored = (one.value for name in names for one in scope.bindings.get(name, ()) if isinstance(one, nodes.Assign))
-    parts = (part for whole in (size, *stored) if whole for part in shapes.walk(whole))
-    fractions = (one for one in parts if isinstance(one, nodes.Operator) and one.operator in ("/", "//"))
-    return any(is_length(shapes.last_name(one)) for part in fractions for one in shapes.walk(part))
+def keeps_a_share(start: nodes.Expression | None, at: At) -> bool:
+    """Whether a slice starts at a fraction of a list's length from its end, which leaves room to grow."""
+    size = start.operands[0] if isinstance(start, nodes.Operator) and start.operator == "neg" else None
+    stores = at.frame.scope.bindings.get(size.name, ()) if isinstance(size, nodes.Name) else ()
+    sizes = (size, *(one.value for one in stores if isinstance(one, nodes.Assign)))
+    wholes = (one.operands[0] for one in sizes if isinstance(one, nodes.Operator) and one.operator in ("/", "//"))
+    names = (shapes.last_name(part) for whole in wholes for part in shapes.walk(whole))
+    return any(at.session.knowledge.matches("lengths", name) for name in names)
 
 
 def after_deleting(cut: nodes.Slice, at: At, items: Value) -> Value:

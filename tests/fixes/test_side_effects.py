@@ -1,0 +1,82 @@
+"""An edit leaves alone what the code around a prompt does to its values and its options."""
+
+import pytest
+
+from tests.fixes.proving import project
+from tests.fixes.shapes import CLAUDE, GPT, USER, answering, chat, user
+
+
+def form(data, closing):
+    return f'text = f"""Review the ticket.\n\n## Ticket\n{{question}} {data}\n\n## Rules\n{{RULES}}\n{closing}\n"""'
+
+
+SENT = f"return {GPT}[{user('text')}])"
+
+
+@pytest.mark.parametrize("change", ["del docs", "docs.clear()"])
+def test_a_value_is_printed_before_later_code_changes_it(lint, change):
+    lines = "docs = retriever.invoke(question)", 'prompt = f"{RULES}\\n\\nContext: {docs}"', change, chat("prompt")
+    (finding,) = lint(project(answering(*lines, ahead="from acme import retriever")), select=["PCH104"]).findings
+    assert any('= f"Context: {docs}"' in edit.text for edit in finding.fix.edits)
+
+
+@pytest.mark.parametrize(
+    ("data", "closing"),
+    [("{(tongue := 'Welsh')}", "Reply in {tongue} always."), ("{next(tongues)}", "Reply in {next(tongues)} always.")],
+)
+def test_values_are_worked_out_in_their_old_order(fix, data, closing):
+    _, after, _ = fix(answering("tongues = iter(['Dutch', 'Welsh'])", form(data, closing), SENT))
+    assert "Reply in Welsh" in str(after[0][0][0].body)
+
+
+def test_a_list_that_other_code_goes_on_with_stays_whole(fix):
+    _, after, _ = fix(answering(form("", "- Be kind."), 'text += "- Be brief.\\n"', SENT))
+    assert "- Be kind.\n- Be brief." in after[0][0][0].body["messages"][0]["content"]
+
+
+def test_a_passage_stays_if_another_text_may_take_the_place_of_its_own(refusal):
+    program = answering(
+        "prompt = RULES",
+        "if history:",
+        '    prompt += f"\\n\\nTime: {datetime.now()}"',
+        "if user_id:",
+        '    prompt = "Reply with JSON."',
+        chat("prompt"),
+    )
+    assert "no automatic fix" in refusal(program)
+
+
+def test_a_wrappers_own_parameter_is_not_taken_over(refusal):
+    wrapper = (
+        "def ask(system, question, cache_prompt=False):\n"
+        "    if cache_prompt:\n        return 'as before'\n"
+        f"    return {CLAUDE}system=system, messages=[{USER}])\n"
+    )
+    program = answering("ask(RULES, question)", 'ask(f"{datetime.now()} {RULES}", question)', ahead=wrapper)
+    assert "no automatic fix" in refusal(program, "PCH401")
+
+
+def test_no_marker_rests_on_a_model_that_is_replaced_later(refusal):
+    program = answering(
+        'model = os.environ.get("MODEL", "us.anthropic.claude-sonnet-4-5-20250929-v1:0")',
+        'options = {"modelId": model, "messages": [{"role": "user", "content": [{"text": question}]}]}',
+        'options["system"] = [{"text": RULES}]',
+        "if user_id:",
+        '    options["modelId"] = "meta.llama3-70b-instruct-v1:0"',
+        "return bedrock.converse(**options)",
+        ahead="import os",
+    )
+    assert "another vendor's model" in refusal(program, "PCH401")
+
+
+def test_messages_that_are_one_spread_list_get_a_fix_for_the_system_prompt(lint):
+    stamped = user('f"{question} {datetime.now()}"')
+    program = answering(
+        "turns = []",
+        "for _ in range(2):",
+        f"    reply = {CLAUDE}system=RULES, messages=[*asked(turns, question)])",
+        '    turns += [{"role": "assistant", "content": reply.content}]',
+        ahead=f"def asked(turns, question):\n    return turns + [{stamped}]",
+    )
+    (finding,) = lint(project(program), select=["PCH401"], **{"no-cache": True}).findings
+    assert finding.fix
