@@ -48,8 +48,8 @@ def test_a_passage_stays_if_another_text_may_take_the_place_of_its_own(refusal):
 
 def test_a_wrappers_own_parameter_is_not_taken_over(refusal):
     wrapper = (
-        "def ask(system, question, cache_prompt=False):\n"
-        "    if cache_prompt:\n        return 'as before'\n"
+        "SEEN = {}\n\ndef ask(system, question, cache_prompt=False):\n"
+        "    if cache_prompt and question in SEEN:\n        return SEEN[question]\n"
         f"    return {CLAUDE}system=system, messages=[{USER}])\n"
     )
     program = answering("ask(RULES, question)", 'ask(f"{datetime.now()} {RULES}", question)', ahead=wrapper)
