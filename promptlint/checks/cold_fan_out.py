@@ -1,6 +1,7 @@
 """PCH404: parallel calls start on a cold cache."""
 
 from collections.abc import Iterator
+from itertools import takewhile
 
 from promptlint.checks import advice, assumptions, wording
 from promptlint.checks.gains import Gain, Verdict
@@ -17,7 +18,8 @@ SMALL_POOL = 8  # so few misses at the start are lost in a batch
 def check(measure: Measure) -> Iterator[Finding]:
     layout, fan_out = measure.layout, measure.layout.fan_out
     # Text that is one of several may be another in each call.
-    tokens = size(part for part in measure.shared if not part.segment.guard)
+    shared = takewhile(lambda part: not measure.may_be_data(part), measure.shared)
+    tokens = size(part for part in shared if not part.segment.guard)
     if not fan_out or fan_out.warmed or fan_out.width == 1 or layout.warming or measure.model.activation == "none":
         return
     reused = simulate(measure).read

@@ -97,6 +97,9 @@ def _help(measure: Measure, cause: Part, moves: Sequence[Part], stable: Sequence
         help = "Move the stable text to the system prompt, ahead of the history"
     else:
         help = f"Put the stable text first and {wording.all_named(moves)} last"
+    earlier = (part for part in measure.parts[: cause.position] if part.block.kind == "unseen")
+    if not measure.turns and (image := next(filter(measure.may_be_data, earlier), None)):
+        help += f". It must go ahead of {wording.named(image)} too"
     if measure.by_marker:
         help += f". Give the stable text a block of its own, and mark it with {advice.phrase(measure, 'marker')}"
     return f"{help}."

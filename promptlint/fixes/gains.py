@@ -33,7 +33,8 @@ class Reuse(NamedTuple):
 def _differs(measure: Measure, pace: Volatility, part: Part) -> bool:
     is_fast = part.is_value and part.volatility.rank >= pace.rank
     is_fast = is_fast and (part.kind is not Kind.ORDER or pace is Volatility.PROCESS)
-    return measure.per_call(part) or (is_fast and pace.rank < Volatility.CONVERSATION.rank)
+    is_data = measure.may_be_data(part) and not measure.turns
+    return measure.per_call(part) or is_data or (is_fast and pace.rank < Volatility.CONVERSATION.rank)
 
 
 def reuse(measure: Measure, pace: Volatility) -> Reuse:
@@ -93,6 +94,8 @@ def shortfall(was: Reuse, now: Reuse, best: Reuse, measure: Measure) -> str:
     if now.history > was.history or now.unsized > was.unsized:
         return ""
     gained, floor = now.tokens - was.tokens, measure.model.floor.low
+    if gained < min(measure.tenth, was.tokens // 10) and now.system <= was.system:
+        return "the edits that can be made would cache next to nothing more"
     if best.history > now.history and (gained < measure.tenth or (now.tokens < floor and not now.unsized)):
         return "the edits that can be made would leave it ahead of the history"
     is_little = 2 * gained < best.tokens - was.tokens - measure.tenth and gained < floor
@@ -128,6 +131,9 @@ def described(before: Reuse, after: Reuse, best: Reuse, measure: Measure, needs_
     sentence = f"The reusable prefix {' and '.join(gained)}" if gained else "The system prompt no longer changes"
     if needs_marker:
         sentence += ", once a marker ends it"
+    unknown = (part.hole for part in measure.shared if part.kind is Kind.UNKNOWN and part.block.section == "system")
+    if after.tokens > before.tokens and (assumed := next(unknown, None)):
+        sentence += f", if `{assumed.label}` is the same on every call"
     if after.tokens < measure.model.floor.low and not after.unsized and not after.history:
         sentence += f", but is still under the floor of {measure.model.floor.low:,}"
     left = [f"{best.tokens - after.tokens:,} tokens"] if best.tokens - after.tokens >= measure.tenth else []

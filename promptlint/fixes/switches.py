@@ -24,6 +24,8 @@ Row = dict[str, Any]
 def is_any_vendor(measure: Measure) -> bool:
     """Whether a setting may send the request to a model that refuses the marker, through the same client."""
     layout = measure.layout
+    if layout.has_other_clients:
+        return True
     if not layout.model_is_default or measure.model.platform == "openrouter":
         return False
     # LangChain sends a marked block as it is, and the model's name may pick the client too.

@@ -206,6 +206,7 @@ class Layout:
     cache_created: Span | None = None  # an explicit cache object that is made anew for each request that uses it
     wire: str = ""  # the provider's API that a framework calls, if its client shows that
     cut_short: bool = False  # the analysis stopped at a limit somewhere in it
+    has_other_clients: bool = False  # a factory may give the call another vendor's client
     even_guards: frozenset[int] = frozenset()  # the branches that pick one of several long stable texts
 
     def segments(self) -> Iterator[Segment]:

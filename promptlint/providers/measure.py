@@ -177,6 +177,12 @@ class Measure:
         # What is made ahead of the loop lasts as long as the conversation, and so does its opening message.
         return not part.hole.reused and (part.block.section != "messages" or part.kind in (Kind.CLOCK, Kind.RANDOM))
 
+    def may_be_data(self, part: Part) -> bool:
+        """Whether it is an image or the like, or an unknown value that a message sets apart. Most of those change."""
+        if part.kind is not Kind.UNKNOWN or part.block.section != "messages" or self.shared_by_batch(part):
+            return False
+        return bool(part.block.role) and (part.block.kind == "unseen" or part.block.is_slot(part.segment))
+
     def is_one_block(self, part: Part) -> bool:
         """Whether a part is in a message that no marker can split, so that no order within it gains anything."""
         return self.by_marker and self.layout.reach == "agent" and part.block.section == "messages"

@@ -1,7 +1,10 @@
 """An edit leaves alone what the code around a prompt does to its values and its options."""
 
+from unittest.mock import Mock
+
 import pytest
 
+from promptlint.fixes.gains import Reuse, shortfall
 from tests.fixes.proving import project
 from tests.fixes.shapes import CLAUDE, GPT, USER, answering, chat, user
 
@@ -80,3 +83,34 @@ def test_messages_that_are_one_spread_list_get_a_fix_for_the_system_prompt(lint)
     )
     (finding,) = lint(project(program), select=["PCH401"], **{"no-cache": True}).findings
     assert finding.fix
+
+
+def test_no_gain_is_claimed_behind_an_image(refusal):
+    content = '[{"type": "image_url", "image_url": {"url": history}}, {"type": "text", "text": text}]'
+    help = refusal(answering(form("", "Be kind."), f"return {GPT}[{user(content)}])"), "PCH201")
+    assert "It must go ahead of `image_url` too" in help
+
+
+@pytest.mark.parametrize(
+    ("gained", "reason"), [(40, "the edits that can be made would cache next to nothing more"), (400, "")]
+)
+def test_a_few_words_are_not_worth_a_move(gained, reason):
+    was = Reuse(tokens=3000, unsized=0, history=False, system=True)
+    now = was._replace(tokens=3000 + gained)
+    measure = Mock(tenth=102, **{"model.floor.low": 1024})
+    assert shortfall(was, now, now, measure) == reason
+
+
+def test_a_factory_of_several_clients_gets_a_marker_for_claude_alone(lint):
+    program = """
+from langchain_anthropic import ChatAnthropic
+from langchain_core.messages import HumanMessage, SystemMessage
+from langchain_openai import ChatOpenAI
+def connect(settings):
+    return ChatAnthropic(model="claude-sonnet-4-5") if settings.first else ChatOpenAI(model=settings.pick())
+def answer(settings, question):
+    model = connect(settings)
+    return model.invoke([SystemMessage(content=RULES), HumanMessage(content=question)])
+"""
+    (finding,) = lint(project(program), select=["PCH401"]).findings
+    assert "cached_for_claude(" in "".join(edit.text for edit in finding.fix.edits)

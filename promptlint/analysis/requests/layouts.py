@@ -42,7 +42,7 @@ def build(first: Request, session: Session, asked_before: int = 0) -> Built:
         layout, target = _one(request, reader)
         if request.needs_system and not any(block.section == "system" for block in layout.blocks):
             continue
-        layouts[layout] = None
+        layouts[replace(layout, has_other_clients=True) if first.others else layout] = None
         pending += needs.of_layout(layout, reader.pending, asked_before)
         if needs.text_size(layout) >= _WORTH_A_MODEL or (request.is_certain and _has_own_history(layout)):
             more = holes.inside(request.options.rest or NONE) if request.options else ()
