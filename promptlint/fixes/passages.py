@@ -2,6 +2,7 @@
 
 import re
 from contextlib import suppress
+from itertools import dropwhile
 
 from promptlint.fixes import structures, words
 from promptlint.fixes.editor import Unfixable
@@ -250,11 +251,12 @@ def _is_label(text: str, up: Passage, found: Passage) -> bool:
 
 
 def _section_of_values(text: str, found: Passage) -> Passage | None:
-    """The paragraph, if it is a heading, a label or tags over lines that each give a value."""
+    """The paragraph, if it is headings, a label or tags over lines that each give a value."""
     whole = structures.paragraphs(text, found)
     head, *lines = (line.strip() for line in whole.of(text).split("\n"))
     is_tagged = bool(lines) and _encloses(head, lines[-1])
-    rows = lines[:-1] if is_tagged else lines
+    body = lines[:-1] if is_tagged else lines
+    rows = list(dropwhile(lambda line: HEADING.match(line) and not re.search(VALUE, line), body))
     is_list = rows and all(re.search(VALUE, row) and (LABELLED.match(row) or ITEM.match(row)) for row in rows)
     is_headed = is_tagged or HEADING.match(head) or head.endswith(LABEL_ENDS)
     return whole if is_list and is_headed and whole != found and len(whole.of(text)) <= MAX_LENGTH else None

@@ -191,11 +191,19 @@ def _end_in(written: Written, reading: Reading, goal: int, to_very_end: bool) ->
     stable_end = len(reading.text[:goal].rstrip())
     behind = reading.own(written, stable_end, len(reading.text)) if reading.text[goal:].strip() else []
     if behind and (spot := reading.spot(behind[0])):
-        return len(written.text[: spot.start].rstrip())
+        return _past_list(written.text, len(written.text[: spot.start].rstrip()))
     own = reading.own(written, 0, stable_end)
     if written.root is None and own and not to_very_end and (spot := reading.spot(own[-1])):
         return len(written.text[: spot.end].rstrip())  # a file may hold more than this text
     return len(written.text.rstrip())
+
+
+def _past_list(text: str, index: int) -> int:
+    """A place between two items becomes the end of their list. The changing item ends the prefix either way."""
+    items = takewhile(ITEM.match, text[index:].split("\n")[1:])
+    rest = "\n".join([text[index:].partition("\n")[0], *items]).rstrip()
+    is_between = ITEM.match(text[:index].rpartition("\n")[2]) and "\n" in rest
+    return index + len(rest) if is_between and "{%" not in rest else index  # a tag may open a condition
 
 
 def _check_order_is_free(patch: Patch, cut: Cut) -> None:

@@ -4,7 +4,9 @@ from unittest.mock import Mock
 
 import pytest
 
+from promptlint.fixes import passages
 from promptlint.fixes.gains import Reuse, shortfall
+from promptlint.fixes.sentences import CHANGING, STEADY
 from tests.fixes.proving import project
 from tests.fixes.shapes import CLAUDE, GPT, USER, answering, chat, user
 
@@ -114,3 +116,16 @@ def answer(settings, question):
 """
     (finding,) = lint(project(program), select=["PCH401"]).findings
     assert "cached_for_claude(" in "".join(edit.text for edit in finding.fix.edits)
+
+
+def test_a_passage_does_not_land_inside_a_list(fix):
+    checks = "Check:\\n- Is it kind?\\n- Is it for {user_id}?\\n- Is it short?"
+    prompt = f'prompt = f"Answer in this way.\\nTime: {{datetime.now()}}\\n{{RULES}}\\n\\n{checks}"'
+    _, after, _ = fix(answering(prompt, f"return {GPT}[{user('prompt')}])"))
+    assert "- Is it kind?\n- Is it for" in after[0][0][0].body["messages"][0]["content"]
+
+
+def test_a_list_of_values_takes_both_its_headings():
+    listed = f"## Input\n**Visit**\n- By: {STEADY}\n- Asked: {CHANGING}"
+    text = f"Answer in this way.\n\n{listed}\n\nBe kind."
+    assert passages.around(text, text.index(CHANGING)).of(text) == listed
