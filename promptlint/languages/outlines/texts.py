@@ -62,7 +62,7 @@ class YamlOutline(TemplateOutline):
         entry = 1
         with suppress(yaml.YAMLError):
             for token in yaml.scan(self._source.text):
-                if token.start_mark.line >= line:
+                if not token.start_mark or token.start_mark.line >= line:
                     break
                 if isinstance(token, yaml.KeyToken | yaml.BlockEntryToken):
                     entry = token.start_mark.line + 1
