@@ -1,6 +1,7 @@
 """Writes a passage as code that holds in another place: further on in its function, or in the function's caller."""
 
 from collections.abc import Callable, Sequence
+from copy import copy
 from itertools import takewhile
 
 from promptlint.fixes import flow, meaning, words
@@ -53,8 +54,9 @@ class Carrier:
 
     def is_optional(self, cuts: Sequence[Cut]) -> bool:
         """Whether the goal is also reached on a path that does not build the passage."""
-        anchor = self._anchor(cuts[0])
-        return self._ahead_of_goal(anchor) is not anchor
+        probe = copy(self)  # finding the anchor may change `home`
+        anchor = probe._anchor(cuts[0])
+        return probe._ahead_of_goal(anchor) is not anchor
 
     def optional(self, reading: Reading, cuts: Sequence[Cut], spell: Callable[[list[Piece]], str], empty: Data) -> str:
         """A variable that holds the passage, as `spell` writes it, and is `empty` on the other paths."""

@@ -51,9 +51,10 @@ def helper_for(patch: Patch, measure: Measure, user: Node, kind: str) -> dict[st
     if helper is None:
         raise NotThisWay("that part of the request is put together by code that is not edited")
     code = helper["code"].replace("MARKER", codebase.editor(user.span.path).data(marker))
-    if switches.is_any_vendor(measure) and kind != "claude-only" and "«" not in code:
+    is_any_vendor = switches.is_any_vendor(measure)
+    if is_any_vendor and kind != "claude-only" and "«" not in code:
         raise Unfixable(ANY_VENDOR)
-    code = re.sub("«(.*?)»", r"\1" * switches.is_any_vendor(measure), code.replace("VENDOR", measure.model.provider))
+    code = re.sub("«(.*?)»", r"\1" * is_any_vendor, code.replace("VENDOR", measure.model.provider))
     patch.define(user, helper["name"], code)
     return helper
 
@@ -215,8 +216,7 @@ def _content(patch: Patch, measure: Measure, block: Block) -> tuple[Expression, 
     is_system = shapes.entries_of(node.parent).get("system") is node  # a request has one, however it is made
     if not is_system and (is_added_in_loop or patch.codebase.scope(node).is_closure):
         raise Unfixable("its block is made in a loop, so each pass would add a marker")
-    helpers = (row for own in load_table("fixes")["helper"].values() for rows in own.values() for row in rows.values())
-    if isinstance(node, nodes.Call) and any(row["name"] == shapes.last_name(node) for row in helpers):
+    if isinstance(node, nodes.Call) and shapes.last_name(node) in words.helper_names():
         raise Unfixable(f"`{shapes.last_name(node)}` marks it already")
     flow = Flow(patch.codebase, node)
     flow.check_only_sent("the block")

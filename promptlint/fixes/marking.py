@@ -75,11 +75,10 @@ def attempts(code: str, measure: Measure, codebase: Codebase) -> Iterator[Attemp
             yield attempt("Mark the last turn, so that the history is cached", way)
     for way in stable_text:
         yield attempt("Mark the end of the stable text", way)
-    for block, stable in (
-        stable_ends(measure) if is_any_vendor and is_long and measure.layout.api == "langchain" else ()
-    ):
-        if block.section != "tools" and stable == len(block.segments):
-            yield attempt("Mark the stable text, if the model is Claude", partial(mark_for_claude, block=block))
+    if is_any_vendor and is_long and measure.layout.api == "langchain":
+        for block, stable in stable_ends(measure):
+            if block.section != "tools" and stable == len(block.segments):
+                yield attempt("Mark the stable text, if the model is Claude", partial(mark_for_claude, block=block))
     if breaker:
         raise Unfixable(f"`{breaker.label}` changes ahead of the history, and has to move first")
     if is_any_vendor and measure.layout.reach == "request":

@@ -111,12 +111,15 @@ class _Copied(Request):
         return super()._spelt(block) if block.role else STEADY * 2
 
 
+def _read_as(kind: type[Request], requests: Sequence[Request]) -> list[Request]:
+    return [kind(one.layout, one._project, one._settings) for one in requests]
+
+
 def _alike(before: Sequence[Request], after: Sequence[Request]) -> tuple[Sequence[Request], Sequence[Request]]:
     if len({len(one.layout.calls) for one in (*before, *after)}) < 2:
         if not any(one.layout.cut_short for one in (*before, *after)):
             return before, after
-        old, new = ([_Unnamed(one.layout, one._project, one._settings) for one in own] for own in (before, after))
-        return old, new
+        return _read_as(_Unnamed, before), _read_as(_Unnamed, after)
     least = min(len(one.layout.calls) for one in (*before, *after))
     texts = {s.text for one in (*before, *after) if len(one.layout.calls) == least for s in one.layout.segments()}
     seen = " ".join(" ".join(texts).split())
@@ -136,7 +139,7 @@ def check_harmless(before: Sequence[Request], after: Sequence[Request], draft: D
         raise Unfixable("a request could not be followed once it was edited")
     before, after = _alike([one.without(draft.replaced) for one in before] if draft.replaced else before, after)
     if draft.is_at_call and not any(isinstance(one, _Blurred | _Unnamed) for one in before):
-        before, after = ([_Copied(one.layout, one._project, one._settings) for one in own] for own in (before, after))
+        before, after = _read_as(_Copied, before), _read_as(_Copied, after)
     if not (_say_the_same(before, after, draft) or _keep_their_template(before, after, draft)):
         raise Unfixable("on some path the request would not keep its text and values")
     for new in after:

@@ -112,11 +112,11 @@ def appended(patch: Patch, moves: Sequence[Move], goal: Node) -> list[Piece]:
     """Takes passages out, and gives them as paragraphs for the end of a text. One that is not built adds nothing."""
     editor, pieces = patch.codebase.editor(goal.span.path), list[Piece]()
     for move in moves:
-        if Carrier(patch, move.route, goal).is_optional(move.cuts):
-            carrier = Carrier(patch, move.route, goal)
+        carrier = Carrier(patch, move.route, goal)
+        if carrier.is_optional(move.cuts):
             pieces.append(Printed(carrier.optional(move.reading, move.cuts, lambda own: editor.text([GAP, *own]), "")))
         else:
-            pieces += [GAP, *Carrier(patch, move.route, goal).pieces(move.reading, move.cuts)]
+            pieces += [GAP, *carrier.pieces(move.reading, move.cuts)]
     take_out(patch, moves)
     return pieces
 
@@ -124,14 +124,15 @@ def appended(patch: Patch, moves: Sequence[Move], goal: Node) -> list[Piece]:
 def as_last_items(patch: Patch, moves: Sequence[Move], goal: Node, item: Callable[[Code], Data]) -> Data:
     """Takes passages out, and gives an item that holds them, or what spreads to none if they are not built."""
     codebase, (first, *others) = patch.codebase, moves
-    if others or not Carrier(patch, first.route, goal).is_optional(first.cuts):
+    carrier = Carrier(patch, first.route, goal)
+    if others or not carrier.is_optional(first.cuts):
         return item(Code(as_code(codebase, carried(patch, moves, goal, alone=True), goal)))
 
     def spell(pieces: list[Piece]) -> str:
         return codebase.editor(goal.span.path).data([item(Code(as_code(codebase, pieces, goal)))])
 
     _check_not_empty(patch, first)
-    name = Carrier(patch, first.route, goal).optional(first.reading, first.cuts, spell, [])
+    name = carrier.optional(first.reading, first.cuts, spell, [])
     take_out(patch, moves)
     return Code(name, is_spread=True)
 

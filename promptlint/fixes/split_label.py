@@ -2,7 +2,6 @@
 
 import re
 
-from promptlint.config.tables import load_table
 from promptlint.fixes import passages, words
 from promptlint.fixes.codebase import Codebase
 from promptlint.fixes.editor import Code, Data, NotThisWay, Unfixable
@@ -73,12 +72,10 @@ def passed_to(patch: Patch, text: Node, value: Data, layout: Layout, helper: dic
 
 def _is_from_earlier_fix(codebase: Codebase, parameter: Variable) -> bool:
     """Whether a parameter is only passed on, or is used beside one of the functions that fixes add."""
-    dialects = load_table("fixes")["helper"].get(parameter.scope.file.syntax.name, {}).values()
-    helpers = {row["name"] for rows in dialects for row in rows.values()}
 
     def is_ours(use: Node) -> bool:
         is_passed_on = shapes.entries_of(use.parent).get(parameter.name) is use
-        return is_passed_on or not helpers.isdisjoint(map(shapes.last_name, shapes.walk(use.parent)))
+        return is_passed_on or not words.helper_names().isdisjoint(map(shapes.last_name, shapes.walk(use.parent)))
 
     uses = reads(codebase, parameter)
     return bool(uses) and all(map(is_ours, uses))

@@ -28,8 +28,7 @@ def paragraphs(text: str, found: Passage) -> Passage:
 
 def enclosures(text: str) -> Iterator[Passage]:
     """What only makes sense whole: fences, tags, data in brackets, and the steps of a numbered sequence."""
-    fences = [Passage(*fence.span()) for fence in re.finditer(r"(?s)(```|~~~).*?\1", text)]
-    yield from fences
+    yield from (Passage(*fence.span()) for fence in re.finditer(r"(?s)(```|~~~).*?\1", text))
     opened: dict[str, list[int]] = {}
     for mark in re.finditer(r"</([^<>\n]+)>|^[ \t]*<([^<>\n]+)>|[][{}]", text, re.MULTILINE):
         starts = opened.setdefault((mark[1] or mark[2] or "{").partition(" ")[0], [])

@@ -18,6 +18,13 @@ def is_call_of(kind: str, call: Node) -> bool:
 
 
 @cache
+def helper_names() -> frozenset[str]:
+    """Of the functions that fixes add to a file."""
+    languages = load_table("fixes")["helper"].values()
+    return frozenset(row["name"] for dialects in languages for rows in dialects.values() for row in rows.values())
+
+
+@cache
 def prose(name: str) -> re.Pattern[str]:
     """Matches any word of a list. Scripts that put no space between words need none."""
     words = (re.escape(word).replace(r"\*", "[a-z]*") for word in listed("prose", name))

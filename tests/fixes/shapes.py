@@ -24,6 +24,10 @@ def block(text, *more):
     return "{" + ", ".join(['"type": "text"', f'"text": {text}', *more]) + "}"
 
 
+def asking(content):
+    return f"return {GPT}[{user(content)}])"
+
+
 def chat(prompt):
     return f"return {GPT}[{system(prompt)}, *history, {USER}])"
 

@@ -3,13 +3,9 @@
 import pytest
 
 from tests.fixes.proving import RULES, project, shared_text
-from tests.fixes.shapes import GPT, JINJA, answering, system, user
+from tests.fixes.shapes import GPT, JINJA, answering, asking, system, user
 
 STEPS = "".join(f"Weigh point {number} of the case with care.\n" for number in range(60))
-
-
-def asking(content):
-    return f"return {GPT}[{user(content)}])"
 
 
 def form(template, *lines, ahead=""):

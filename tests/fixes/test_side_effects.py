@@ -8,14 +8,14 @@ from promptlint.fixes import passages
 from promptlint.fixes.gains import Reuse, shortfall
 from promptlint.fixes.sentences import CHANGING, STEADY
 from tests.fixes.proving import project
-from tests.fixes.shapes import CLAUDE, GPT, USER, answering, chat, user
+from tests.fixes.shapes import CLAUDE, USER, answering, asking, chat, user
 
 
 def form(data, closing):
     return f'text = f"""Review the ticket.\n\n## Ticket\n{{question}} {data}\n\n## Rules\n{{RULES}}\n{closing}\n"""'
 
 
-SENT = f"return {GPT}[{user('text')}])"
+SENT = asking("text")
 
 
 @pytest.mark.parametrize("change", ["del docs", "docs.clear()"])
@@ -89,7 +89,7 @@ def test_messages_that_are_one_spread_list_get_a_fix_for_the_system_prompt(lint)
 
 def test_no_gain_is_claimed_behind_an_image(refusal):
     content = '[{"type": "image_url", "image_url": {"url": history}}, {"type": "text", "text": text}]'
-    help = refusal(answering(form("", "Be kind."), f"return {GPT}[{user(content)}])"), "PCH201")
+    help = refusal(answering(form("", "Be kind."), asking(content)), "PCH201")
     assert "It must go ahead of `image_url` too" in help
 
 
@@ -121,7 +121,7 @@ def answer(settings, question):
 def test_a_passage_does_not_land_inside_a_list(fix):
     checks = "Check:\\n- Is it kind?\\n- Is it for {user_id}?\\n- Is it short?"
     prompt = f'prompt = f"Answer in this way.\\nTime: {{datetime.now()}}\\n{{RULES}}\\n\\n{checks}"'
-    _, after, _ = fix(answering(prompt, f"return {GPT}[{user('prompt')}])"))
+    _, after, _ = fix(answering(prompt, asking("prompt")))
     assert "- Is it kind?\n- Is it for" in after[0][0][0].body["messages"][0]["content"]
 
 

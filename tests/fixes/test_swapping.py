@@ -1,12 +1,7 @@
 import pytest
 
 from tests.fixes.proving import RULES, shared_text
-from tests.fixes.shapes import CLAUDE, GPT, JINJA, answering, block, user
-
-
-def asking(content):
-    return f"return {GPT}[{user(content)}])"
-
+from tests.fixes.shapes import CLAUDE, GPT, JINJA, answering, asking, block, user
 
 PROGRAMS = {
     "f-string": answering(asking('f"Question: {question}\\n\\n{RULES}"')),

@@ -30,6 +30,11 @@ class TypeScriptEditor:
         return list(_tokens(self._tree))
 
     @cached_property
+    def _end(self) -> str:
+        """Of a statement, as the file writes it."""
+        return ";" * (";\n" in self._source.text)
+
+    @cached_property
     def _quote(self) -> str:
         """The one that the file prefers."""
         used = [self._source.text[token.start] for token in self._tokens if token.kind == "string"]
@@ -104,13 +109,12 @@ class TypeScriptEditor:
 
     def assignment(self, words: Sequence[str], code: str, is_constant: bool) -> tuple[str, str]:
         name = "_".join(words).upper() if is_constant else words[0] + "".join(map(str.capitalize, words[1:]))
-        return name, f"const {name} = {code}" + ";" * (";\n" in self._source.text)
+        return name, f"const {name} = {code}{self._end}"
 
     def variable(self, name: str, empty: Data, code: str) -> tuple[str, str]:
         if not isinstance(empty, str):
             raise Unfixable("it is added only under a condition, and the type of its message is not known")
-        end = ";" * (";\n" in self._source.text)
-        return f"let {name} = {self.data(empty)}{end}", f"{name} = {code}{end}"
+        return f"let {name} = {self.data(empty)}{self._end}", f"{name} = {code}{self._end}"
 
     def if_text(self, variable: str, code: str, is_typed: bool) -> str:
         test = variable if is_typed else f"{variable} && typeof {variable} === {self.text(['string'])}"
