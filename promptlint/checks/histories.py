@@ -18,7 +18,8 @@ def unmarked_history(measure: Measure) -> Part | None:
         return None
     is_only_named = history.hole is not None and history.hole.confidence >= Confidence.BY_NAME
     # A wrapper that passes everything through may as well be given one question at a time.
-    is_passed_through = is_only_named and not any(part.text.strip() for part in measure.parts)
+    adds_turn = any(part.block.role == "user" for part in measure.parts[history.position :])
+    is_passed_through = is_only_named and not adds_turn and not any(part.text.strip() for part in measure.parts)
     return None if history.block.rewrite or is_passed_through else history
 
 

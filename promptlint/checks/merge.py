@@ -178,6 +178,8 @@ def _with_shadows(finding: Finding) -> Finding:
         for one in finding.merged:
             if one.code in _FRESH and one.trace[0].role == "source":
                 steps.setdefault(one.trace[0].span, one.trace[0])
+            for source in (step for step in one.shadows if step.role == "source"):
+                steps.setdefault(source.span, source)
     own = {step.span for step in finding.trace if step.role in ("source", "interpolation")}
     end = next(at for at, step in enumerate(finding.trace) if step.role == "sink" or step.message == CALLER)
     added = (step for span, step in steps.items() if span not in own)

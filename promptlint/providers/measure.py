@@ -10,7 +10,7 @@ from promptlint.config.settings import Settings
 from promptlint.model.layout import Block, Confidence, Hole, Kind, Layout, Marker, Segment, Volatility
 from promptlint.providers.inputs import with_input
 from promptlint.providers.lookup import model_for
-from promptlint.providers.model import NOTHING, Model, Range
+from promptlint.providers.model import Model, Range
 from promptlint.providers.tokens import count
 
 FEW_TOOL_SETS = 4  # so few prefixes each stay warm by themselves
@@ -263,10 +263,10 @@ def measure(layout: Layout, settings: Settings) -> Measure:
 
 def size(parts: Iterable[Part]) -> Range:
     """The known text among some parts."""
-    total = NOTHING
+    low = high = 0
     for part in parts:
-        total = total.plus(part.tokens)
-    return total
+        low, high = low + part.tokens.low, high + part.tokens.high
+    return Range(low, high)
 
 
 def all_known(parts: Iterable[Part]) -> bool:

@@ -1,5 +1,6 @@
 """What must move for a prompt to be cached, and the request once it has."""
 
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import accumulate, groupby, takewhile
@@ -145,8 +146,8 @@ def data_in_way(measure: Measure, cause: Part, text: Sequence[Part]) -> list[Par
     """
     if cause.block.section != "messages" or not measure.per_call(cause):
         return []
-    sums = accumulate(part.tokens.middle for part in text)
-    middle = next(part for part, tokens in zip(text, sums, strict=True) if 2 * tokens >= size(text).middle)
+    sums = list(accumulate(part.tokens.middle for part in text))
+    middle = text[bisect_left(sums, sums[-1] / 2)]
     unknown = (one for one in measure.parts[: middle.position] if one.block is cause.block and one.kind is Kind.UNKNOWN)
     # Where the input is a guess, and no loop holds the others still, a word ahead of it is as likely to be the input.
     is_guess = cause.hole is not None and cause.hole.assumption == TAKEN_FOR_INPUT and measure.layout.repeats != "loop"

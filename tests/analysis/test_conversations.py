@@ -3,6 +3,7 @@
 import pytest
 
 SEND = 'anthropic.Anthropic().messages.create(model="claude-sonnet-4-5", system="Be brief.", '
+CLAUDE = 'anthropic.Anthropic().messages.create(model="claude-sonnet-4-5", '
 LANGCHAIN = """
         from langchain_anthropic import ChatAnthropic
         llm = ChatAnthropic(model="claude-sonnet-4-5")
@@ -348,3 +349,146 @@ def test_a_loop_that_takes_out_some_turns_is_no_window(holds):
             return ASK *history])
     """
     holds(program.replace("ASK", ASK), select=["PCH202"])
+
+
+CHAT = """
+    def main():
+        history = []
+        while True:
+            history.append({{"role": "user", "content": input()}})
+            {trim}
+            reply = openai.OpenAI().chat.completions.create(model="gpt-4.1", messages=[{{"role": "system", "content": "RULES"}}, *{sent}])
+            history.append({{"role": "assistant", "content": reply.choices[0].message.content}})
+    def newest(history, used=0):
+        kept = []
+        for turn in reversed(history): {mark}
+            used += len(turn["content"])
+            if {stop}:
+                break
+            kept.insert(0, turn)
+        return kept
+"""
+
+
+@pytest.mark.parametrize(
+    "trim",
+    [
+        "if len(history) > 40: history = history[2:] «202»",
+        "while count(history) > 8000: history = history[:1] + history[3:] «202»",
+        "if count(history) > 100_000: history = history[-10:]",
+        "if len(history) > 400: history = history[300:]",
+    ],
+)
+def test_a_cut_slides_only_if_it_leaves_no_room(holds, trim):
+    holds(CHAT.format(trim=trim, sent="history", stop="True", mark=""))
+
+
+@pytest.mark.parametrize("stop, mark", [("used > 8000", "«202»"), ('turn["role"] == "summary"', "")])
+def test_the_newest_turns_that_fit_a_budget_are_a_window(holds, stop, mark):
+    holds(CHAT.format(trim="pass", sent="newest(history)", stop=stop, mark=mark))
+
+
+UNMARKED = {
+    "a turn is added to what is passed in": f"""
+        def respond(message, history):
+            return {CLAUDE}messages=history + [{{"role": "user", "content": message}}]) «401»
+    """,
+    "the graph's own state, and a model that is passed in": """
+        from langchain_anthropic import ChatAnthropic
+        from langgraph.graph import MessagesState, StateGraph
+        def build(model):
+            def think(state: MessagesState):
+                return {"messages": [model.invoke(state["messages"])]} «401»
+            return StateGraph(MessagesState).add_node("llm", think)
+        build(ChatAnthropic(model="claude-sonnet-4-5"))
+    """,
+    "another call of the file has a marker": f"""
+        def ask(question):
+            return {CLAUDE}system=[{{"type": "text", "text": "RULES", "cache_control": {{"type": "ephemeral"}}}}], messages=[{{"role": "user", "content": question}}])
+        def main(turns):
+            history = []
+            while True:
+                history.append({{"role": "user", "content": input()}})
+                history.append({{"role": "assistant", "content": {CLAUDE}messages=history).content}}) «401»
+    """,
+    "turns of the project's own class": f"""
+        from dataclasses import asdict
+        def main():
+            turns = []
+            while True:
+                turns.append(Turn("user", input()))
+                reply = {CLAUDE}messages=[asdict(one) for one in turns]) «401»
+                turns.append(Turn("assistant", reply.content))
+    """,
+    "a chain that is given a history": """
+        from langchain_anthropic import ChatAnthropic
+        from langchain_core.prompts import ChatPromptTemplate, MessagesPlaceholder
+        from langchain_core.runnables.history import RunnableWithMessageHistory
+        prompt = ChatPromptTemplate.from_messages([("system", "Be kind."), MessagesPlaceholder("history"), ("human", "{input}")])
+        chat = RunnableWithMessageHistory(prompt | ChatAnthropic(model="claude-sonnet-4-5"), load)
+        def ask(question):
+            return chat.invoke({"input": question}) «401»
+    """,
+    "a batch at the top level": """
+        from langchain_anthropic import ChatAnthropic
+        from langchain_core.prompts import ChatPromptTemplate
+        chain = ChatPromptTemplate.from_messages([("system", "RULES"), ("user", "{q}")]) | ChatAnthropic(model="claude-sonnet-4-5")
+        chain.batch([{"q": line} for line in open("questions.txt")]) «401 error»
+    """,
+    "a model that is injected": """
+        from fastapi import Depends
+        from langchain_anthropic import ChatAnthropic
+        def get_model():
+            return ChatAnthropic(model="claude-sonnet-4-5")
+        def ask(question, model=Depends(get_model)):
+            return model.invoke([("system", "RULES"), ("user", question)]) «401»
+    """,
+}
+
+
+@pytest.mark.parametrize("name", UNMARKED)
+def test_what_is_sent_again_needs_a_marker(holds, name):
+    holds(UNMARKED[name], select=["PCH401"])
+
+
+def test_a_trimmer_that_is_made_once_is_a_window(holds):
+    holds("""
+        from langchain_core.messages import SystemMessage, trim_messages
+        from langchain_openai import ChatOpenAI
+        trimmer = trim_messages(max_tokens=6000, strategy="last") «202»
+        def reply(history):
+            return ChatOpenAI(model="gpt-4.1").invoke([SystemMessage("RULES"), *trimmer.invoke(history)])
+    """)
+
+
+@pytest.mark.parametrize("name, level", [("session_id", "note"), ("request_id", "warning")])
+def test_the_id_of_a_conversation_spoils_none_of_its_turns(holds, name, level):
+    holds(f"""
+        from fastapi import FastAPI
+        app = FastAPI()
+        @app.post("/chat")
+        def chat({name}: str, history: list):
+            system = f"Be kind. This is {{{name}}}." «104 {level}»
+            return openai.OpenAI().chat.completions.create(model="gpt-4.1", messages=[{{"role": "system", "content": system}}, *history])
+    """)
+
+
+@pytest.mark.parametrize(
+    "use",
+    [
+        'return client.chats.create(model="gemini-2.5-flash", config=config)',
+        'def one(q): return client.models.generate_content(model="gemini-2.5-flash", contents=q, config=config)\n'
+        "            return list(ThreadPoolExecutor().map(one, questions))",
+    ],
+)
+def test_a_cache_that_many_requests_use_is_neither_new_nor_cold(holds, use):
+    program = f"""
+        from concurrent.futures import ThreadPoolExecutor
+        from google import genai
+        def run(questions):
+            client = genai.Client()
+            cache = client.caches.create(model="gemini-2.5-flash", config={{"system_instruction": "RULES RULES"}})
+            config = {{"cached_content": cache.name}}
+            {use}
+    """
+    holds(program, select=["PCH404", "PCH408"])

@@ -73,6 +73,19 @@ PROGRAMS = {
             with Pool(32) as p:
                 return p.map(label, rows) «404»
     """,
+    "a pool whose option allows one worker": """
+        import argparse
+        from concurrent.futures import ThreadPoolExecutor
+        def label(text):
+            messages = [{"role": "system", "content": "RULES"}, {"role": "user", "content": text}]
+            return openai.OpenAI().chat.completions.create(model="gpt-4o", messages=messages)
+        def run(rows):
+            parser = argparse.ArgumentParser()
+            parser.add_argument("--max-workers", type=int, default=1)
+            args = parser.parse_args()
+            with ThreadPoolExecutor(max_workers=args.max_workers) as pool:
+                return [pool.submit(label, row) for row in rows]
+    """,
     "a key for each conversation": """
         class Chat:
             def __init__(self):

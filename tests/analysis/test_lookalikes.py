@@ -1,5 +1,7 @@
 """Code that only looks like a broken prompt, and sizes or markers that only seem to be known."""
 
+import json
+
 import pytest
 
 HARMLESS = {
@@ -259,3 +261,43 @@ def refine(steps):
         [one.code for one in lint({"app.py": program.replace("{}", name)}).findings] for name in ("reply", "draft")
     ]
     assert codes == [["PCH201"], []]
+
+
+@pytest.mark.parametrize("start, mark", [("self.messages.clear()", ""), ("pass", "«401»")])
+def test_a_list_that_is_cleared_for_each_request_is_no_history(holds, start, mark):
+    program = f"""
+        class Translator:
+            def __init__(self):
+                self.messages = []
+            def prepare(self, batch):
+                {start}
+                if batch:
+                    self.messages.append({{"role": "user", "content": batch}})
+            def send(self):
+                return anthropic.Anthropic().messages.create(model="claude-sonnet-4-5", system="Translate.", messages=self.messages) {mark}
+    """
+    holds(program, select=["PCH401"])
+
+
+def test_a_role_that_is_given_outranks_the_name_of_the_class(holds):
+    holds("""
+        from pydantic import BaseModel
+        class AIMessage(BaseModel):
+            role: str
+            content: str
+        def ask(service, question):
+            prompt = f"It is {datetime.now()}. RULES" «101»
+            return service.complete(messages=[AIMessage(role="system", content=prompt), AIMessage(role="user", content=question)])
+    """)
+
+
+def test_a_tool_in_any_script_counts_as_its_own_letters(cli):
+    tool = {"name": "find", "description": "查询视频的转录内容。" * 40, "parameters": {}}
+    program = f"""
+        import openai
+        def ask(question):
+            tools = [{{"type": "function", "function": {tool}}}]
+            return openai.OpenAI().chat.completions.create(model="gpt-4o", tools=tools, messages=[{{"role": "user", "content": question}}])
+    """
+    (finding,) = json.loads(cli("check", "--format", "json", files={"app.py": program}).stdout)["findings"]
+    assert finding["code"] == "PCH301"  # with escapes, it would have some 1,400 tokens

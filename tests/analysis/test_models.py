@@ -28,6 +28,21 @@ class Settings(BaseSettings):
     chat_model: str = Field(default="gpt-4.1")
 def main(): ask(Settings().chat_model, input())
 """, ["gpt-4.1?"]),
+    "a member of an enum": (ASK + """
+from enum import Enum
+class Model(str, Enum):
+    SMALL = "gpt-4o-mini"
+    LARGE = "gpt-4.1"
+def main(model: Model = Model.LARGE): ask(model.value, input())
+""", ["gpt-4.1?"]),
+    "the configuration of a run": (f"""
+from agents import Agent, RunConfig, Runner
+def main(question): Runner.run(Agent(instructions="{OPENING}"), question, run_config=RunConfig(model="gpt-4.1"))
+""", ["gpt-4.1"]),
+    "one of a table": (ASK + """
+MODELS = {"large": "gpt-4.1", "small": "gpt-4o-mini"}
+def main(size): ask(MODELS[size], input())
+""", ["gpt-4o-mini?"]),
     "a settings class and its example": (app(ASK + """
 from pydantic_settings import BaseSettings
 class Settings(BaseSettings):

@@ -59,6 +59,8 @@ def _of_opaque(value: Opaque, name: str, span: Span, session: Session) -> Value:
     label = f"{value.label}.{name}"
     if clocks.is_clock(value):
         return clocks.member(value, name)
+    if name == "value" and isinstance(value.default, Str):  # a member of an enum stands for its value
+        return value
     if isinstance(value.default, Instance | Class):
         return attribute(value.default, name, span, session)
     if value.foreign is None:

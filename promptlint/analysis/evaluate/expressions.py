@@ -42,6 +42,7 @@ from promptlint.analysis.values.types import (
     changed,
 )
 from promptlint.ir import nodes, shapes
+from promptlint.model.layout import Rewrite
 from promptlint.model.spans import Span
 from promptlint.model.text import Text
 
@@ -165,6 +166,8 @@ def _slice(node: nodes.Slice, at: At) -> Value:
         is_from_end = start is slices.Unbounded.FROM_END
         if windows.is_cut_seldom(start, at) or (is_from_end and windows.keeps_a_share(node.start, at)):
             return value
+        if windows.drops_oldest(node, start):
+            return sequences.rewritten(slices.sliced(value, start, None, span), Rewrite("window", span))
     return slices.sliced(value, start, _bound(node.stop, at), span)
 
 

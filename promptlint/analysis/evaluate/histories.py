@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from itertools import takewhile
 from typing import TYPE_CHECKING
 
 from promptlint.ir import nodes, shapes
@@ -17,6 +18,14 @@ def grows(statement: nodes.Node, mutators: Mapping[str, str]) -> bool:
         return True
     call = getattr(statement, "value", None)
     return isinstance(call, nodes.Call) and mutators.get(shapes.last_name(call)) == "grow"
+
+
+def follows_emptying(items: nodes.Expression) -> bool:
+    """Whether a list was cleared ahead of this mention, on every path and with no loop in between."""
+    holders = takewhile(lambda one: not isinstance(one, nodes.Loop), (one for one, _ in shapes.enclosing(items)))
+    places = (shapes.statement_of(items), *holders)
+    earlier = (one.value for place in places for one in place.block[: place.position] if isinstance(one, nodes.Do))
+    return any(shapes.dotted(one) == f"{shapes.dotted(items)}.clear" for one in earlier)
 
 
 def is_retry(loop: nodes.Loop, session: Session) -> bool:
@@ -44,9 +53,13 @@ def adds_turn(node: nodes.Node, session: Session) -> bool:
 
 
 def _is_message(node: nodes.Node) -> bool:
-    return "role" in shapes.entries_of(node) or (
-        isinstance(node, nodes.Call) and shapes.last_name(node).endswith("Message")
-    )
+    if "role" in shapes.entries_of(node):
+        return True
+    if not isinstance(node, nodes.Call):
+        return False
+    name = shapes.last_name(node)
+    has_role = name[:1].isupper() and len(node.positional) > 1 and shapes.text_of(node.positional[0]) == "assistant"
+    return has_role or name.endswith("Message")
 
 
 def counts(write: Write) -> bool:

@@ -75,7 +75,9 @@ def after_passes(variable: str, loop: nodes.Loop, frame: Frame, span: Span) -> V
     at = frame.before(loop)
     if frame.writes.edited_in_place(loop) == variable:
         return _edited(flow.lookup(variable, at, span), loop, frame, span)
-    return _all_passes(_items(loop, frame), loop, frame, lambda name: flow.lookup(name, at, span), span)(variable)
+    value = _all_passes(_items(loop, frame), loop, frame, lambda name: flow.lookup(name, at, span), span)(variable)
+    is_window = isinstance(value, Seq | Choice) and windows.fills_budget(loop)
+    return sequences.rewritten(value, Rewrite("window", loop.items.span)) if loop.items and is_window else value
 
 
 def pass_around_sink(loop: nodes.Loop, frame: Frame) -> Frame:

@@ -31,7 +31,7 @@ from promptlint.analysis.values.types import (
 from promptlint.ir import nodes, shapes
 from promptlint.ir.names import Outside, iterated_by
 from promptlint.ir.scopes import Scope
-from promptlint.model.layout import Kind
+from promptlint.model.layout import Kind, Volatility
 
 if TYPE_CHECKING:
     from promptlint.analysis.evaluate.session import Session
@@ -121,7 +121,9 @@ def _without_caller(parameter: nodes.Parameter, scope: Scope, session: Session) 
     if session.reach.is_handler(scope) and not knowledge.is_stable(name):
         kind = knowledge.kind_of_name(name)
         kind = kind if kind in (Kind.IDENTIFIER, Kind.HISTORY) else Kind.INPUT
-        return holes.source(kind, name, span, f"`{name}` comes with each request")
+        given = holes.source(kind, name, span, f"`{name}` comes with each request")
+        is_lasting = kind is Kind.IDENTIFIER and knowledge.is_per_conversation(name)
+        return changed(given, volatility=Volatility.CONVERSATION) if is_lasting else given
     unresolved = _unresolved(parameter, scope, pending, session)
     return graphs.with_state(unresolved, scope, session) if [name] == scope.positional[:1] else unresolved
 

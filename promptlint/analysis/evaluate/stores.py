@@ -99,7 +99,8 @@ def after(
         return choose(options) if options else value
     span = by_statement[(growing or edits)[0]].span
     more = holes.unknown(name, span, "other code changes it")
-    if growing and (
+    is_rebuilt = all(histories.follows_emptying(by_statement[one]) for one in growing)
+    if not is_rebuilt and (
         session.knowledge.kind_of_name(name) is Kind.HISTORY
         or any(histories.adds_turn(one, session) for one in growing)
     ):

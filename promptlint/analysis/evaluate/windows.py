@@ -29,10 +29,28 @@ def is_cut_seldom(start: object, at: At) -> bool:
             parent=nodes.If(test=nodes.Operator(operator=">" | ">=", operands=(_, high))),
         ):  # it starts at one size, and cuts down to a lower one
             return shapes.shape(low) != shapes.shape(high)
-        case nodes.If(test=nodes.Operator(operator=">" | ">=", operands=(size, limit))) as guard:
-            is_length = at.session.knowledge.matches("lengths", shapes.last_name(size))
-            if is_length and isinstance(start, int) and start < 0:
+        case nodes.If(test=nodes.Operator(operator=">" | ">=", operands=(_, limit))) as guard:
+            if isinstance(start, int) and start < 0:  # a limit on tokens or characters leaves room too
                 return _number(limit, at.frame.before(guard)) > _MESSAGES_IN_TURN - start
+    return False
+
+
+def drops_oldest(cut: nodes.Slice, start: object) -> bool:
+    """Whether a list that has grown too long is given its own later items: `if len(turns) > n: turns = turns[2:]`."""
+    statement = shapes.statement_of(cut)
+    test = getattr(statement.parent, "test", None)
+    is_over_limit = isinstance(test, nodes.Operator) and test.operator in (">", ">=")
+    is_stored_back = isinstance(statement, nodes.Assign) and shapes.dotted(statement.target) == shapes.dotted(cut.owner)
+    return is_over_limit and is_stored_back and isinstance(start, int) and 0 < start <= _MESSAGES_IN_TURN
+
+
+def fills_budget(loop: nodes.Loop) -> bool:
+    """Whether a loop goes back from the newest item, and stops at some size."""
+    match loop.items:
+        case nodes.Call(callee=nodes.Name(name="reversed")) | nodes.Slice(step=nodes.Operator(operator="neg")):
+            guards = (one for one in loop.body if isinstance(one, nodes.If))
+            sizes = (one for one in guards if getattr(one.test, "operator", "") in (">", ">=", "<", "<="))
+            return any(isinstance(last, nodes.Break) for one in sizes for last in (*one.then, *one.otherwise))
     return False
 
 
@@ -62,6 +80,8 @@ def of_statement(statement: nodes.Statement, frame: Frame) -> Rewrite | None:
             whole, value, frame.scope
         ):
             return _keeping(kept, at)
+        case nodes.Assign(value=nodes.Slice(start=nodes.Constant(value=start), stop=None) as cut):
+            return Rewrite("window", cut.span) if drops_oldest(cut, start) and not is_cut_seldom(start, at) else None
         case nodes.Delete(target=nodes.Slice() as cut):
             return _deleting(cut, at)
         case nodes.Delete(target=nodes.Index(key=nodes.Constant(value=0 | 1)) as first):

@@ -163,6 +163,9 @@ class Knowledge:
             reason="",
         )
 
+    def is_per_conversation(self, name: str) -> bool:
+        return bool((row := self._name_row(name)) and row.per_conversation)
+
     def declared(self, value: Value, name: str, span: Span) -> Value:
         """The user's word that a name is stable beats what the code shows."""
         if not self.is_declared_stable(name):

@@ -12,6 +12,7 @@ from promptlint.ir import nodes, shapes
 from promptlint.ir.names import Outside
 from promptlint.ir.scopes import File, Scope
 from promptlint.model.layout import Confidence, Kind
+from promptlint.model.spans import Span
 
 
 def with_state(unknown: Value, function: Scope, session: Session) -> Value:
@@ -22,24 +23,29 @@ def with_state(unknown: Value, function: Scope, session: Session) -> Value:
     writes = session.project.memo(("state", graph), partial(_writes, graph, session))
     span = function.span
     entries = {key: Lazy(partial(_entry, unknown, key, written, session)) for key, written in writes.items()}
-    entries |= {field.name: Lazy(partial(_turns, field)) for field in _message_fields(function, session)}
+    entries |= {name: Lazy(partial(_turns, name, at)) for name, at in _message_fields(function, session)}
     if isinstance(unknown, Instance):
         return mutations.with_changes(unknown, Map({**entries}, span), span)  # type: ignore[dict-item]
     return Map({**entries}, span, rest=unknown) if isinstance(unknown, Opaque) else unknown  # type: ignore[dict-item]
 
 
-def _message_fields(node: Scope, session: Session) -> Iterator[nodes.Parameter]:
+def _message_fields(node: Scope, session: Session) -> Iterator[tuple[str, Span]]:
     """The fields of a node's state that are declared to collect the messages that nodes return."""
     declared = node.parameters[node.positional[0]].type
     state = session.names.type_of(declared, node) if declared else None
+    bases = session.names.outside_bases(state) if isinstance(state, Scope) else [declared.name] if declared else []
+    if declared and any(session.knowledge.matches("message-states", one.rpartition(".")[2]) for one in bases):
+        yield "messages", declared.span
     for owner in session.names.lineage(state) if isinstance(state, Scope) else ():
         for field in owner.fields.values():
-            if any(session.knowledge.matches("message-reducers", shapes.last_name(one)) for one in field.decorators):
-                yield field
+            reducers = list(map(shapes.last_name, field.decorators))
+            is_summed = "add" in reducers and session.knowledge.kind_of_name(field.name) is Kind.HISTORY
+            if is_summed or any(session.knowledge.matches("message-reducers", one) for one in reducers):
+                yield field.name, field.span
 
 
-def _turns(field: nodes.Parameter) -> Value:
-    turns = holes.source(Kind.HISTORY, field.name, field.span, f"`{field.name}` collects the messages of each step")
+def _turns(name: str, span: Span) -> Value:
+    turns = holes.source(Kind.HISTORY, name, span, f"`{name}` collects the messages of each step")
     return changed(turns, confidence=Confidence.INFERRED)
 
 

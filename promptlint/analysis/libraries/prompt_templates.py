@@ -182,6 +182,8 @@ def construct(qualified: str, arguments: Arguments, session: Session) -> Value |
     if kind == "create_retrieval_chain" and isinstance(chain := arguments.get(1, "combine_docs_chain"), PromptTemplate):
         found = Map({"context": holes.source(Kind.RETRIEVAL, "context", span, "the retriever fills `context`")}, span)
         return replace(chain, given=mappings.merge([chain.given, found], span))
+    if kind == "RunnableWithMessageHistory" and isinstance(chain := arguments.get(0, "runnable"), PromptTemplate):
+        return chain  # it fills the placeholder, which stands for a history as it is
     if kind == "LLMChain" and isinstance(prompt := arguments.get(None, "prompt"), PromptTemplate):
         return replace(prompt, model=arguments.get(None, "llm") or NONE)
     if not kind.endswith("PromptTemplate") or kind.startswith("FewShot"):

@@ -52,7 +52,7 @@ def message_from(dotted: str, arguments: Arguments, knowledge: Knowledge, is_own
     role, position = role_of_class(name, knowledge) or role_of_factory(dotted), 0
     role = role or (role_named(name) if knowledge.matches("message-makers", dotted) else "")
     entries: dict[Key, Value | Lazy] = {**arguments.keywords}  # type: ignore[dict-item]
-    if role:
+    if role and "role" not in entries:  # a project's own `AIMessage` may be any message
         entries["role"] = strings.literal(role, arguments.span)
     elif is_own or not name[:1].isupper():
         return None

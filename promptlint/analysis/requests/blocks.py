@@ -1,7 +1,9 @@
 """Reads messages, content and tools, in any provider's shape, into the blocks of one layout."""
 
+import json
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from functools import partial
 from typing import Literal
 
 from promptlint.analysis.evaluate import inference
@@ -47,6 +49,7 @@ from promptlint.model.text import Text
 Section = Literal["tools", "system", "messages"]
 _DIALECTS: tuple[MarkerDialect, ...] = ("cache_control", "prompt_cache_breakpoint", "cachePoint")
 _TASK = (Kind.ITEM, Kind.INPUT)
+_UNESCAPED = partial(json.dumps, ensure_ascii=False)  # the model reads no `\u` of the wire
 _SCHEMA_DEPTH = 20  # levels more than other data is followed to: a schema takes two or three for each of its own
 
 
@@ -304,7 +307,10 @@ class Reader:
             names = [scope.name for scope in self.session.names.lineage(value.scope)]
             names += [base.rpartition(".")[2] for base in self.session.names.outside_bases(value.scope)]
             role = next(filter(None, (roles.role_of_class(name, self.session.knowledge) for name in names)), "")
-            return replace(fields, entries={**fields.entries, "role": strings.literal(role, span)}) if role else fields
+            is_given = value.arguments is not None and "role" in value.arguments.keywords
+            if not role or is_given or roles.role_of(fields.get("role")):
+                return fields
+            return replace(fields, entries={**fields.entries, "role": strings.literal(role, span)})
         if isinstance(value, Opaque) and value.foreign and (call := value.foreign.call):
             name = value.foreign.name.removesuffix("()").rpartition(".")[2]
             if name in ("CachePoint", "create_cache_point"):
@@ -404,7 +410,7 @@ class Reader:
         if not entries and marker:
             return self._mark(marker)
         if (text := self.variants.tool_texts.get(given)) is None:
-            text = strings.serialise(replace(value, entries=entries), value.span, depth=-_SCHEMA_DEPTH)
+            text = strings.serialise(replace(value, entries=entries), value.span, _UNESCAPED, -_SCHEMA_DEPTH)
             self.variants.tool_texts[given] = text
         self.variants.is_curious = text.varies
         self._add(list(self.segments(text)), value.span, marker)

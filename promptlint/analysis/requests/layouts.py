@@ -44,7 +44,8 @@ def build(first: Request, session: Session, asked_before: int = 0) -> Built:
             continue
         layouts[replace(layout, has_other_clients=True) if first.others else layout] = None
         pending += needs.of_layout(layout, reader.pending, asked_before)
-        if needs.text_size(layout) >= _WORTH_A_MODEL or (request.is_certain and _has_own_history(layout)):
+        is_call = request.is_certain or (request.reach == "messages" and not request.needs_system)
+        if needs.text_size(layout) >= _WORTH_A_MODEL or (is_call and _has_own_history(layout)):
             more = holes.inside(request.options.rest or NONE) if request.options else ()
             scopes = (*target.pending, *(scope for hole in more for scope in hole.pending), *reader.tools_pending)
             pending += [(Need.SETTING, scope) for scope in scopes]
@@ -57,7 +58,7 @@ def build(first: Request, session: Session, asked_before: int = 0) -> Built:
 
 def _has_own_history(layout: Layout) -> bool:
     turns = (one.hole for block in layout.blocks if block.kind == "history" for one in block.segments)
-    return any(hole and hole.confidence is Confidence.CERTAIN for hole in turns)
+    return any(hole and hole.confidence < Confidence.BY_NAME for hole in turns)
 
 
 def template_layouts(system: Value, user: Value | None, span: Span, session: Session, is_filled: bool) -> list[Layout]:

@@ -18,21 +18,23 @@ def is_marked(layout: Layout) -> bool:
 
 
 def may_be_set(session: Session) -> bool:
-    """Whether any code of the project could put a marker into a request."""
+    """Whether any code of the project could put a marker into a request, out of sight."""
     index = session.names.index
 
     def is_used(word: str) -> bool:
         uses = (use for file in index.files_with(f":{word}") for use in (*file.keys[word], *file.words[word]))
         is_named = any(index.paths_with(f"{sort}{word}") for sort in ("", ".", "+"))
-        return is_named or not all(_is_thrown_away(use, session) for use in uses)
+        return is_named or not all(_is_spoken_for(use, session) for use in uses)
 
     return session.project.memo("may set markers", lambda: any(map(is_used, session.knowledge.words["markers"])))
 
 
-def _is_thrown_away(node: nodes.Node, session: Session) -> bool:
-    """Whether it only goes into the result of a function, which no caller takes."""
+def _is_spoken_for(node: nodes.Node, session: Session) -> bool:
+    """Whether it is written into a provider's call, and so in sight, or only into a result that nobody takes."""
     while isinstance(node.parent, nodes.Record | nodes.List):
         node = node.parent
+    if any(isinstance(one, nodes.Call) and session.knowledge.is_sent_by(one) for one in (node, node.parent)):
+        return True
     if not isinstance(node, nodes.Record) or not isinstance(node.parent, nodes.Return):
         return False
     mentions = session.reach.callers.mentions(session.names.index.scope_of(node))
@@ -63,10 +65,10 @@ def hidden(layout: Layout, siblings: list[Layout], home: Scope, facts: Sequence[
         has_later = any(block.marker for block in layout.blocks if block.section == "messages")
         lost = (one.function for one in marking if not has_later and _has_lost_marker(one, siblings, session))
         return next((f"`{name}`" for name in (*lost, *_marking_turns(layout, session))), "")
-    if not may_be_set(session):
-        return ""
     if any(map(is_marked, siblings)):
         return ANOTHER_BRANCH
+    if not may_be_set(session):
+        return ""
     if marking:
         return f"`{editors[0]}`" if len(editors) == len(marking) else "the code around the call"
     for block in layout.blocks:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from promptlint.analysis.knowledge.knowledge import snake_case
 from promptlint.analysis.protocols import Session
+from promptlint.analysis.requests import command_line
 from promptlint.analysis.requests.vendors import Vendor
 from promptlint.analysis.values import strings
 from promptlint.analysis.values.choices import options_of
@@ -226,20 +227,10 @@ def _in_data(data: Data, above: str) -> Iterator[tuple[str, Str]]:
 
 
 def _in_code(file: File, holds_settings: bool, session: Session) -> Iterator[tuple[str, Str]]:
-    written = [*_options(file, session), *(_defaults(file) if holds_settings else ())]
+    written = [*command_line.defaults(file, session.knowledge), *(_defaults(file) if holds_settings else ())]
     for name, node in sorted(written, key=lambda pair: pair[1].span):
         if _is_model_setting(name, session) and (model := _default(node, session)):
             yield name, model
-
-
-def _options(file: File, session: Session) -> Iterator[tuple[str, nodes.Expression]]:
-    """`add_argument("--model", default=...)` and the like."""
-    for call in file.keys.get("default", ()):
-        if isinstance(call, nodes.Call) and shapes.last_name(call) in session.knowledge.words["option-calls"]:
-            entries = shapes.entries_of(call)
-            names = [text for one in (*call.positional, entries.get("dest")) if (text := shapes.text_of(one))]
-            if names and "default" in entries:
-                yield next((one for one in names if one[0] != "-"), max(names, key=len)), entries["default"]
 
 
 def _defaults(file: File) -> Iterator[tuple[str, nodes.Expression]]:

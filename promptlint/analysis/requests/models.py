@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 
+from promptlint.analysis.evaluate.conditions import Condition
 from promptlint.analysis.knowledge.rows import Sink
 from promptlint.analysis.protocols import Session
 from promptlint.analysis.request import Request
@@ -99,7 +100,10 @@ def _name(value: Value, target: Target, request: Request, reader: Reader, depth:
         return _name(held, target, request, reader, depth - 1) if held and depth else None
 
     session = reader.session
-    match value := reader.picked(_likely(value, _vendor(request, target), reader)):
+    value = _likely(value, _vendor(request, target), reader)
+    # What several places store, or a table holds, is tied to no request by a test.
+    target.is_default |= isinstance(value, Choice) and not isinstance(value.key, Condition)
+    match value := reader.picked(value):
         case Str():
             route = next(strings.texts_in(value), None) if len(value.parts) > 1 else None
             if route is value.parts[0] and route and session.knowledge.matches("claude-routes", route.text):

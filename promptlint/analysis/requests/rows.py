@@ -52,7 +52,9 @@ def build(
         cache_objects.add(request, options, session)
     if row.api == "instructor" and isinstance(context := options.get("context"), Map):
         request.messages = [_rendered(part, context, session) for part in request.messages]
-    request.schemas += parts(options, words["response-schemas"], session)
+    texts = (*row.user, *row.system, *row.messages)  # a project's own sink may call one of these `text`
+    schemas = (path for path in words["response-schemas"] if path.partition(".")[0] not in texts)
+    request.schemas += parts(options, schemas, session)
     request.model = _model(list(parts(options, row.model, session)))
     request.unseen = tuple(
         f"`{name}`" for name in options.entries if session.knowledge.matches("unseen-arguments", str(name))

@@ -5,7 +5,8 @@ from typing import Literal
 
 from promptlint.analysis.evaluate import histories
 from promptlint.analysis.evaluate.session import Session
-from promptlint.analysis.requests import cache_objects
+from promptlint.analysis.request import Request
+from promptlint.analysis.requests import cache_objects, command_line
 from promptlint.analysis.values.choices import options_of
 from promptlint.analysis.values.types import Const, Opaque
 from promptlint.ir import nodes, shapes
@@ -14,6 +15,7 @@ from promptlint.ir.scopes import File
 from promptlint.model.layout import FanOut
 
 _POOL = "a thread pool"
+_BATCHES = ("batch", "abatch")
 
 
 def repeats(way: Sequence[nodes.Node], session: Session) -> Literal["", "loop", "handler", "once"]:
@@ -31,13 +33,18 @@ def _is_rerun(file: File, session: Session) -> bool:
 
 
 def _is_repeated(node: nodes.Node, session: Session) -> bool:
-    if iterated_by(session.index.scope_of(node)):
+    if iterated_by(session.index.scope_of(node)) or shapes.last_name(node) in _BATCHES:
         return True
     return any(not histories.is_retry(loop, session) for loop in shapes.loops_around(node))
 
 
-def shares_cache(way: Sequence[nodes.Node], session: Session) -> bool:
-    """Whether a function on the way hands the cache that it makes to several requests."""
+def shares_cache(request: Request, way: Sequence[nodes.Node], session: Session) -> bool:
+    """Whether a function on the way hands the cache that it makes to a chat, an inner function or several requests."""
+    sender, made = session.index.scope_of(way[0]).named, request.cache_created
+    outer = sender.parent if sender.parent and sender.parent.is_function else None
+    is_inner = made and outer and outer.node.span.contains(made) and not sender.node.span.contains(made)
+    if request.reach == "agent" or is_inner:
+        return True
     for call in (node for node in way if isinstance(node, nodes.Call)):
         scope, held, users = session.index.scope_of(call).named, set[str](), list[nodes.Call]()
         for statement in shapes.statements_in(scope.node.body):
@@ -84,7 +91,7 @@ def _parallel(node: nodes.Node, session: Session) -> tuple[nodes.Call, str] | No
         is_many = node.parent is found[0]  # each call of it may wait, and they still run at once
     for call in found:
         name = shapes.last_name(call)
-        if name in ("batch", "abatch") and call is found[0]:
+        if name in _BATCHES and call is found[0]:
             return call, f"`{name}`"
         if knowledge.matches("mappers", name) and isinstance(call.callee, nodes.Field):
             made = (one.name for one in session.names.meanings(call.callee.owner) if isinstance(one, Outside))
@@ -149,7 +156,9 @@ def _width(way: Sequence[nodes.Node], session: Session) -> int | None:
             home = file.scope_of(bound)
             if scope.is_within(home) or not home.is_function or home.name == nodes.CONSTRUCTOR:
                 value = session.evaluate(bound)
-                value = (value.default or value) if isinstance(value, Opaque) else value
+                if isinstance(value, Opaque):
+                    option = dict(command_line.defaults(file, session.knowledge)).get(shapes.last_name(bound))
+                    value = value.default or (session.evaluate(option) if option else value)
                 if isinstance(value, Const) and isinstance(value.value, int):
                     return value.value
     return None

@@ -141,8 +141,9 @@ def _to_any_model(
     if not (isinstance(receiver, Opaque) and receiver.pending and session.knowledge.matches("travelling-calls", word)):
         return None
     messages = arguments.get(0, "input") or arguments.get(None, "messages")
-    is_passed_on = isinstance(messages, Opaque) and messages.kind is Kind.HISTORY and messages.pending
-    if not messages or not (isinstance(messages, Seq) or is_passed_on) or word.endswith("batch"):
+    turns = messages if isinstance(messages, Opaque) and messages.kind is Kind.HISTORY else None
+    is_followed = turns is not None and (bool(turns.pending) or not turns.by_name)
+    if not messages or not (isinstance(messages, Seq) or is_followed) or word.endswith("batch"):
         return None
     request = Request(arguments.span, spelled, "messages", unseen=("the code that sends it",))
     request.messages, request.model = [Argument(messages, arguments.span_of(0))], Argument(receiver, arguments.span)

@@ -256,12 +256,14 @@ def rewritten(value: Value, rewrite: Rewrite) -> Value:
         return replace(hole, rewrite=rewrite) if hole.kind is Kind.HISTORY else hole
 
     def in_part(part: SeqPart) -> SeqPart:
-        if isinstance(part, Splice) and isinstance(changed := rewritten(part.value, rewrite), Opaque | Choice):
-            return Splice(changed)
+        if isinstance(part, Splice) and isinstance(part.value, Choice):
+            return Splice(Choice([of(option) for option in part.value.options], part.value.key))
+        if isinstance(part, Splice) and isinstance(part.value, Opaque):
+            return Splice(replace(part.value, rewrite=rewrite))
         if isinstance(part, Repeat):  # turns that were filtered or converted
             turns = holes.rewrite_changing(part.body, of_turn)
             return Repeat(turns, part.order) if isinstance(turns, Seq) else part
-        return part
+        return of_turn(part) if isinstance(part, Opaque) else part
 
     def of(option: Value) -> Value:
         if isinstance(option, Opaque):

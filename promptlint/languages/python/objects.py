@@ -60,9 +60,10 @@ def declared(parameter: nodes.Parameter, scope: Scope, session: Session) -> Valu
         if isinstance(node, nodes.Call) and shapes.last_name(node) == "Depends":
             given = Arguments(span, more_keywords=injected, label=name)
             value = session.call(session.evaluate(node.positional[0]), given) if node.positional else injected
-            return (
-                value if isinstance(value, Str | Instance) or (isinstance(value, Opaque) and value.varies) else injected
-            )
+            made = value.foreign if isinstance(value, Opaque) else None
+            is_client = made is not None and session.knowledge.is_sink_package(made.name)
+            is_known = isinstance(value, Str | Instance) or (isinstance(value, Opaque) and value.varies)
+            return value if is_known or is_client else injected
     is_alias = parameter.type and parameter.type.name.endswith(("Dep", "Deps", "Settings")) and scope.decorators
     return injected if is_alias else None
 

@@ -78,6 +78,9 @@ def method(value: Opaque, name: str, arguments: Arguments, session: Session) -> 
     span = arguments.span
     if name == "sub" and (pattern := regexes.compiled_pattern(value)) and (text := arguments.get(1, "string")):
         return regexes.substituted(pattern, arguments.get(0, "repl") or NONE, text, arguments, session)
+    made = value.foreign if name in ("invoke", "ainvoke") else None
+    if made and made.call and made.name.endswith(".trim_messages()") and (turns := arguments.get(0, "input")):
+        return _trimmed(turns, made.call)
     if isinstance(value.default, Instance | Class) or (value.foreign and "()" not in value.foreign.name):
         return None
     match name:
@@ -94,6 +97,11 @@ def method(value: Opaque, name: str, arguments: Arguments, session: Session) -> 
         case "keys" if value.kind is Kind.UNKNOWN:
             return replace(holes.part_of(value, arguments.label, span), is_keys=True)
     return None
+
+
+def _trimmed(turns: Value, options: Arguments) -> Value:
+    keeps_first = strings.known_text(options.get(None, "strategy")) == "first"
+    return turns if keeps_first else sequences.rewritten(turns, Rewrite("window", options.span))
 
 
 def _bounded_entry(arguments: Arguments, session: Session) -> Seq | None:
@@ -122,8 +130,7 @@ def _standard(qualified: str, package: str, name: str, arguments: Arguments, ses
     if is_typed_dict or qualified in ("collections.OrderedDict", "types.SimpleNamespace"):
         return builtins.call("dict", arguments, session)
     if name == "trim_messages" and package.startswith("langchain") and (turns := arguments.get(0, "messages")):
-        keeps_first = strings.known_text(arguments.get(None, "strategy")) == "first"
-        return turns if keeps_first else sequences.rewritten(turns, Rewrite("window", span))
+        return _trimmed(turns, arguments)
     if qualified == "collections.defaultdict":
         empty = Map({}, span, others=_bounded_entry(arguments, session))
         return mappings.merge([empty, arguments.get(1) or NONE, mappings.of_keywords(arguments)], span)
