@@ -110,7 +110,9 @@ def _check_passing(moved: Sequence[nodes.Statement], passed: Sequence[nodes.Stat
 
 def _needs_gap(move: Move, statement: object) -> bool:
     """What is added to a text needs a line of its own there. The items of a list have their separator."""
-    return isinstance(statement, nodes.Assign) and not move.reading.text[: move.goal].endswith("\n")
+    text = move.reading.text[: move.goal]
+    is_break_in_tail = move.goal < len(move.reading.text) and len(text.rstrip()) in move.reading.starts
+    return isinstance(statement, nodes.Assign) and (is_break_in_tail or not text.endswith("\n"))
 
 
 def _separating(patch: Patch, move: Move) -> list[Change]:

@@ -20,6 +20,8 @@ from promptlint.ir.names import Outside, Variable
 from promptlint.ir.nodes import Call, Expression, Node
 from promptlint.ir.writes import Write
 
+_LINES_IN_PLACE = 2  # line breaks; a passage with more gets a variable
+
 
 class Carrier:
     """Carries one passage to the expression `goal`."""
@@ -32,6 +34,7 @@ class Carrier:
         self.route = route
         self.goal = goal
         self.home = codebase.scope(goal)
+        self._last = shapes.statement_of(goal)  # of `home`: the goal's own, or the inner function that holds it
         self._taken: list[Node] = []  # the expressions that leave their place
         self._definitions: dict[Variable, str] = {}  # of a builder's variables, as statements for the goal's function
         self._parameters: dict[Variable, Expression] = {}
@@ -42,7 +45,8 @@ class Carrier:
         anchor, pieces = self._taken_from(reading, cuts)
         if self._ahead_of_goal(anchor) is not anchor:
             raise Unfixable(f"it is not built ahead of {place(self.goal)} on every path")
-        if anchor is shapes.statement_of(self.goal) or all(self._is_settled(piece, anchor) for piece in pieces):
+        is_short = sum(piece.count("\n") for piece in pieces if isinstance(piece, str)) <= _LINES_IN_PLACE
+        if anchor is self._last or (is_short and all(self._is_settled(piece, anchor) for piece in pieces)):
             return pieces
         self.patch.landing = anchor
         is_lone_text = any(
@@ -109,6 +113,11 @@ class Carrier:
             if anchor.parent is not self.home.node:
                 raise Unfixable("it is added only under a condition")
             return anchor
+        # An inner function runs later, and perhaps often, so the values stay in the one that computes them.
+        while not self.home.is_closure and (outer := self.home.parent) and outer.is_function:
+            if not any(scope_of(stop).named is outer for stop in stops):
+                break
+            self.home, self._last = outer, self.home.function
         first = next((stop for stop in stops if scope_of(stop) is self.home), None)
         if first is None or not self.home.is_function or self.home.is_closure:
             raise Unfixable(f"it is built apart from {place(self.goal)}")
@@ -122,7 +131,7 @@ class Carrier:
 
     def _ahead_of_goal(self, anchor: nodes.Statement) -> nodes.Statement:
         """A statement, or the least condition around it, that runs on every way to the goal."""
-        last = shapes.statement_of(self.goal)
+        last = self._last
         if anchor is last or not self.home.is_function:
             return anchor
         around = [last, *(holder for holder, _ in shapes.enclosing(last))]
@@ -141,11 +150,13 @@ class Carrier:
         changes = (one for one in self._writes_behind(anchor, piece.code) if not words.is_call_of("logging", one.node))
         if any(changes) or any(isinstance(use.parent, nodes.Delete) for use in uses):
             return False
+        if bindings and self.codebase.scope(self.goal).holder(piece.code) is not self.home:
+            return False
         return len(bindings) == 1 or (bool(bindings) and all(one.span < anchor.span for one in bindings))
 
     def _writes_behind(self, statement: Node, variable: str) -> list[Write]:
         """What may change a variable between a statement and the goal, on this pass of a loop or an earlier one."""
-        goal = shapes.statement_of(self.goal)
+        goal = self._last
         loops = [one for one in shapes.loops_around(goal) if not one.span.contains(statement.span)]
         return [
             write

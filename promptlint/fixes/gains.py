@@ -104,6 +104,10 @@ def shortfall(was: Reuse, now: Reuse, best: Reuse, measure: Measure) -> str:
     return ""
 
 
+def stays_short(reuse: Reuse, measure: Measure) -> bool:
+    return reuse.tokens < measure.model.floor.low and not reuse.unsized and not reuse.history
+
+
 def is_worth_marking(measure: Measure, block: Block) -> bool:
     """Whether a marker that ends a block could pass the proof, which takes far longer to tell."""
     end = max(part.position + 1 for part in measure.parts if part.block is block)
@@ -134,7 +138,7 @@ def described(before: Reuse, after: Reuse, best: Reuse, measure: Measure, needs_
     unknown = (part.hole for part in measure.shared if part.kind is Kind.UNKNOWN and part.block.section == "system")
     if after.tokens > before.tokens and (assumed := next(unknown, None)):
         sentence += f", if `{assumed.label}` is the same on every call"
-    if after.tokens < measure.model.floor.low and not after.unsized and not after.history:
+    if stays_short(after, measure):
         sentence += f", but is still under the floor of {measure.model.floor.low:,}"
     left = [f"{best.tokens - after.tokens:,} tokens"] if best.tokens - after.tokens >= measure.tenth else []
     left += ["the history"] if best.history > after.history else []

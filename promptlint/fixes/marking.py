@@ -88,7 +88,11 @@ def attempts(code: str, measure: Measure, codebase: Codebase) -> Iterator[Attemp
 def ahead_of(value: Segment, measure: Measure, codebase: Codebase) -> Iterator[Attempt]:
     """For a value that cannot move, and spoils its block only since that is reused whole."""
     own = next((part for part in measure.parts if value in part.segments), None)
-    if own is None or not measure.by_marker or measure.marks or switches.is_any_vendor(measure):
+    if own is None or not measure.by_marker or switches.is_any_vendor(measure):
+        return
+    if measure.marks:
+        is_spoilt = any(mark.marker and not mark.on_request and mark.end > own.position for mark in measure.marks)
+        yield from attempts("PCH402", measure, codebase) if is_spoilt and not measure.history else ()
         return
     block, ahead = own.block, measure.parts[: own.position]
     behind = [part for part in measure.parts[own.position :] if part.block is block]

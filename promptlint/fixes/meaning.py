@@ -8,6 +8,7 @@ from promptlint.model.layout import Block, Hole, Kind, Layout, Segment, Volatili
 from promptlint.providers.measure import Measure
 
 _LONGEST_STATEMENT = 12  # words
+_LONGEST_REMARK = 3  # words behind a value, such as its time zone
 _LONGEST_CJK_LABEL = 8  # characters
 _OPENING = 400  # characters in which a system prompt says what it is for, and in which a message ends with its cue
 
@@ -39,6 +40,8 @@ def is_fact(text: str, values: list[Segment]) -> bool:
     names = " ".join(_names(hole) for hole in holes if hole.kind not in (Kind.CLOCK, Kind.DATE, Kind.RANDOM))
     if words.prose("instructs").search(names) or any(map(_is_about_the_user, holes)):
         return False
+    if any(hole.kind is Kind.RANDOM for hole in holes) and not re.search(r"(?i)(\b|_)(uu)?id\b", text):
+        return False  # it may be a secret, which the user is to guess or to prove
     if any(hole.kind not in (Kind.CLOCK, Kind.DATE, Kind.RETRIEVAL) for hole in holes):
         if words.prose("vouches").search(f"{text} {names}") or not _is_english(text):
             return False
@@ -58,6 +61,9 @@ def states_only(unit: str) -> bool:
     if not LETTER.search(unit):
         return True
     if words.prose("instructs").search(unit) or len(unit.split()) > _LONGEST_STATEMENT:
+        return False
+    *ahead, behind = re.split(VALUE, unit)
+    if ahead and (len(behind.split()) > _LONGEST_REMARK or ";" in behind):  # the sentence goes on to say more
         return False
     label = re.match(rf"([^:：]*)[:：]|([^:：]*){VALUE}\W*\Z", unit)
     if not _is_english(unit):
@@ -85,7 +91,9 @@ def is_data(layout: Layout, message: Block) -> bool:
         return True
     system = "".join(plain(block) for block in layout.blocks if block.section == "system")
     is_framed = LETTER.search(text) and not text.endswith(STEADY)
-    return not is_framed and bool(words.prose("transforms").search(system[:_OPENING] + text[:_OPENING]))
+    is_extracted = any(block.role == "schema" for block in layout.blocks)
+    is_transformed = words.prose("transforms").search(system[:_OPENING] + text[:_OPENING])
+    return not is_framed and (is_extracted or bool(is_transformed))
 
 
 def takes_late_system(measure: Measure) -> bool:

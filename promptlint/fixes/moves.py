@@ -32,6 +32,14 @@ class Move(NamedTuple):
         """Whether it is behind the stable text of its block already."""
         return self.passage.start >= self.goal or not self.reading.text[self.passage.end : self.goal].strip()
 
+    @property
+    def leaves_its_record(self) -> bool:
+        """Whether rows of other data stay behind, which may well change too."""
+        return structures.record(self.reading.text, self.passage) != self.passage
+
+    def holds(self, kind: Kind) -> bool:
+        return any(one.hole and one.hole.kind is kind for one in self.reading.values_in(self.passage))
+
     def is_in_tail(self, node: Node) -> bool:
         """Whether some code gives what stays last in the block."""
         text = self.reading.text
@@ -69,6 +77,7 @@ class _Grain(NamedTuple):
 
 
 _SENTENCES = _Grain(passages.around, passages.movable)
+_RECORDS = _Grain(passages.around_record, passages.movable_record)
 _SECTIONS = _Grain(sections.around, sections.movable)
 
 
@@ -102,19 +111,24 @@ def is_among(segments: Sequence[Segment], value: Segment | None) -> bool:
 def _plans_in(subject: Subject) -> list[Plan]:
     """A message is most often a form, whose sections move whole. A system prompt may give up a single fact."""
     whole, wanted, first = subject
-    plans, refusals, readings = [], [], list(folding.readings(whole, first))
-    grains = (_SECTIONS, _SENTENCES) if whole.block.section == "messages" else (_SENTENCES, _SECTIONS)
+    plans, refusals, readings = list[Plan](), [], list(folding.readings(whole, first))
+    grains = (_SECTIONS, _RECORDS) if whole.block.section == "messages" else (_SENTENCES, _RECORDS, _SECTIONS)
     for grain, reading in product(grains, readings):
         try:
             moves = _in_block(reading, subject, grain)
         except Unfixable as refusal:
-            refusals += [refusal] * (grain is _SENTENCES)
+            refusals += [refusal] * (grain is _RECORDS)
             continue
         moved = [value for move in moves for value in reading.values_in(move.passage)]
-        plans.append(Plan(moves, sum(not is_among(moved, value) for value in wanted)))
+        plan = Plan(moves, sum(not is_among(moved, value) for value in wanted))
+        plans += [plan] * (_passages_of(plan) not in map(_passages_of, plans))
     if not plans:
         raise refusals[-1]
     return sorted(plans, key=lambda plan: plan.left)
+
+
+def _passages_of(plan: Plan) -> list[tuple[Reading, Passage]]:
+    return [(move.reading, move.passage) for move in plan.moves]
 
 
 def _in_block(reading: Reading, subject: Subject, grain: _Grain) -> list[Move]:
@@ -156,7 +170,14 @@ def _in_block(reading: Reading, subject: Subject, grain: _Grain) -> list[Move]:
         if any(is_among(wanted, value) for value in held[at]) and not passes_most(text, start, at, goal, chosen):
             label = next(one.hole.label for one in held[at] if one.hole and is_among(wanted, one))
             raise Unfixable(f"`{label}` would have to move too, and {refusal}")
+    _check_keep_sections(text, [move for move in moves if not move.is_last])
     return moves
+
+
+def _check_keep_sections(text: str, moves: Sequence[Move]) -> None:
+    """A fact reads the same anywhere, and so may one instruction. Several would be a heap without headings."""
+    if sum(not move.is_fact and structures.is_part_of_section(text, move.passage) for move in moves) > 1:
+        raise Unfixable("its values are spread over the instructions of several sections")
 
 
 def _check_go_along(text: str, pointing: Sequence[Passage], of_values: Sequence[Passage]) -> None:
@@ -179,8 +200,8 @@ def _check_leaves_sense(reading: Reading, passage: Passage, goal: int, chosen: S
             raise Unfixable("the text behind it speaks of it as being above")
     if reading.block.section == "messages" and structures.is_enclosed(text[:goal], passage):
         raise Unfixable("it would leave the tags that say what it is")
-    if passage.end < goal and passages.would_join_example(text, passage, goal):
-        raise Unfixable("it has no label, and would read as a part of the example that it would follow")
+    if passage.end < goal:
+        passages.check_can_land(text, passage, goal, reading.said(passage))
     is_within = text[goal:].strip() and structures.paragraphs(text, Passage(goal, goal + 1)).start < goal
     if passage.end < goal and is_within and text.startswith("#", passage.start) and goal != meaning.cue_start(text):
         raise Unfixable("its heading would land within another section")

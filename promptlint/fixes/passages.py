@@ -11,6 +11,7 @@ from promptlint.fixes.sentences import (
     ENDED,
     HEADING,
     ITEM,
+    LABEL_ENDS,
     LABELLED,
     LETTER,
     VALUE,
@@ -26,8 +27,7 @@ MAX_LENGTH = 700  # more than this is a section, and belongs where its author pu
 LONGEST_STRUCTURE = 2 * MAX_LENGTH  # a list or a table moves whole
 _REACH = 3 * MAX_LENGTH  # text further from a value has no bearing on its passage
 _LEADING_WORDS = 4  # a pronoun later in a sentence has something nearer to refer to
-LABEL_ENDS = (":", "：", ":**", "：**")
-_RULE = re.compile(r"-{3,}|={3,}")
+_SUBHEADING = re.compile(r"(?<![\w#])#{2,6} \S")
 
 
 def around(text: str, index: int) -> Passage:
@@ -61,21 +61,37 @@ def movable(text: str, index: int) -> Passage:
     return found
 
 
-def tears_section(text: str, found: Passage) -> bool:
-    """Whether a passage has a heading, and the paragraph under that goes on behind it."""
-    paragraph, down = re.split(r"\n\s*\n", found.of(text))[-1], behind(text, found)
-    if not down or down.of(text).startswith("#") or _RULE.fullmatch(down.of(text)):
-        return False
-    return text.count("\n", found.end, down.start) < 2 and bool(re.match(r"\s*#+ .*\n", paragraph))
+def movable_record(text: str, index: int) -> Passage:
+    """The same, with the rows of data that it stands among. Raises `Unfixable`."""
+    own = movable(text, index)
+    if (found := structures.record(text, own)) != own:
+        check_movable(text, found, LONGEST_STRUCTURE)
+    return found
 
 
-def would_join_example(text: str, found: Passage, goal: int) -> bool:
-    """Whether a passage has no words, and the text that it would follow ends in an example."""
+def around_record(text: str, index: int) -> Passage:
+    return structures.record(text, around(text, index))
+
+
+def check_can_land(text: str, found: Passage, goal: int, said: str) -> None:
+    """A passage without words of its own is read as a part of whatever it follows. Raises `Unfixable`."""
+    if LETTER.search(re.sub(r"```\w*", "", said)):
+        return
     end = len(text[:goal].rstrip())
     lines = text[structures.paragraphs(text, Passage(end - 1, end)).start : end].split("\n")
     labels = (line.split()[0].strip("#*:") for line in lines if line.endswith(LABEL_ENDS))
-    is_example = any(label in words.listed("prose", "example-turns") for label in labels)
-    return is_example and not LETTER.search(re.sub(r"```\w*", "", found.of(text)))
+    if any(label in words.listed("prose", "example-turns") for label in labels):
+        raise Unfixable("it has no label, and would read as a part of the example that it would follow")
+    if _SUBHEADING.search(text, 0, found.start) and _SUBHEADING.search(text, found.end, goal):
+        raise Unfixable("it has no label, and would come under another heading")
+
+
+def tears_section(text: str, found: Passage) -> bool:
+    """Whether a passage has a heading, and the paragraph under that goes on behind it."""
+    paragraph, down = re.split(r"\n\s*\n", found.of(text))[-1], behind(text, found)
+    if not down or down.of(text).startswith("#") or structures.is_rule(down.of(text)):
+        return False
+    return text.count("\n", found.end, down.start) < 2 and bool(re.match(r"\s*#+ .*\n", paragraph))
 
 
 def pointing_at(text: str, found: Passage, names: str) -> list[int]:
@@ -173,12 +189,16 @@ def without_bullet(text: str, found: Passage) -> int:
 
 
 def _keywords(text: str) -> set[str]:
-    found = re.findall(r"[^\W_]{3,}", text.lower())
+    """Where a script puts no space between words, each pair of letters stands for one."""
+    found = re.findall(r"[^\W_]{3,}", text.lower()) + re.findall(r"(?=([\u4e00-\u9fff]{2}))", text)
     return {word.rstrip("s") for word in found if word not in words.listed("prose", "common")}
 
 
 def _widened(text: str, found: Passage) -> Passage:
     up, down = ahead_of(text, found), behind(text, found)
+    is_all_of_section = not down or structures.is_rule(down.of(text)) or not LETTER.search(found.of(text))
+    if up and is_all_of_section and (banner := structures.banner_ending(text, up)):
+        return Passage(banner.start, found.end)
     if up and down and _encloses(up.of(text), down.of(text)):
         return Passage(up.start, down.end)
     if down and _goes_along(text, found, following := sentence_at(text, down.start)):
@@ -232,7 +252,7 @@ def _is_label(text: str, up: Passage, found: Passage) -> bool:
     above, own, down = up.of(text), found.of(text), behind(text, found)
     first_line, gap = own.partition("\n")[0], text.count("\n", up.end, found.start)
     is_bare = not LETTER.search(first_line) or own.startswith(("<", "```", "~~~"))
-    next_is_heading = not down or bool(HEADING.match(down.of(text)) or _RULE.fullmatch(down.of(text)))
+    next_is_heading = not down or bool(HEADING.match(down.of(text)) or structures.is_rule(down.of(text)))
     if HEADING.match(first_line):
         return False
     if HEADING.match(above):
@@ -293,7 +313,8 @@ def _check_ties(text: str, found: Passage) -> None:
         raise Unfixable("its sentence points at the text behind it")
     last_line = own.rpartition("\n")[2]
     is_heading = HEADING.match(last_line) and re.search(VALUE, last_line) and not last_line.startswith("[")
-    if below and is_heading and not HEADING.match(below) and not LABELLED.match(own[1:]):
+    is_only_a_label = LABELLED.match(own[1:]) and not ITEM.match(below)
+    if below and is_heading and not HEADING.match(below) and not is_only_a_label:
         raise Unfixable("it is in the heading of the text behind it")
     runs_on = not ENDED.search(own) and below.partition(" ")[0] in words.listed("prose", "open-ended")
     runs_on = runs_on or bool(below and own.endswith((",", "，", "、"))) or bool(above and own.startswith("And "))

@@ -6,16 +6,19 @@ from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from copy import copy
 from dataclasses import replace
 from functools import cached_property
+from itertools import islice
 
 from promptlint.config.settings import Settings
-from promptlint.fixes import gains, meaning, sentences
+from promptlint.fixes import gains, meaning, passages, sentences, words
 from promptlint.fixes.drafts import Draft
 from promptlint.fixes.editor import Unfixable
-from promptlint.fixes.sentences import STEADY
-from promptlint.model.findings import Finding
+from promptlint.fixes.sentences import GAP, STEADY
+from promptlint.model.findings import Finding, Severity
 from promptlint.model.layout import Block, Hole, Kind, Layout, Segment, Volatility
 from promptlint.providers.measure import Measure, measure
 from promptlint.workspace.project import Project
+
+_MAX_REFERRED = 20  # values of one request
 
 
 class Request:
@@ -45,6 +48,33 @@ class Request:
     @cached_property
     def content(self) -> frozenset[tuple[str, int]]:
         return frozenset(Counter(unit for _, unit in self.said.elements()).items())
+
+    @cached_property
+    def references(self) -> set[tuple[str, str]]:
+        """Each changing value, with each sentence of the request that speaks of it as being above."""
+        text, values = self._whole
+        found = set()
+        for at, hole in islice(values.items(), _MAX_REFERRED) if words.prose("points-up").search(text) else ():
+            pointers = passages.pointing_at(text, passages.around(text, at), hole.label)
+            found |= {(self._named(hole), sentences.sentence_at(text, one).of(text)) for one in pointers}
+        return found
+
+    def is_ahead(self, value: str, sentence: str) -> bool:
+        """True as well if either is not found as it was."""
+        text, values = self._whole
+        first = next((at for at, hole in values.items() if self._named(hole) == value), -1)
+        return first < text.find(sentence) or sentence not in text
+
+    @cached_property
+    def _whole(self) -> tuple[str, dict[int, Hole]]:
+        """The text of all its messages, and its changing values by their place in that."""
+        text, values = "", dict[int, Hole]()
+        for block in (one for one in self.layout.blocks if one.kind == "text" and one.section != "tools"):
+            for one in block.segments:
+                values |= {len(text): one.hole} if one.hole and one.hole.volatility.changes else {}
+                text += STEADY if one.hole else one.text
+            text += GAP
+        return text, values
 
     def marked_like(self, other: "Request") -> "Request":
         pairs = zip(self.layout.blocks, other.layout.blocks, strict=True)
@@ -199,6 +229,8 @@ def gain(finding: Finding, before: Request, after: Sequence[Request], draft: Dra
         return gains.described(was, now, now, old, needs_marker) if now.beats(was) else ""
     if shortfall := gains.shortfall(was, now, best, old):
         raise Unfixable(shortfall)
+    if finding.code == "PCH201" and finding.severity is not Severity.NOTE and gains.stays_short(now, old):
+        raise Unfixable("the edits that can be made would leave the stable text under the floor")
     return gains.described(was, now, best, old, needs_marker)
 
 
@@ -232,6 +264,8 @@ def _fault(old: Request, new: Request, draft: Draft) -> str:
     )
     if is_reshaped and not (draft.is_at_call and old.content != new.content):  # that is another path
         return "the request would change its shape"
+    if draft.aim == "move" and not all(new.is_ahead(*reference) for reference in old.references):
+        return "the text behind it speaks of it as being above"
     if _blank_blocks(after) > _blank_blocks(before):
         return "a block would be left empty"
     if _ends_in_cue(before) and not _ends_in_cue(after):

@@ -15,10 +15,11 @@ from promptlint.fixes.patch import Patch
 from promptlint.fixes.user_turn import Way
 from promptlint.fixes.written import Writings
 from promptlint.model.findings import Finding
-from promptlint.model.layout import Layout, Segment
+from promptlint.model.layout import Kind, Layout, Segment
 from promptlint.providers.measure import Measure
 
 _NAMED_VALUES = 2
+_LAST_ALREADY = "it is last in the system prompt already, and only a plain fact may leave that"
 
 
 def attempts(finding: Finding, measure: Measure, codebase: Codebase) -> Iterator[Attempt]:
@@ -46,17 +47,29 @@ def _reorderings(subject: Subject, measure: Measure, codebase: Codebase) -> Iter
 
 
 def _moves(subject: Subject, measure: Measure, codebase: Codebase) -> Iterator[Attempt]:
+    """A row may leave the system prompt alone. Within it, it does so only if its record cannot move."""
     try:
-        for plan in plans_for(subject, measure.layout):
-            yield from _attempts(plan.moves, measure, codebase)
+        plans, torn = plans_for(subject, measure.layout), list[Attempt]()
     except Unfixable as refusal:
         yield partial(_refuse, str(refusal))
+        return
+    for moves, _ in plans:
+        leaving, staying = _attempts(moves, measure, codebase)
+        yield from leaving
+        if any(move.leaves_its_record for move in moves):
+            torn += staying
+        else:
+            yield from staying
+    yield from torn
 
 
-def _attempts(moves: Sequence[Move], measure: Measure, codebase: Codebase) -> Iterator[Attempt]:
+def _attempts(moves: Sequence[Move], measure: Measure, codebase: Codebase) -> tuple[list[Attempt], list[Attempt]]:
+    """Those that take the first passage out of its message, and those that do not."""
     layout = measure.layout
     own = [move for move in moves if move.reading is moves[0].reading]
     facts = [move for move in moves if move.reading.block.section == "system" and move.is_fact]
+    if layout.api == "openai-responses" and measure.history:  # the server keeps the user's message for each later turn
+        facts = [move for move in facts if not move.holds(Kind.RETRIEVAL)]
     at = next(at for at, block in enumerate(layout.blocks) if block is own[0].reading.block)
     is_marked = any(block.marker and block.role == layout.blocks[at].role for block in layout.blocks[at:])
     in_role: list[tuple[Way, str]] = [(reordering.behind_marker, "to a block behind the marker")] * is_marked
@@ -77,25 +90,26 @@ def _attempts(moves: Sequence[Move], measure: Measure, codebase: Codebase) -> It
         as_system = [
             attempt((partial(user_turn.add_message, role="system"), own), goal="to a system message at the end")
         ]
+    leaving, staying = list[Attempt](), list[Attempt]()
     if facts and facts[0] is moves[0]:
         others = [move for move in own if move not in facts and (is_marked or not move.is_last)]
         for way in user_turn.ways():
             if way is user_turn.into_a_copy:  # the model might answer a last turn that only states a fact
-                yield from as_system
+                leaving += as_system
             for rest, _ in in_role if others else in_role[:1]:
                 steps = (way, facts), (rest, others), (reordering.within_own_text, later)
-                yield attempt(*steps, goal="to the user's message")
-    yield from as_system
+                leaving.append(attempt(*steps, goal="to the user's message"))
+    leaving += as_system
     ends_system = [block for block in layout.blocks if block.section == "system"][-1:] == [layout.blocks[at]]
     if own[0].is_last and not is_marked and ends_system:
-        yield partial(_refuse, "it is last in the system prompt already, and only a plain fact may leave that")
-        return
+        return leaving, [partial(_refuse, _LAST_ALREADY)]
     is_cached_whole = measure.by_marker and layout.blocks[at].marker  # so no place within the block is better
     for way, goal in in_role[:1] if is_cached_whole else in_role:
         moving = own if way is reordering.behind_marker else [move for move in own if not move.is_last] or own
-        yield attempt((way, moving), (reordering.within_own_text, later), goal=goal)
+        staying.append(attempt((way, moving), (reordering.within_own_text, later), goal=goal))
         if len(moving) > 1 or later:
-            yield attempt((way, moving[:1]), goal=goal)
+            staying.append(attempt((way, moving[:1]), goal=goal))
+    return leaving, staying
 
 
 def _refuse(reason: str) -> Draft:

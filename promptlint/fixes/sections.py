@@ -9,12 +9,13 @@ from typing import NamedTuple
 
 from promptlint.fixes import meaning, passages, structures
 from promptlint.fixes.editor import Unfixable
-from promptlint.fixes.passages import LABEL_ENDS, MAX_LENGTH
+from promptlint.fixes.passages import MAX_LENGTH
 from promptlint.fixes.sentences import (
     CHANGING,
     ENDED,
     HEADING,
     ITEM,
+    LABEL_ENDS,
     LABELLED,
     LETTER,
     STEADY,
@@ -81,8 +82,7 @@ class Outline:
             raise Unfixable("no section of stable text is free to go ahead of it")
         if any(passages.points_past(run.of(text)) for run in runs):
             raise Unfixable("its sentence points at the text behind it")
-        if passages.would_join_example(text, runs[0], goal):
-            raise Unfixable("it has no label, and would read as a part of the example that it would follow")
+        passages.check_can_land(text, runs[0], goal, runs[0].of(text))
         return Order(runs, goal, self._size(Passage(runs[0].start, goal)) - sum(map(self._size, runs)))
 
     def _last_place(self) -> int:

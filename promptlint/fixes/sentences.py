@@ -15,6 +15,7 @@ HEADING = re.compile(
 )
 ITEM = re.compile(r"\s*([-*•+]|\d+[.)]) +")
 LABELLED = re.compile(rf"\s*[\w*][\w *()/'-]{{0,40}}[:：=](\s|$|\*|{VALUE})")
+LABEL_ENDS = (":", "：", ":**", "：**")
 ENDED = re.compile(r"([.!?。！？>][\"')\]*]*|```\w*|---+|===+|~~~)\s*$")
 _NOT_SHORTENED = "".join(rf"(?<!\b{re.escape(word)}.)" for word in words.listed("prose", "abbreviations"))
 SENTENCE_END = re.compile(rf"[.!?]{_NOT_SHORTENED}(?<!\b[A-Z]\.)[\"')\]*]*+(?=\s|\Z)(?![ \t]+[a-z])|[。！？]")

@@ -26,8 +26,11 @@ def label_for(text: str, value: int) -> str:
     for _ in range(_LINES_BACK + 1):
         own = re.split(rf"\n|{VALUE}", found.of(text), maxsplit=1)[0]
         label = re.sub(rf"(?<=.{{{_LENGTH}}}) .*", "", own).rstrip()
-        if LETTER.search(label) and text.find(label) == found.start:
-            return label
+        # Earlier text may speak of a tag, but will not start a line with it.
+        for start in (found.start, text.rfind("\n", 0, found.start)) if LETTER.search(label) else ():
+            opening = text[start : found.start] + label
+            if opening.lstrip() == label and text.find(opening) == start >= value - passages.MAX_LENGTH:
+                return opening
         found = ahead_of(text, found) or found
     raise NotThisWay("no words tell where its stable text ends")
 

@@ -4,16 +4,31 @@ import re
 from collections.abc import Iterator
 
 from promptlint.fixes import words
-from promptlint.fixes.sentences import ENDED, HEADING, ITEM, Passage, ahead_of, behind, line_at, sentence_at
+from promptlint.fixes.sentences import (
+    ENDED,
+    HEADING,
+    ITEM,
+    LABEL_ENDS,
+    LABELLED,
+    LETTER,
+    VALUE,
+    Passage,
+    ahead_of,
+    behind,
+    line_at,
+    sentence_at,
+)
 
 _TAG = re.compile(r"<(/?)([\w-]+)[^<>]*>")
 _STEP = re.compile(r"(?m)^([ \t]*(?:#+ |\*\*)[^\d\n]{0,12})(\d{1,3})|^([ \t]*(?:\w+ )?)(\d{1,3})[.):]")
+_LONGEST_RECORD = 1400
+_LINE = re.compile(r"\S.*")
 _GAP = re.compile(r"[ \t]*\n[ \t]*\n\s*")
 
 
 def widened(text: str, found: Passage) -> Passage:
     """By one step. The same passage, if it tears nothing."""
-    for step in (_fence, _tags, _brackets, _table, _list, _run_on, _section):
+    for step in (_fence, _frame, _tags, _brackets, _table, _list, _run_on, _section):
         if (other := step(text, found)) and (other.start < found.start or other.end > found.end):
             return Passage(min(found.start, other.start), max(found.end, other.end))
     return found
@@ -24,6 +39,61 @@ def paragraphs(text: str, found: Passage) -> Passage:
     start = max((gap.end() for gap in _GAP.finditer(text, 0, found.start + 1)), default=len(text) - len(text.lstrip()))
     gap = _GAP.search(text, found.end)
     return Passage(min(start, found.start), max(gap.start() if gap else len(text.rstrip()), found.end))
+
+
+def record(text: str, found: Passage) -> Passage:
+    """With the rows around it, as in a list of `Label: value`, and their heading if it has no other lines."""
+    paragraph = paragraphs(text, found)
+    near = max(paragraph.start, found.start - _LONGEST_RECORD), min(paragraph.end, found.end + _LONGEST_RECORD)
+    lines = [line_at(text, one.start()) for one in _LINE.finditer(text, *near)]
+    own = [at for at, line in enumerate(lines) if line.start < found.end and found.start < line.end]
+    said = [line.of(text) for line in lines]
+    is_headed = len(lines) > 1 and is_title(said[0])
+    rows = [_is_row(*pair, is_headed) for pair in zip(["", *said], said, strict=False)]
+    first, last = own[0], own[-1]
+    if not any(rows[first : last + 1]):
+        return found
+    while first > is_headed and rows[first - 1]:
+        first -= 1
+    while last + 1 < len(rows) and rows[last + 1]:
+        last += 1
+    first -= is_headed and (first, last + 1) == (1, len(rows))
+    while last > own[-1] and said[last].endswith(LABEL_ENDS):  # it is the label of what follows
+        last -= 1
+    return Passage(min(lines[first].start, found.start), max(lines[last].end, found.end))
+
+
+def _is_row(above: str, line: str, is_headed: bool) -> bool:
+    """Under a heading, a row is one even if its value is known. Elsewhere that may be how the instructions start."""
+    bullet = ITEM.match(line)
+    if not LETTER.search(line):
+        return is_headed and above.endswith(LABEL_ENDS) and bool(re.search(VALUE, line))
+    is_labelled = LABELLED.match(line, bullet.end() if bullet else 0) and not line[0].isdigit()
+    return bool(is_labelled) and (bool(re.search(VALUE, line)) or (is_headed and bool(bullet)))
+
+
+def is_title(line: str) -> bool:
+    return bool(HEADING.match(line)) or line.endswith(LABEL_ENDS)
+
+
+def is_rule(line: str) -> bool:
+    return bool(re.fullmatch(r"([^\w\s`])\1{2,}", line))
+
+
+def banner_ending(text: str, line: Passage) -> Passage | None:
+    """A title between two equal rules, if this line is the second of them."""
+    title = ahead_of(text, line) if is_rule(line.of(text)) else None
+    top = title and ahead_of(text, title)
+    is_worded = title and LETTER.search(title.of(text)) and not re.search(VALUE, title.of(text))
+    return Passage(top.start, line.end) if top and is_worded and top.of(text) == line.of(text) else None
+
+
+def is_part_of_section(text: str, found: Passage) -> bool:
+    """Whether a passage leaves a list, or other lines under the same heading."""
+    paragraph = paragraphs(text, found)
+    return paragraph != found and bool(
+        is_title(line_at(text, paragraph.start).of(text)) or ITEM.match(text, found.start)
+    )
 
 
 def enclosures(text: str) -> Iterator[Passage]:
@@ -50,7 +120,8 @@ def is_torn(text: str, found: Passage) -> bool:
     is_open = is_open or own.count("(") > own.count(")")
     row = _table(text, found)
     is_entry = re.match(r'"[^"]*" *:', own)
-    return bool(is_open or is_entry or _fence(text, found) or _tags(text, found) or (row and row != found))
+    is_in_part = any(whole(text, found) for whole in (_fence, _frame, _tags))
+    return bool(is_open or is_entry or is_in_part or (row and row != found))
 
 
 def is_quoted(text: str, index: int, start: int) -> bool:
@@ -83,6 +154,15 @@ def _fence(text: str, found: Passage) -> Passage | None:
         if (start, end) != found:
             return _lines(text, start, end if end >= len(mark) else len(text))
     return None
+
+
+def _frame(text: str, found: Passage) -> Passage | None:
+    """A paragraph whose first and last lines are set off by the same marks."""
+    paragraph = paragraphs(text, found)
+    first, *rest = (line.strip() for line in paragraph.of(text).split("\n"))
+    marks = re.match(rf"[^\w\s{VALUE[1:-1]}]{{3,}}", first)
+    is_framed = marks and len(rest) > 1 and rest[-1].startswith(marks[0]) and found.start == paragraph.start
+    return paragraph if is_framed and paragraph != found else None
 
 
 def _tags(text: str, found: Passage) -> Passage | None:
@@ -125,7 +205,7 @@ def _list(text: str, found: Passage) -> Passage | None:
         is_within = opening_item(text, up.start) is not None
         if is_within and (_is_tight(text, up, found) or ITEM.match(text, found.start)):
             return line_at(text, up.start)
-        if up.of(text).rstrip("*").endswith((":", "：")) or HEADING.match(up.of(text)):
+        if is_title(up.of(text)):
             return sentence_at(text, up.end - 1)
     if opening_item(text, found.end - 1) is not None and down:
         return down if _is_tight(text, found, down) or ITEM.match(down.of(text)) else None
@@ -173,11 +253,11 @@ def _section(text: str, found: Passage) -> Passage | None:
     """A heading or a label is followed by what it announces, and a line under one belongs to it."""
     last, up, down = line_at(text, found.end - 1).of(text), ahead_of(text, found), behind(text, found)
     is_heading = HEADING.match(last) and not re.search(r"(?i)\bend\b", last)
-    if down and (is_heading or found.of(text).rstrip("*").endswith((":", "："))):
+    if down and (is_heading or found.of(text).endswith(LABEL_ENDS)):
         gap = re.compile(r"\s*\n\s*\n|\s*\Z").search(text, down.start)
         return gap and Passage(found.start, gap.start())
-    is_bare = not re.search(r"[^\W\d_]", line_at(text, found.start).of(text))
+    is_bare = not LETTER.search(line_at(text, found.start).of(text))
     if up and is_bare and _is_tight(text, up, found):
         return sentence_at(text, up.end - 1)
-    is_labelled = HEADING.match(first := line_at(text, found.start).of(text)) or first.endswith((":", "："))
+    is_labelled = is_title(line_at(text, found.start).of(text))
     return down if down and is_labelled and _is_tight(text, found, down) else None

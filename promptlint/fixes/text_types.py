@@ -89,6 +89,8 @@ class _Question:
             return bool(kinds) and all(field and self._declared(field.type) for field in fields)
         if (field := owner.fields.get(node.name)) and self._declared(field.type):
             return True
+        if getters := [one for one in names.methods(owner, node.name) if one.function.kind == "getter"]:
+            return not names.subclasses(owner) and all(self._returns(one, depth) for one in getters)
         changes = [*names.own_changes(owner, node.name), *names.outside_changes(owner, node.name)]
         return self._all([getattr(change.parent, "value", None) for change in changes], depth)
 

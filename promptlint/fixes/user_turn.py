@@ -156,7 +156,10 @@ def _messages_sent(codebase: Codebase, layout: Layout) -> Expression | None:
     bindings = codebase.scope(given).bindings.get(given.name, []) if isinstance(given, nodes.Name) else []
     listed = bindings[0].value if len(bindings) == 1 and isinstance(bindings[0], nodes.Assign) else given
     listed = listed.operands[0] if isinstance(listed, nodes.Operator) and listed.operator == "+" else listed
-    return given if isinstance(listed, nodes.List) and first and listed.span.contains(first) else None
+    if not isinstance(listed, nodes.List) or not listed.items or not first:
+        return None
+    opening = codebase.scope(listed).bindings.get(getattr(listed.items[0], "name", ""), [])
+    return given if any(one.span.contains(first) for one in (listed, *opening)) else None
 
 
 def _given(codebase: Codebase, node: Expression, move: Move, layout: Layout) -> Expression:
@@ -186,7 +189,25 @@ def _check_not_kept(codebase: Codebase, node: Node) -> None:
     flow.check_only_sent("the user's message")
     if flow.stores:
         raise Unfixable(f"the user's message is kept at {place(flow.stores[0])}")
+    if reader := next((one for one in flow.expressions if _is_other_reader(codebase, flow, one)), None):
+        raise Unfixable(f"the user's message is read again at {place(reader)}")
     statement, loops = shapes.statement_of(node), shapes.loops_around(node)
     bindings = codebase.scope(node).bindings.get(cuts.added_to(statement), [])
     if loops and bindings and not loops[-1].span.contains(bindings[0].span):
         raise Unfixable(f"the user's message is kept at {place(statement)}")
+
+
+def _is_other_reader(codebase: Codebase, flow: Flow, node: Expression) -> bool:
+    """Whether the function that sends a message also returns it, or its text is taken out for no request."""
+    statement = shapes.statement_of(node)
+    is_returned = node.parent is statement and isinstance(statement, nodes.Return)
+    if not is_returned and not (isinstance(node, nodes.Index) and shapes.text_of(node.key) == "content"):
+        return False
+    if words.is_call_of("logging", getattr(statement, "value", node)):
+        return False
+    if any(stop.node in flow.sinks for stop in flow.way_to(node)):  # that is the reply
+        return False
+    if not is_returned:
+        return not Flow(codebase, node).sinks
+    senders = (call for sink in flow.sinks for call in (sink, *flow.way_to(sink)[-1].calls))
+    return any(codebase.scope(call) is codebase.scope(node) and call.span < node.span for call in senders)

@@ -1,7 +1,13 @@
 """An item leaves its list only if both make sense afterwards."""
 
+from ast import literal_eval
+from pathlib import Path
+
 import pytest
 
+from promptlint.fixes import passages
+from promptlint.fixes.editor import Unfixable
+from promptlint.fixes.sentences import CHANGING, Passage
 from tests.fixes.proving import RULES
 from tests.fixes.shapes import answering, chat
 
@@ -53,3 +59,42 @@ def test_rows_move_with_the_label_of_the_outer_text(fix):
     )
     row = "<row>\n<who>\nuser1111</who>\n</row>"
     assert after[0][0][0].blocks[0].text == f"{RULES}\nThese are the rows:\n<rows>\n{row * 2}\n</rows>"
+
+
+def stored(text):
+    """A prompt whose user's message is out of sight. `shop` is not known, and may change too."""
+    return {"app.py": f"from datetime import datetime\n\n\ndef system_prompt(shop, user_id):\n    return f{text!r}\n"}
+
+
+def edited(cli, text):
+    cli("check", "--fix", "--unsafe-fixes", files=stored(text.replace("<RULES>", RULES.strip())))
+    return literal_eval(Path("app.py").read_text().partition("return f")[2]).replace(RULES.strip(), "<RULES>")
+
+
+@pytest.mark.parametrize(
+    "record",
+    [
+        "## Visit\n- Shop: {shop}\n- Mode: quick\n- Time: {datetime.now()}",
+        "Visit:\n- Time: {datetime.now()}\n- Basket: {shop}",
+        "Shop: {shop}\nTime: {datetime.now()}",
+        "# Time: {datetime.now()}\n- Count all days from then.\n- Name no later day.",
+        "--# VISIT #--\n{datetime.now()}\n{shop}\n--# DONE #--",
+    ],
+)
+def test_a_row_takes_its_record_along(cli, record):
+    assert edited(cli, f"You sell bicycles.\n\n{record}\n\n<RULES>") == f"You sell bicycles.\n\n<RULES>\n\n{record}"
+
+
+def test_instructions_are_not_picked_out_of_several_sections(fix):
+    tone = "## Tone\n- Be kind.\n- Always greet {user_id} first."
+    scope = "## Scope\n- Only answer {question} today.\n- Never guess."
+    before, after, _ = fix(answering(chat("f" + repr(f"You sell.\n\n{tone}\n\n{scope}\n\n## Rules\n{{RULES}}"))))
+    sections = before[0][0][0].blocks[0].text.split("\n\n")[1:3]
+    assert after[0][0][0].blocks[0].text.rstrip().endswith("\n\n".join(sections))
+
+
+def test_a_bare_value_does_not_come_under_another_heading():
+    text = f"## Draft\nIt is given here.\n\n{CHANGING}\n\n## Format\nUse JSON."
+    at = text.index(CHANGING)
+    with pytest.raises(Unfixable, match="another heading"):
+        passages.check_can_land(text, Passage(at, at + 1), len(text), CHANGING)

@@ -1,6 +1,7 @@
 """The code that a fix writes reads as if its author had written it."""
 
 import re
+from pathlib import Path
 
 from tests.fixes.shapes import GPT, USER, answering, chat, claude, system, user
 
@@ -38,3 +39,20 @@ def test_a_guard_within_a_list_is_not_taken_for_the_lists_own(fix):
     _, _, files = fix(answering("ask(RULES)", "ask(RULES)", ahead=wrapper))
     assert "cache_control" in files["app.py"]
     assert "messages=(" not in files["app.py"]
+
+
+def test_an_import_that_moves_with_its_value_goes_where_it_sorts(cli):
+    builder = (
+        'def build():\n    from time import time\n    now = time()\n    return f"Time: {now}\\n\\n' + "Be kind. " * 500
+    )
+    sender = answering("gpt = openai.OpenAI()", chat("build()"))
+    cli("check", "--fix", "--unsafe-fixes", files={"app.py": f'import os\n\nimport openai\n\n\n{builder}"\n{sender}'})
+    text = Path("app.py").read_text()
+    assert text.startswith("import os\nfrom time import time\n\nimport openai\n")
+    assert text.count("import time") == 1
+
+
+def test_a_property_that_gives_text_needs_no_guard(fix):
+    kind = "class Shop:\n    @property\n    def rules(self):\n        return RULES\n\n    def ask(self, question):\n"
+    _, _, files = fix(answering("return Shop().ask(question)", ahead=f"{kind}        {claude('self.rules')}\n"))
+    assert "isinstance" not in files["app.py"]

@@ -1,0 +1,77 @@
+"""A move changes nothing for the other code, or the other sentences, that depend on a text."""
+
+import pytest
+
+from tests.fixes.proving import RULES
+from tests.fixes.shapes import GPT, MARK, USER, answering, asking, block, chat, claude, system, user
+
+TIMED = system('f"Time: {datetime.now()}\\n{RULES}"')
+
+
+def users_words(runs):
+    return "".join(one.text for one in runs[0][0][0].blocks if one.role == "user" and "WhereIsMyOrder" in one.text)
+
+
+def test_a_value_stays_in_the_function_that_computes_it(fix):
+    lines = ('prompt = f"Time: {datetime.now()}\\n{RULES}"', "def send():", f"    {chat('prompt')}", "return send()")
+    _, _, files = fix(answering(*lines))
+    outer, _, inner = files["app.py"].partition("def send():")
+    assert "datetime.now()" in outer
+    assert "datetime.now()" not in inner
+    assert "time_context" in inner
+
+
+@pytest.mark.parametrize("reader", ["return messages[1:]", 'seen = {messages[-1]["content"]: 1}; print(len(seen))'])
+def test_a_message_that_other_code_reads_gets_nothing(fix, reader):
+    _, after, _ = fix(answering(f"messages = [{TIMED}, {USER}]", f"{GPT}messages)", reader))
+    assert users_words(after) == "WhereIsMyOrder"
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "The time is {datetime.now()}; refuse wine.",
+        "Time: {datetime.now()} (decline refunds outside office hours)",
+        "Code word: {uuid.uuid4()}",
+    ],
+)
+def test_what_is_more_than_a_fact_keeps_the_system_role(fix, line):
+    _, after, _ = fix(answering(f"return {GPT}[{system('f' + repr(line + chr(10) + '{RULES}'))}, {USER}])"))
+    assert users_words(after) == "WhereIsMyOrder"
+
+
+def test_a_value_stays_above_the_message_that_says_so(fix):
+    pointing = user('f"Go by the time given above. {question}"')
+    _, after, _ = fix(answering(f"return {GPT}[{TIMED}, {pointing}])"))
+    assert users_words(after) == "Go by the time given above. WhereIsMyOrder"
+
+
+@pytest.mark.parametrize(
+    "passage",
+    [
+        "Case:\n{question}\n\nSummarise the previous text.",
+        "【参考资料】\n{question}\n\n【要求】\n请根据上方资料回答。",
+        "=====\nTHE CASE\n=====\n{question}",
+    ],
+)
+def test_what_belongs_to_a_value_stays_in_order(fix, passage):
+    _, after, _ = fix(answering(asking("f" + repr(f"Be fair.\n\n{passage}\n\n=====\nRULES\n=====\n{{RULES}}"))))
+    assert after[0][0][0].text.rstrip().endswith(passage.format(question="WhereIsMyOrder"))
+
+
+def test_a_statement_that_goes_ahead_of_a_cue_gets_a_line_of_its_own(fix):
+    lines = ('text = "Check it.\\n"', 'text += f"<case>{question}</case>\\n"', "text += RULES.strip()")
+    _, after, _ = fix(answering(*lines, 'text += "\\nVerdict:"', asking("text")))
+    assert after[0][0][0].text.endswith("\n\n<case>WhereIsMyOrder</case>\n\nVerdict:")
+
+
+def test_a_marker_on_the_block_of_a_clock_goes_up_one(fix):
+    _, after, _ = fix(answering(claude(f"[{block('RULES')}, {block('f' + repr('Time: {datetime.now()}'), MARK)}]")))
+    assert [one.text for one in after[0][0][0].blocks if one.marked] == [RULES]
+
+
+def test_a_text_is_split_at_a_tag_that_earlier_words_name(fix):
+    text = 'text = f"The case is in <case> tags.\\n{RULES}\\n<case>\\n{question}\\n</case>"'
+    wrapper = "def ask(text):\n    " + claude(repr("Be kind."), user("text"))
+    _, after, _ = fix(answering(text, "return ask(text)", ahead=wrapper))
+    assert [one.text for one in after[0][0][0].blocks if one.marked][-1].rstrip().endswith(RULES.rstrip())
