@@ -81,7 +81,8 @@ def _without_marker(measure: Measure) -> Iterator[Finding]:
         what.append("a growing history")
         notes = [loss(measure)]
         assumed += assumptions.about_model(measure)
-        helps.append(first_steps(measure, history) + advice.mark_history(measure))
+        mark = advice.mark_history(measure)
+        helps = [*(one for one in helps if one != mark), first_steps(measure, history) + mark]
         steps.append(history_step(history))
     if not what:
         return
@@ -97,7 +98,7 @@ def _without_marker(measure: Measure) -> Iterator[Finding]:
         "PCH401",
         verdict,
         f"{message[:1].upper()}{message[1:]} with no cache marker",
-        " ".join(dict.fromkeys(helps)),
+        " ".join(helps),
         at=layout.sink,
         steps=steps,
     )

@@ -6,7 +6,7 @@ from functools import partial
 from promptlint.fixes import framework_clock, marking, reordering, user_turn
 from promptlint.fixes.codebase import Codebase
 from promptlint.fixes.drafts import Attempt, Draft
-from promptlint.fixes.editor import Unfixable
+from promptlint.fixes.editor import NotThisWay, Unfixable
 from promptlint.fixes.forms import Form, forms_for
 from promptlint.fixes.gains import PASSING
 from promptlint.fixes.meaning import takes_late_system
@@ -122,7 +122,7 @@ def _draft(codebase: Codebase, layout: Layout, steps: Sequence[tuple[Way, Sequen
         if moves:
             way(patch, moves, layout)
     if not (texts := patch.texts()):
-        raise Unfixable("it is at the end of its own text already")
+        raise NotThisWay("it is at the end of its own text already")
     values = (value for move in steps[0][1] for value in move.reading.values_in(move.passage))
     return Draft("move", _title(values, goal), texts)
 

@@ -284,7 +284,7 @@ def _move_units(patch: Patch, move: Move, layout: Layout) -> None:
     else:
         items = [item for item in holder.items if not move.is_in_tail(item)]
     if not items or items[-1].span <= units[-1].span or any(unit.parent is not holder for unit in units):
-        raise NotThisWay("it is at the end of its own list already")
+        raise NotThisWay("it would have to pass a block of another role or kind, or one that other code lists")
     marks, item = item_of(patch.codebase, items[-1])
     for unit in units:
         start, end = item_of(patch.codebase, unit)[1]

@@ -52,8 +52,11 @@ def _turns(name: str, span: Span) -> Value:
 def _entry(state: Value, key: str, written: list[nodes.Expression], session: Session) -> Value:
     """A list may be added to what was there, and an empty text only starts a key off, so neither says what it holds."""
     unknown = session.subscript(state, strings.literal(key, written[0].span), written[0].span)
-    if not isinstance(unknown, Opaque) or unknown.kind is Kind.HISTORY:
+    if not isinstance(unknown, Opaque):
         return unknown
+    if unknown.kind is Kind.HISTORY:
+        added = (one for one in written if isinstance(one, nodes.List) and isinstance(one.parent.parent, nodes.Return))
+        return next((_turns(key, one.span) for one in added), unknown)
     found = [(node, option) for node in written for option in options_of(session.on(()).evaluate(node))]
     known = [
         holes.rewrite_changing(one, lambda hole: holes.with_step(hole, node.span, f"stored in the state as `{key}`"))  # noqa: B023
