@@ -17,7 +17,8 @@ from promptlint.providers.simulator import simulate, with_markers
 
 def check(measure: Measure) -> Iterator[Finding]:
     layout, change, tokens = measure.layout, measure.first_change, size(measure.shared)
-    if not (change and measure.by_marker and measure.one_shot and measure.may_fill_floor(tokens)) or layout.warming:
+    is_single = measure.one_shot or measure.is_single_run
+    if not (change and measure.by_marker and is_single and measure.may_fill_floor(tokens)) or layout.warming:
         return
     mark = next((mark for mark in measure.marks if mark.end > change.position), None)
     if mark is None or simulate(sharing_cache(measure)).read or (mark.marker is None and measure.may_hide_marker):

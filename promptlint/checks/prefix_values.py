@@ -105,18 +105,12 @@ def _ends_long_prompt(measure: Measure, part: Part) -> bool:
     behind = measure.prefix[part.position :]
     return (
         measure.model.matching == "token"
-        and (measure.one_shot or _is_single_run(measure))
+        and (measure.one_shot or measure.is_single_run)
         and part.block.section == "system"
         and measure.fills_floor(size(measure.parts[: part.position]))
         and size(behind).middle < LABEL_TOKENS
         and not documents(behind)
     )
-
-
-def _is_single_run(measure: Measure) -> bool:
-    """Whether an agent is run on one message, with no tools that could lead to further turns."""
-    blocks = measure.layout.blocks
-    return measure.layout.reach == "agent" and blocks[-1].role == "user" and all(one.kind == "text" for one in blocks)
 
 
 def _relocation(measure: Measure, value: PrefixValue) -> str:

@@ -107,6 +107,13 @@ class Measure:
         return self.layout.reach in ("request", "messages") and self.turns is None
 
     @property
+    def is_single_run(self) -> bool:
+        """Whether an agent is run on one message, with no tools that could lead to further turns."""
+        blocks = self.layout.blocks
+        is_plain = all(one.kind == "text" and one.role != "tool" for one in blocks)
+        return self.layout.reach == "agent" and bool(blocks) and blocks[-1].role == "user" and is_plain
+
+    @property
     def has_marker(self) -> bool:
         """Whether the code sets any marker, valid or not."""
         return bool(self.layout.request_marker) or any(block.marker for block in self.layout.blocks)

@@ -404,3 +404,22 @@ def test_stable_text_leaves_a_message_that_the_framework_sends_as_one_block(hold
     """)
     assert report.findings[0].help.startswith("Move the stable text to the system prompt.")
     assert report.findings[0].fix is None
+
+
+@pytest.mark.parametrize("setting, mark", [("anthropic_cache_instructions", ""), ("anthropic_cache_messages", "«402»")])
+def test_a_run_adds_to_the_instructions_of_its_agent(holds, setting, mark):
+    program = f"""
+        from pydantic_ai import Agent
+        agent = Agent("anthropic:claude-sonnet-4-5", instructions="RULES", model_settings={{"{setting}": True}})
+        async def ask(question):
+            return await agent.run(question, instructions="Be brief.") {mark}
+    """
+    holds(program, select=["PCH302", "PCH402", "PCH407"])
+
+
+def test_a_line_of_a_batch_needs_no_system_message(holds):
+    holds("""
+        def lines(questions):
+            for question in questions:
+                yield {"custom_id": "a", "body": {"model": "gpt-4.1", "messages": [{"role": "user", "content": f"{question}\\nRULES"}]}} «201»
+    """)

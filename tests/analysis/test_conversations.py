@@ -429,6 +429,19 @@ UNMARKED = {
         def ask(question):
             return chat.invoke({"input": question}) «401»
     """,
+    "the messages of a request that is sent again": """
+        def run(question):
+            request = {"model": "claude-sonnet-4-5", "messages": [{"role": "user", "content": question}]}
+            while True:
+                reply = anthropic.Anthropic().messages.create(**request) «401»
+                request["messages"].append({"role": "assistant", "content": reply.content})
+    """,
+    "a model that a run may replace": """
+        from langchain_anthropic import ChatAnthropic
+        model = ChatAnthropic(model="claude-sonnet-4-5").configurable_alternatives(FIELD, other=OTHER)
+        def ask(question):
+            return model.invoke([("system", "RULES"), ("user", question)]) «401 warning»
+    """,
     "a batch at the top level": """
         from langchain_anthropic import ChatAnthropic
         from langchain_core.prompts import ChatPromptTemplate
@@ -492,3 +505,18 @@ def test_a_cache_that_many_requests_use_is_neither_new_nor_cold(holds, use):
             {use}
     """
     holds(program, select=["PCH404", "PCH408"])
+
+
+@pytest.mark.parametrize(
+    "undo, mark", [("turns.pop()", ""), ("turns.clear()", ""), ("turns = []", ""), ("pass", "«401»")]
+)
+def test_a_list_that_each_pass_resets_is_no_history(holds, undo, mark):
+    program = f"""
+        def run(questions):
+            turns = []
+            for question in questions:
+                turns.append({{"role": "user", "content": question}})
+                {SEND}messages=turns) {mark}
+                {undo}
+    """
+    holds(program, select=["PCH401"])

@@ -15,7 +15,7 @@ from promptlint.analysis.libraries import roles
 from promptlint.analysis.values import holes, logic
 from promptlint.analysis.values.choices import choose, options_of
 from promptlint.analysis.values.types import FALSE, TRUE, Const, Lazy, Opaque, Str, Value
-from promptlint.ir import nodes, shapes
+from promptlint.ir import guards, nodes, shapes, writes
 from promptlint.model.layout import Kind
 
 if TYPE_CHECKING:
@@ -78,8 +78,8 @@ def as_guarded(value: Value, statement: nodes.Statement, knowledge: Knowledge) -
 
 def is_for_system(code: nodes.Node, knowledge: Knowledge) -> bool:
     """Whether it runs only for a message that is found to be the system message."""
-    guards = (one.test for one, block in shapes.enclosing(code) if isinstance(one, nodes.If) and block is one.then)
-    return any(picks_system(test, knowledge) for test in guards)
+    tests = (one.test for one, block in shapes.enclosing(code) if isinstance(one, nodes.If) and block is one.then)
+    return any(picks_system(test, knowledge) for test in tests)
 
 
 def picks_system(test: nodes.Node, knowledge: Knowledge) -> bool:
@@ -110,17 +110,28 @@ def _of_any_message(value: Opaque) -> Opaque:
     return holes.forget(value, value.label, value.span, holes.ANY_ROLE)
 
 
-def pinned(name: nodes.Name, at: At) -> Value | None:
-    """The constant that an `if` around a use has found a variable to be."""
-    for guard, block in shapes.enclosing(name):
-        if isinstance(guard, nodes.If) and block is guard.then and name.name not in at.frame.writes.keys[guard]:
-            match guard.test:
-                case nodes.Operator(
-                    operator="==", operands=(nodes.Name() as left, nodes.Constant() | nodes.Literal() as right)
-                ):
-                    if left.name == name.name:
-                        return expressions.evaluate(right, at)
+def pinned(use: nodes.Name | nodes.Field, at: At) -> Value | None:
+    """The constant that the tests on the way have found a variable or its field to be, if nothing has set it since."""
+    name = shapes.dotted(use)
+    for test, holds in guards.passed(use):
+        for left, right in guards.equalities(test, holds):
+            is_temporary = isinstance(left, nodes.Name) and left.name.startswith("$")
+            held = at.frame.scope.bindings.get(getattr(left, "name", ""), ()) if is_temporary else ()
+            if len(held) == 1 and isinstance(held[0], nodes.Assign):
+                left = held[0].value  # the subject of a `match`
+            if shapes.dotted(left) == name and type(left) is type(use) and not _is_set_since(test, use, at):
+                return expressions.evaluate(right, at)
     return None
+
+
+def _is_set_since(test: nodes.Expression, use: nodes.Name | nodes.Field, at: At) -> bool:
+    """A loop that does not hold the test may set it behind the use, for the next pass."""
+    path = writes.path_of(use)
+    loops = [one for one in shapes.loops_around(use) if not one.span.contains(test.span)]
+    names = {path.variable, path.variable.partition(".")[0]} if path else ()
+    places = (write.node.span for name in names for write in at.frame.writes.by_variable.get(name, ()) if write.rebinds)
+    end = loops[0].span[3:] if loops else use.span[1:3]
+    return not path or any(test.span[1:3] < one[1:3] < end and (loops or not one.contains(use.span)) for one in places)
 
 
 def is_reachable(at: At) -> bool:

@@ -148,6 +148,8 @@ def _field(node: nodes.Field, at: At) -> Value:
         value = holes.unknown(node.name, node.span, "it has no value here") if value is MISSING else value
     else:
         value = access.attribute(evaluate(owner, at), node.name, node.span, at.session)
+    if type(value) is Opaque and value.varies and type(node.parent) is nodes.Placeholder:
+        value = conditions.pinned(node, at) or value
     return inference.traceable(value, node, at)
 
 

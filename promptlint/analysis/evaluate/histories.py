@@ -37,11 +37,27 @@ def is_retry(loop: nodes.Loop, session: Session) -> bool:
 
 
 def is_resent(loop: nodes.Loop, own: Sequence[Write], session: Session) -> bool:
-    """Whether a loop sends a list of messages again, and holds no conversation: it only edits them, or is a retry."""
+    """Whether a loop sends a list of messages again, and holds no conversation: it edits, resets or retries."""
     if own and all(write.how == "assign" and write.path.hops for write in own):
         return not any(adds_turn(write.node, session) for write in own)
+    if _is_undone(loop, own):
+        return True
     head = (one for part in (loop.item, loop.items, loop.test) if part for one in shapes.walk(part))
     return any(session.knowledge.matches("retry-names", shapes.last_name(one)) for one in head)
+
+
+def _is_undone(loop: nodes.Loop, own: Sequence[Write]) -> bool:
+    """Whether each pass ends by emptying a list, or by taking off as many items as it has added."""
+    statements = [shapes.statement_of(write.node) for write in own if write.how in ("assign", "receive")]
+    last = max(statements, key=lambda one: one.span, default=None)
+    if last is None or last.parent is not loop:
+        return False
+    if isinstance(last, nodes.Assign):
+        return isinstance(last.value, nodes.List) and not last.value.items
+    calls = [one.value for one in statements if isinstance(one, nodes.Do) and isinstance(one.value, nodes.Call)]
+    names = [shapes.last_name(call) + "()" * (not call.positional) for call in calls]
+    is_balanced = len(calls) == len(statements) and set(names) == {"append", "pop()"}
+    return names[-1:] == ["clear()"] or (is_balanced and names.count("append") == names.count("pop()"))
 
 
 def adds_turn(node: nodes.Node, session: Session) -> bool:

@@ -7,7 +7,7 @@ from functools import partial
 
 from promptlint.analysis.evaluate import access, changes, expressions, flow, histories, windows
 from promptlint.analysis.evaluate.frames import At, Frame, Pass
-from promptlint.analysis.values import holes, sequences
+from promptlint.analysis.values import holes, mutations, sequences, strings
 from promptlint.analysis.values.choices import added_to, choose, is_none, options_of
 from promptlint.analysis.values.items import per_call_item
 from promptlint.analysis.values.types import (
@@ -94,6 +94,11 @@ def pass_around_sink(loop: nodes.Loop, frame: Frame) -> Frame:
             return holes.unknown(label, span, "an earlier pass of this loop sets it")
         is_named = frame.session.knowledge.kind_of_name(label.rpartition(".")[2]) is Kind.HISTORY
         adds_turns = any(histories.adds_turn(write.node, frame.session) for write in own)
+        sent = before.get("messages") if isinstance(before, Map) and adds_turns else None
+        if isinstance(sent, Seq) and not histories.is_resent(loop, own, frame.session):
+            turns = holes.source(Kind.HISTORY, "messages", span, f"the messages of `{label}` grow in this loop")
+            grown = sequences.concat(holes.shared_by_calls(sent), changed(turns, is_from_start=True))
+            return mutations.set_item(before, strings.literal("messages", span), grown, span)
         lists = [option for option in options_of(before) if isinstance(option, Seq)]
         is_text = isinstance(before, Str | Const) or any(map(_is_document, options_of(before)))
         if is_text and (stores := list(filter(histories.works_out, own))):

@@ -7,7 +7,7 @@ from promptlint.analysis.knowledge.rows import Sink
 from promptlint.analysis.libraries import prompt_templates
 from promptlint.analysis.protocols import Session
 from promptlint.analysis.request import Argument, Request
-from promptlint.analysis.requests.options import is_on, parts
+from promptlint.analysis.requests.options import is_on, of_calls, parts
 from promptlint.analysis.templates import files, placeholders
 from promptlint.analysis.values import clocks, holes, mappings, sequences, strings
 from promptlint.analysis.values.choices import each_option, is_none
@@ -57,7 +57,10 @@ def _literals_first(request: Request, row: Sink, client: Foreign | None, options
 
     prompts = [*parts(options, ("system_prompt",), session), *decorated("system_prompt")]
     request.system = _joined([_lazily(part, row, session) for part in prompts])
-    for part in (*parts(options, ("instructions",), session), *decorated("instructions")):
+    # Those of a run are added to the agent's own.
+    layers = (*(of_calls(client, session) if client else ()), options)
+    given = {part.span: part for layer in layers for part in parts(layer, ("instructions",), session)}
+    for part in (*given.values(), *decorated("instructions")):
         value = force(part.value)
         items = value.parts if isinstance(value, Seq) else (value,)
         late = [one for one in items if isinstance(one, Function)]

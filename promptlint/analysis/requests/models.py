@@ -61,6 +61,7 @@ def target_of(request: Request, reader: Reader) -> Target:
     if is_none(given) and request.client and request.options and request.options.is_closed:
         given = _built_in(request.client, request.options, reader)
     name = _name(given, target, request, reader, _MAX_WRAPPING)
+    target.is_default |= "configurable_alternatives" in target.classes
     if request.api != "anthropic" and vendors.rules_out(target.platform, target.is_claude):
         target.platform, target.classes, name = "", [], None
     if name is None or _vendor(request, target).cannot_serve(strings.known_text(name) or "", knowledge):

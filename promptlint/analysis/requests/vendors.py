@@ -9,7 +9,7 @@ from promptlint.analysis.knowledge.knowledge import Knowledge
 from promptlint.analysis.protocols import Session
 from promptlint.analysis.requests.variants import Variants
 from promptlint.config.model_names import parse
-from promptlint.ir import nodes, shapes
+from promptlint.ir import guards, nodes, shapes
 
 CLAUDE = "anthropic-models"
 _GEMINI = "gemini-models"
@@ -55,7 +55,7 @@ def found_claude(way: Sequence[nodes.Node], variants: Variants, session: Session
 
     The tests nearest to the call decide. Those that only pick a part of the request come last.
     """
-    passed = (list(_tests_before(node)) for node in (*way[:1], *_callee_choices(way, session), *way[1:]))
+    passed = (list(guards.passed(node)) for node in (*way[:1], *_callee_choices(way, session), *way[1:]))
     picks = [(key.test, index == 0) for key, index in variants.of_two() if isinstance(key, Condition)]
     for tests in (*passed, picks):
         if answers := {_says_claude(test, holds, session.knowledge) for test, holds in tests} - {None}:
@@ -75,22 +75,8 @@ def _callee_choices(way: Sequence[nodes.Node], session: Session) -> Iterator[nod
 
 def is_one_of_several(way: Sequence[nodes.Node], knowledge: Knowledge) -> bool:
     """Whether a call is one branch of a test that picks among models."""
-    tests = (test for node in way for test, holds in _tests_before(node) if holds)
+    tests = (test for node in way for test, holds in guards.passed(node) if holds)
     return any(knowledge.matches("models", shapes.text_of(one) or "") for test in tests for one in shapes.walk(test))
-
-
-def _tests_before(node: nodes.Node) -> Iterator[tuple[nodes.Expression, bool]]:
-    """Each test that control has passed within the function, with its answer."""
-    inner = node
-    while not isinstance(inner, nodes.Statement):
-        if isinstance(outer := inner.parent, nodes.Conditional) and inner is not outer.test:
-            yield outer.test, inner is outer.yes
-        inner = outer
-    around = list(shapes.enclosing(node))
-    yield from ((one.test, block is one.then) for one, block in around if isinstance(one, nodes.If))
-    for place in (shapes.statement_of(node), *(one for one, _ in around)):
-        guards = (one for one in place.block[: place.position] if isinstance(one, nodes.If))
-        yield from ((one.test, False) for one in guards if shapes.always_exits(one.then))
 
 
 def _says_claude(test: nodes.Expression, holds: bool, knowledge: Knowledge) -> bool | None:

@@ -30,6 +30,9 @@ def find(file: File, reach: Reach) -> Iterator[Site]:
         call = holder if isinstance(holder, nodes.Call) else _given_to(holder, file)
         if call and (given := shapes.entries_of(holder).get("messages")) and sends(call, reach):
             yield Site(call, file.scope_of(call), Tier.SENT, partial(_sent, call, given, False))
+        elif isinstance(holder, nodes.Record) and "custom_id" in shapes.entries_of(holder.parent):  # a line of a batch
+            turns = shapes.entries_of(holder)["messages"]
+            yield Site(turns, file.scope_of(holder), Tier.SENT, partial(_sent, turns, turns, False))
     for message in _messages_of_class("user", file, knowledge):
         if isinstance(listed := message.parent, nodes.List) and listed.items[0] is message:
             if isinstance(sent := listed.parent, nodes.Call) and sends(sent, reach):
