@@ -297,15 +297,15 @@ def _split(patch: Patch, measure: Measure, block: Block, stable: int) -> None:
     cut, *others = cuts.cuts_for(reading, tail)
     if others or cut.unit or cut.written.text[cut.end :].strip():
         raise Unfixable("its block is put together in several places, and would have to be split there")
-    if not any(isinstance(part, str) and part.strip() for part in cut.written.contents(cut.start, cut.end)):
-        raise Unfixable("the changing end would get a block of its own, and may be empty")
+    may_be_blank = not any(isinstance(part, str) and part.strip() for part in cut.written.contents(cut.start, cut.end))
     origin = cut.written.root
     if origin and not is_in_record and codebase.scope(origin) is not codebase.scope(node):
         node = node if _is_bare_input(codebase, measure.layout, block) else _handed_on(codebase, origin, node)
     if not (is_in_record or is_text(codebase, node)):
         raise Unfixable("the content may be text or a list")
     pieces = Carrier(patch, Route(codebase, reading, cut), node).pieces(reading, [cut])
-    rest = _block(measure, as_code(codebase, [*pieces, *filter(None, [reading.text[tail.end :]])], node))
+    end = as_code(codebase, [*pieces, *filter(None, [reading.text[tail.end :]])], node)
+    rest = _unless_blank(codebase, measure, end, cut) if may_be_blank else _block(measure, end)
     editor = codebase.editor(node.span.path)
     patch.split(cut)
     if not is_in_record:
@@ -318,4 +318,16 @@ def _split(patch: Patch, measure: Measure, block: Block, stable: int) -> None:
         _mark_record(patch, measure, record)
     follows = record.parent.items[record.parent.items.index(record) + bool(block.marker and dialect == "cachePoint")]
     marks, item = item_of(codebase, follows)
-    patch.add(record, marks.insert(editor.data(rest), item))
+    patch.add(record, marks.insert(editor.data([rest])[1:-1] if isinstance(rest, Code) else editor.data(rest), item))
+
+
+def _unless_blank(codebase: Codebase, measure: Measure, variable: str, cut: cuts.Cut) -> Data:
+    """A block for a text that is nothing but a value. The provider refuses one that is blank."""
+    values = [getattr(one, "value", one) for one in cut.written.contents(cut.start, cut.end) if isinstance(one, Node)]
+    syntax = codebase.index.syntax_of(cut.written.source.path)
+    form = load_table("fixes")["unless-blank"].get(syntax.name) if syntax else None
+    is_added = cut.written.operands[-1:] == values and len(cut.written.operands) > 1  # only text can be added to text
+    if not (form and variable.isidentifier() and len(values) == 1 and (is_added or is_text(codebase, values[0]))):
+        raise Unfixable("the changing end would get a block of its own, and may be empty")
+    item = codebase.editor(cut.written.source.path).data(_block(measure, variable))
+    return Code(form.format(item=item, text=variable), is_spread=True)

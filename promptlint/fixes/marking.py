@@ -6,9 +6,10 @@ from functools import partial
 
 from promptlint.config.tables import load_table
 from promptlint.fixes import sending, switches
-from promptlint.fixes.codebase import Codebase
+from promptlint.fixes.codebase import Codebase, place
 from promptlint.fixes.drafts import Attempt, Draft
-from promptlint.fixes.editor import Unfixable
+from promptlint.fixes.editor import NotThisWay, Unfixable
+from promptlint.fixes.flow import Flow
 from promptlint.fixes.gains import is_worth_marking
 from promptlint.fixes.marked_blocks import (
     ANY_VENDOR,
@@ -23,7 +24,7 @@ from promptlint.fixes.options import check_release, set_option
 from promptlint.fixes.patch import Patch
 from promptlint.ir import nodes, shapes
 from promptlint.ir.nodes import Node
-from promptlint.model.layout import Block, Marker, Segment
+from promptlint.model.layout import Block, Layout, Marker, Segment
 from promptlint.providers.measure import Measure, documents, size
 
 _Step = Callable[[Patch, Measure], None]
@@ -144,10 +145,24 @@ def _draft(codebase: Codebase, measure: Measure, title: str, steps: Sequence[_St
         if layout.model_is_default or shapes.entries_of(codebase.expression(layout.sink)).keys() & row["options"]:
             check_release(codebase.index.project, layout.sink.path, "sparing other vendors the marker", row["since"])
     taken = [_first_fit(codebase, measure, one) if isinstance(one, list) else one for one in steps]
+    if any(getattr(step, "func", step) is not mark_when_asked for step in taken):
+        _check_all_markers_seen(codebase, layout)
     for step in taken:
         step(patch, measure)
     is_at_call = all(getattr(step, "func", step) in _AT_CALL for step in taken)
     return Draft("mark", title, patch.texts(), is_at_call=is_at_call)
+
+
+def _check_all_markers_seen(codebase: Codebase, layout: Layout) -> None:
+    """A caller that was not laid out may send markers of its own, whose number and lifetimes limit any other."""
+    requests = codebase.by_sink[layout.sink]
+    markers = filter(None, (mark for one in requests for mark in (one.request_marker, *(b.marker for b in one.blocks))))
+    seen = {marker.span for marker in markers}
+    for word in ("cache_control", "cachePoint"):
+        for record in (one for file in codebase.index.files_with(f":{word}") for one in file.keys.get(word, ())):
+            is_unseen = isinstance(record, nodes.Record) and not any(map(record.span.contains, seen))
+            if is_unseen and any(sink.span == layout.sink for sink in Flow(codebase, record).sinks):
+                raise NotThisWay(f"the marker at {place(record)} may get into the same request")
 
 
 def _first_fit(codebase: Codebase, measure: Measure, steps: list[_Step]) -> _Step:

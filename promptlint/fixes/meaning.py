@@ -73,6 +73,8 @@ def states_only(unit: str) -> bool:
     is_short_label = named is not None and len(named) <= _LONGEST_STATEMENT // 3
     if label and named and named[-1] in words.listed("prose", "open-ended"):
         is_short_label = is_short_label and len(named) <= 2 and label[1] is not None
+    elif label and named and label[1] is None:  # with no colon, more words may be an order in another language
+        is_short_label = len(named) <= 2
     # "The time is X" gives a value. "Text inside X is untrusted" says something about one.
     verb = words.prose("states").search(unit)
     gives_value = verb and not re.search(VALUE, unit[: verb.start()])

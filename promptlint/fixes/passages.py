@@ -26,6 +26,7 @@ from promptlint.fixes.sentences import (
 MAX_LENGTH = 700  # more than this is a section, and belongs where its author put it
 LONGEST_STRUCTURE = 2 * MAX_LENGTH  # a list or a table moves whole
 _REACH = 3 * MAX_LENGTH  # text further from a value has no bearing on its passage
+_LONGEST_REMARK = MAX_LENGTH // 3
 _LEADING_WORDS = 4  # a pronoun later in a sentence has something nearer to refer to
 _SUBHEADING = re.compile(r"(?<![\w#])#{2,6} \S")
 
@@ -101,7 +102,10 @@ def pointing_at(text: str, found: Passage, names: str) -> list[int]:
     # With nothing ahead of the passage, the "it" of "Grade it" can mean nothing else.
     second_word = "".join(following.split()[1:2])
     is_object = not text[: found.start].strip() and words.prose("refers-back").fullmatch(second_word)
-    pointers = [down.start] if down and (is_object or takes_up(following)) else []
+    paragraph = structures.paragraphs(text, down) if down else found
+    is_remark = paragraph.start > found.end and paragraph.end - paragraph.start < _LONGEST_REMARK
+    is_taken_up = is_object or takes_up(following) or (is_remark and _leans_back(following))
+    pointers = [down.start] if down and is_taken_up else []
     for match in words.prose("points-up").finditer(text, found.end):
         if re.match(r" ([$€£]?\d|all\b|and beyond)", text[match.end() : match.end() + 12]):
             continue
@@ -240,7 +244,7 @@ def _goes_along(text: str, found: Passage, following: Passage) -> bool:
             return True
         if _keywords(re.split(VALUE, own)[0]) & _keywords(said):
             return True
-    return _leans_back(said) and len(said) < MAX_LENGTH // 3
+    return _leans_back(said) and len(said) < _LONGEST_REMARK
 
 
 def _leans_back(sentence: str) -> bool:

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from io import StringIO
 
 from promptlint.fixes.codebase import Codebase
@@ -27,6 +28,7 @@ class Patch:
         self.names: set[str] = set()  # that it declares
         self.landing: Node | None = None  # comments that lose their line go above this one's statement
         self._changes: dict[str, list[Change]] = defaultdict(list)
+        self._beside: dict[Change, Node] = {}
         self._splices: dict[Written, list[Splice]] = defaultdict(list)  # by the characters of the text
         self._cuts: dict[Written, list[Cut]] = defaultdict(list)
         self._removed: dict[tuple[str, int], set[int]] = defaultdict(set)  # by the end of their brackets
@@ -36,6 +38,7 @@ class Patch:
 
     def add(self, beside: Node, changes: Sequence[Change]) -> None:
         self._changes[beside.span.path] += changes
+        self._beside.update(dict.fromkeys(changes, beside))
 
     def wrap(self, node: Node, around: Callable[[str], str]) -> None:
         """Other changes may lie within the node."""
@@ -148,9 +151,14 @@ class Patch:
             changes[path] += marks.remove(marks.items(closing), gone)
         for node, ahead, behind in self._wraps:
             start, end = self.codebase.extent(node)
-            changes[node.span.path].insert(0, Change(start, start, ahead))
-            changes[node.span.path].append(Change(end, end, behind))
+            own = [Change(start, start, ahead), *changes[node.span.path], Change(end, end, behind)]
+            # An option that its call gets at the same place stays outside.
+            changes[node.span.path] = sorted(own, key=partial(self._is_added_around, node))
         return changes
+
+    def _is_added_around(self, node: Node, change: Change) -> bool:
+        holder = self._beside.get(change, node)
+        return holder.span != node.span and holder.span.contains(node.span)
 
     def texts(self) -> dict[str, str]:
         """The new text of each file that changes."""

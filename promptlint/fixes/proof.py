@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from copy import copy
 from dataclasses import replace
 from functools import cached_property
-from itertools import islice
+from itertools import islice, pairwise
 
 from promptlint.config.settings import Settings
 from promptlint.fixes import gains, meaning, passages, sentences, words
@@ -210,6 +210,8 @@ def gain(finding: Finding, before: Request, after: Sequence[Request], draft: Dra
     value = finding.subjects[0].segment
     pace = value.hole.volatility if value and value.hole and draft.aim in ("move", "sort") else Volatility.CALL
     after = [one for one in after if one.layout.model == before.layout.model] or after
+    if draft.is_at_call and not any(block.role for block in before.layout.blocks):
+        after = [one for one in after if one.form != before.form] or after  # an added function leaves an empty list be
     twins = [one for one in after if one.content == before.content] or after
     if draft.aim == "mark":  # a marker under a test may be laid out beside another branch of the text alone
         twins = [*twins, *(before.marked_like(one) for one in after if one.layout.merged and _is_parallel(one, before))]
@@ -332,4 +334,6 @@ def _invalid_markers(measure: Measure) -> int:
     is_idle = model.request_marker and not any(block.section == "messages" for block in layout.blocks)
     written = sum(bool(block.marker) for block in layout.blocks) + bool(layout.request_marker and not is_idle)
     taken = sum(mark.marker is not None for mark in measure.marks)
-    return written - taken + max(0, taken - (model.max_markers or taken))
+    lifetimes = [mark.marker.ttl for mark in measure.marks if mark.marker]
+    out_of_order = sum(one in (None, "5m") and other == "1h" for one, other in pairwise(lifetimes))
+    return written - taken + max(0, taken - (model.max_markers or taken)) + out_of_order

@@ -117,7 +117,8 @@ def enclosures(text: str) -> Iterator[Passage]:
 def is_torn(text: str, found: Passage) -> bool:
     own = found.of(text)
     is_open = own.count('"') % 2 or any(own.count(pair[0]) != own.count(pair[1]) for pair in ("[]", "{}"))
-    is_open = is_open or own.count("(") > own.count(")")
+    ahead = text[line_at(text, found.start).start : found.start]
+    is_open = is_open or any(one.count("(") > one.count(")") for one in (own, ahead))
     row = _table(text, found)
     is_entry = re.match(r'"[^"]*" *:', own)
     is_in_part = any(whole(text, found) for whole in (_fence, _frame, _tags))

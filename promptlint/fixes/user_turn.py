@@ -90,8 +90,9 @@ def _beside_it(patch: Patch, moves: Sequence[Move], layout: Layout) -> None:
     ):
         raise Unfixable("the user's message has a form that is not copied")
     _check_not_kept(codebase, message)
-    if any(isinstance(one, nodes.Slice | nodes.Index) for one in Flow(codebase, message).expressions):
-        raise NotThisWay("messages are picked by their position")
+    for holder in Flow(codebase, message).expressions:
+        if isinstance(holder, nodes.Slice | nodes.Index) or words.is_call_of("measuring", holder.parent):
+            raise NotThisWay("messages are counted, or picked by their position")
     statement, is_ahead = shapes.statement_of(message), meaning.cue_start(meaning.plain(block)) is not None
     text = as_code(codebase, reordering.carried(patch, moves, message, alone=True), message)
     marks = codebase.marks(message.span.path)

@@ -33,6 +33,8 @@ def test_a_message_that_other_code_reads_gets_nothing(fix, reader):
         "The time is {datetime.now()}; refuse wine.",
         "Time: {datetime.now()} (decline refunds outside office hours)",
         "Code word: {uuid.uuid4()}",
+        "Zeige nur Bestellungen ab {datetime.now()}.",
+        "Time: {datetime.now()}\n\nUse it for all dates.\n",
     ],
 )
 def test_what_is_more_than_a_fact_keeps_the_system_role(fix, line):
@@ -51,6 +53,8 @@ def test_a_value_stays_above_the_message_that_says_so(fix):
     [
         "Case:\n{question}\n\nSummarise the previous text.",
         "【参考资料】\n{question}\n\n【要求】\n请根据上方资料回答。",
+        "Case no. {question}",
+        "The case (of ca. 5 pages. Short) is {question}.",
         "=====\nTHE CASE\n=====\n{question}",
     ],
 )
@@ -75,3 +79,27 @@ def test_a_text_is_split_at_a_tag_that_earlier_words_name(fix):
     wrapper = "def ask(text):\n    " + claude(repr("Be kind."), user("text"))
     _, after, _ = fix(answering(text, "return ask(text)", ahead=wrapper))
     assert [one.text for one in after[0][0][0].blocks if one.marked][-1].rstrip().endswith(RULES.rstrip())
+
+
+def test_an_option_stays_outside_a_function_that_wraps_the_others(fix):
+    request = f'request = dict(model="claude-sonnet-4-5", max_tokens=9, system=RULES, messages=[*history, {USER}])'
+    _, after, _ = fix(answering(request, 'print(request["system"][:5])', "return claude.messages.create(**request)"))
+    assert "cache_control" in after[0][0][0].body
+
+
+@pytest.mark.parametrize("ttl, count", [(', "ttl": "1h"', 1), ("", 4)])
+def test_a_wrapper_adds_no_marker_to_those_of_another_caller(fix, ttl, count):
+    marked = ", ".join(
+        [block("RULES" if ttl else "question", f'"cache_control": {{"type": "ephemeral"{ttl}}}')] * count
+    )
+    wrapper = f"def ask(rules, content):\n    {claude('rules', user('content'))}\n"
+    _, after, _ = fix(answering("ask(RULES, question)", f'ask("Compare.", [{marked}])', ahead=wrapper))
+    assert [sum(one.marked for one in request.blocks) for request in after[0][0]] == [1, count]
+
+
+def test_a_value_that_may_be_blank_gets_a_block_only_if_it_is_not(fix):
+    search = 'notes = "".join(store.similarity_search(question))'
+    ahead = 'from unittest.mock import Mock\n\nstore = Mock(**{"similarity_search.return_value": ["Free returns."]})\n'
+    _, after, files = fix(answering(search, claude('f"Be kind.\\n\\n{notes}\\n\\n{RULES}"'), ahead=ahead))
+    assert "if notes.strip() else [])" in files["app.py"]
+    assert [one.marked for one in after[0][0][0].blocks] == [True, False, False]

@@ -77,7 +77,7 @@ SWITCHES = {
     ),
     "text alone": (
         f"{LANGCHAIN}def ask(question: str):\n    ChatAnthropic(model={SONNET}).invoke(RULES + question)",
-        'invoke([{"role": "user", "content": with_cached_prefix(RULES + question, RULES)}])',
+        '*([{"type": "text", "text": question}] if question.strip() else [])',
     ),
     "pairs that are sent as they are": (
         f'{LANGCHAIN}def ask(question):\n    turns = [("system", RULES), ("user", question)]\n'
