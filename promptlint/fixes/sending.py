@@ -48,7 +48,18 @@ def mark_request(patch: Patch, measure: Measure) -> None:
     extra = _extra_option(codebase, layout) if is_taken and not passing_turns(measure) else None
     if extra is None or not _has_one_platform(codebase, layout):
         raise NotThisWay(_NOT_EDITED.format("messages"))
-    set_option(patch, options_of(codebase, layout), extra or dialect, {dialect: marker} if extra else marker)
+    options = options_of(codebase, layout)
+    if _may_be_given(codebase, options, dialect):
+        raise NotThisWay(f"a caller may pass `{dialect}` too")
+    set_option(patch, options, extra or dialect, {dialect: marker} if extra else marker)
+
+
+def _may_be_given(codebase: Codebase, options: nodes.Node | None, name: str) -> bool:
+    """A keyword of a project's own function may be spread into the call, which raises if it has that one already."""
+    if not isinstance(options, nodes.Call) or all(key for key, _ in options.keywords):
+        return False
+    holders = (one for file in codebase.index.files_with(f":{name}") for one in file.keys.get(name, ()))
+    return any(isinstance(one, nodes.Call) and one.span not in codebase.by_sink for one in holders)
 
 
 def mark_last_turn(patch: Patch, measure: Measure) -> None:

@@ -117,3 +117,10 @@ def test_a_body_that_is_text_already_is_not_taken_for_options(fix):
     ahead = f"def send(body):\n    return bedrock.invoke_model(modelId={SONNET}, body=body)\n"
     lines = (f"body = {body}", 'print(body["system"].strip())', "send(json.dumps(body))")
     assert "with_cached_system" not in fix(answering(*lines, ahead=ahead), may_refuse=True)[2]["app.py"]
+
+
+def test_a_keyword_that_another_caller_passes_is_not_given_twice(fix):
+    ahead = f"def chat(messages, **options):\n    return {CLAUDE}system=RULES, messages=messages, **options)\n"
+    marked = f'chat([{USER}], cache_control={{"type": "ephemeral"}})'
+    _, after, _ = fix(answering(marked, f"return chat([*history, {USER}])", ahead=ahead))
+    assert after[0][0][1].blocks[-1].marked
