@@ -135,6 +135,12 @@ PROGRAMS = {
             It is ${NOW}. «101 error»
         """,
     },
+    "a template that Flask renders": """
+        from flask import render_template_string
+        def build():
+            text = render_template_string("It is {{ now }}. RULES", now=datetime.now()) «101 error»
+            return [{"role": "system", "content": text}]
+    """,
     "keys of TOML and JSON files": {
         "app.py": """
             import tomllib

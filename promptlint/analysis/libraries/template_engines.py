@@ -140,6 +140,8 @@ def construct(qualified: str, arguments: Arguments, session: Session) -> Value |
 
         variables = mappings.as_map(arguments.get(1, "data") or NONE, span)
         return mustache.render(strings.to_text(first("template") or NONE, span), variables, session, span)
+    if qualified == "flask.render_template_string":
+        return render(first("source") or NONE, mappings.of_keywords(arguments), {}, None, session, span)
     if package != "jinja2" and not session.knowledge.matches("jinja-wrappers", qualified):
         return None
     match name:
