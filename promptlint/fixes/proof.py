@@ -210,8 +210,8 @@ def gain(finding: Finding, before: Request, after: Sequence[Request], draft: Dra
     value = finding.subjects[0].segment
     pace = value.hole.volatility if value and value.hole and draft.aim in ("move", "sort") else Volatility.CALL
     after = [one for one in after if one.layout.model == before.layout.model] or after
-    if draft.is_at_call and not any(block.role for block in before.layout.blocks):
-        after = [one for one in after if one.form != before.form] or after  # an added function leaves an empty list be
+    if draft.is_at_call:  # an added function has a path on which it finds nothing to mark
+        after = [one for one in after if len(one.measure.marks) > len(before.measure.marks)] or after
     twins = [one for one in after if one.content == before.content] or after
     if draft.aim == "mark":  # a marker under a test may be laid out beside another branch of the text alone
         twins = [*twins, *(before.marked_like(one) for one in after if one.layout.merged and _is_parallel(one, before))]

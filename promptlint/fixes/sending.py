@@ -118,6 +118,8 @@ def mark_a_copy(patch: Patch, measure: Measure, key: str, kind: str = "", form: 
     if kind == "messages" and layout.api == "bedrock-converse" and measure.model.provider != "claude":
         raise Unfixable("the last turn may be a tool's result, which takes no marker for this model")
     given, editor = _entry(codebase, body, key), codebase.editor(body.span.path)
+    if given is None and _is_encoded(codebase, body, layout):
+        raise NotThisWay(_NOT_EDITED.format(key))
     if given is None and key == "system" and _is_options(body, layout):
         patch.wrap(body, f"{helper_for(patch, measure, body, 'options')['name']}({{}})".format)  # it may be left out
         return
@@ -140,6 +142,12 @@ def mark_a_copy(patch: Patch, measure: Measure, key: str, kind: str = "", form: 
         patch.wrap(history.value, lambda code: plain.format(code, more))
     else:
         raise Unfixable("the last turn has a value that the next turn's history will not hold")
+
+
+def _is_encoded(codebase: Codebase, body: Node, layout: Layout) -> bool:
+    """Whether the call sends it as it is, so that it is text by then."""
+    given = shapes.entries_of(codebase.expression(layout.sink))
+    return any(given.get(name) is body for name in _BODIES if name != "json")
 
 
 def _is_options(body: Node, layout: Layout) -> bool:

@@ -112,8 +112,9 @@ def test_the_system_prompt_of_a_wrapper_is_marked_though_one_caller_always_asks_
     assert [marked(request) for request in after[0][0]] == [[True, False]] * 2
 
 
-def test_a_body_that_is_text_already_is_not_taken_for_options(fix):
-    body = f'{{"anthropic_version": "bedrock-2023-05-31", "max_tokens": 9, "system": RULES, "messages": [{USER}]}}'
+@pytest.mark.parametrize("turns", [USER, f"*history, {USER}"], ids=["one turn", "a history"])
+def test_a_body_that_is_text_already_is_not_taken_for_options(fix, turns):
+    body = f'{{"anthropic_version": "bedrock-2023-05-31", "max_tokens": 9, "system": RULES, "messages": [{turns}]}}'
     ahead = f"def send(body):\n    return bedrock.invoke_model(modelId={SONNET}, body=body)\n"
     lines = (f"body = {body}", 'print(body["system"].strip())', "send(json.dumps(body))")
     assert "with_cached_system" not in fix(answering(*lines, ahead=ahead), may_refuse=True)[2]["app.py"]
@@ -124,3 +125,24 @@ def test_a_keyword_that_another_caller_passes_is_not_given_twice(fix):
     marked = f'chat([{USER}], cache_control={{"type": "ephemeral"}})'
     _, after, _ = fix(answering(marked, f"return chat([*history, {USER}])", ahead=ahead))
     assert after[0][0][1].blocks[-1].marked
+
+
+def test_a_history_gains_although_the_added_function_may_find_nothing_to_mark(lint):
+    program = f"""
+import anthropic
+def work(claude, messages):
+    while True:
+        reply = {CLAUDE}system="Be brief.", messages=messages)
+        messages.append({{"role": "assistant", "content": reply.content}})
+def serve(app, on_vertex):
+    messages = []
+    @app.post("/chat")
+    def on_post(request):
+        global messages
+        messages.append({{"role": request.messages[-1].role, "content": [{{"type": "text", "text": request.text}}]}})
+        messages = [one for one in messages if one["content"]]
+        for step in work(anthropic.AnthropicVertex() if on_vertex else anthropic.Anthropic(), messages):
+            messages = step["messages"]
+"""
+    (finding,) = lint({"app.py": program}, select=["PCH401"]).findings
+    assert finding.fix.title == "Mark the last turn, so that the history is cached"
