@@ -75,6 +75,32 @@ PROGRAMS = {
             system = [{"text": "RULES"}, {"cachePoint": {"type": "default"}}]
             return client.converse(modelId="anthropic.claude-sonnet-4-5-20250929-v1:0", system=system, messages=marked(messages))
     """,
+    "a method marks the newest result, and another sends the turns": """
+        class Operator:
+            def __init__(self):
+                self.messages = []
+            def add(self, action):
+                action.results[-1]["cache_control"] = {"type": "ephemeral"}
+                self.messages += [{"role": "user", "content": action.results}]
+            def send(self, messages):
+                system = [{"type": "text", "text": "RULES", "cache_control": {"type": "ephemeral"}}]
+                return anthropic.Anthropic().messages.create(model="claude-sonnet-4-5", system=system, messages=messages)
+    """,
+    "tools told apart by identity": TOOLS + """
+        def chat(question, registry):
+            known = {id(tool) for tool in TOOLS}
+            return send([*TOOLS, *[tool for tool in registry.tools if id(tool) not in known]], question)
+    """,
+    "a helper gives both the messages and the tools": TOOLS + """
+        from acme import prepare
+        def chat():
+            text, tools = prepare(input(), TOOLS)
+            return send(tools, text)
+    """,
+    "a record whose schema is a list is no tool": TOOLS + """
+        def record(steps):
+            return {"name": "A recording", "description": f"Made at {datetime.now()}", "input_schema": [], "steps": steps}
+    """,
     "tools that a search gives": TOOLS + """
         def chat(question, tool_retriever):
             return send(tool_retriever.invoke(question), question) «106 warning»

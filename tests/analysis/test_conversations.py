@@ -280,6 +280,22 @@ WINDOWS = {
                 del log[: len(log) // 2]
             return ASK *log])
     """,
+    "its first turn goes only if it is a tool's result": """
+        log = []
+        def chat(text):
+            log.append({"role": "user", "content": text})
+            if len(log) > 1 and log[0]["role"] == "tool":
+                log.pop(0)
+            return ASK *log])
+    """,
+    "its first turn goes if it is long, and that is no system message": """
+        log = []
+        def chat(text):
+            log.append({"role": "user", "content": text})
+            if len(log) > 40 and log[0]["role"] != "system":
+                log.pop(0) «202»
+            return ASK *log])
+    """,
     "it is cut from one size to a lower one": """
         log = []
         def chat(text):

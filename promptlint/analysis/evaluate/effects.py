@@ -176,6 +176,8 @@ def _after_call(write: Write, call: nodes.Call, at: At, before: Value) -> Value:
                 continue
             if mutators.get(name) == "shrink" and _takes_system_from_turns(value, link, session):
                 continue
+            if mutators.get(name) == "shrink" and windows.is_tidying(link, at):
+                continue
             if name in mutators and isinstance(value, Seq | Map | Opaque | Str | Modelled):
                 value = each_option(value, partial(_mutated, name, expressions.arguments_of(link, at), session))
         return value

@@ -13,6 +13,7 @@ from promptlint.ir.scopes import Scope
 from promptlint.model.layout import Rewrite
 
 _MESSAGES_IN_TURN = 4
+_COMPARISONS = (">", ">=", "<", "<=")
 
 
 def is_cut_seldom(start: object, at: At) -> bool:
@@ -49,7 +50,7 @@ def fills_budget(loop: nodes.Loop) -> bool:
     match loop.items:
         case nodes.Call(callee=nodes.Name(name="reversed")) | nodes.Slice(step=nodes.Operator(operator="neg")):
             guards = (one for one in loop.body if isinstance(one, nodes.If))
-            sizes = (one for one in guards if getattr(one.test, "operator", "") in (">", ">=", "<", "<="))
+            sizes = (one for one in guards if getattr(one.test, "operator", "") in _COMPARISONS)
             return any(isinstance(last, nodes.Break) for one in sizes for last in (*one.then, *one.otherwise))
     return False
 
@@ -86,12 +87,24 @@ def of_statement(statement: nodes.Statement, frame: Frame) -> Rewrite | None:
             return _deleting(cut, at)
         case nodes.Delete(target=nodes.Index(key=nodes.Constant(value=0 | 1)) as first):
             return Rewrite("window", first.span)
-        case nodes.Do(value=nodes.Call() as call) if not is_cut_seldom(None, at):
+        case nodes.Do(value=nodes.Call() as call) if not (is_cut_seldom(None, at) or is_tidying(call, at)):
             name, given = shapes.last_name(call), [getattr(one, "value", None) for one in call.positional]
             is_shrinking = frame.scope.file.syntax.mutators.get(name) == "shrink"
             if is_shrinking and (given[:1] in ([0], [1]) or at.session.knowledge.matches("drops-first", name)):
                 return Rewrite("window", call.span)
     return None
+
+
+def is_tidying(call: nodes.Call, at: At) -> bool:
+    """Whether the first item goes for what it is, such as a tool's result, and not because the list is long."""
+    test, items = getattr(at.holder, "test", None), getattr(call.callee, "owner", None)
+    if test is None or items is None:
+        return False
+    parts = list(shapes.walk(test))
+    firsts = (one.owner for one in parts if isinstance(one, nodes.Index) and getattr(one.key, "value", None) == 0)
+    bounds = (one.operands for one in parts if isinstance(one, nodes.Operator) and one.operator in _COMPARISONS)
+    is_limited = any(getattr(operands[-1], "value", None) not in (0, 1) for operands in bounds)
+    return not is_limited and shapes.dotted(items) in map(shapes.dotted, firsts)
 
 
 def _own_end(whole: nodes.Expression, value: nodes.Expression, scope: Scope) -> nodes.Slice | None:

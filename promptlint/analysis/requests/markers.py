@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from promptlint.analysis.evaluate.calls import MarksIn
 from promptlint.analysis.evaluate.changes import HandedTo
+from promptlint.analysis.evaluate.windows import is_negative
 from promptlint.analysis.protocols import Session
 from promptlint.analysis.values import holes
 from promptlint.ir import nodes, shapes
@@ -116,7 +117,9 @@ def _marking_turns(layout: Layout, session: Session) -> Iterator[str]:
             for use in file.keys.get(word, ()) if _top(file.path) == _top(layout.sink.path) else ():
                 scope, section = file.scope_of(use), placed.get(use.span[:2])
                 is_edit = section in (None, "messages") and _edits_in_loop(use, file)
-                has_turns = any(knowledge.kind_of_name(name) is Kind.HISTORY for name in _variables(scope))
+                is_edit = is_edit or (section is None and _edits_last_item(use))
+                names = (*_variables(scope), *(shapes.last_name(one.target) for one in _stores(scope)))
+                has_turns = any(knowledge.kind_of_name(name) is Kind.HISTORY for name in names)
                 if has_turns and (is_edit or (section is None and _marks_a_copy(use))):
                     yield scope.named.title
 
@@ -132,6 +135,18 @@ def _edits_in_loop(node: nodes.Node, file: File) -> bool:
     is_stored = isinstance(statement, nodes.Assign) and isinstance(statement.target, nodes.Index | nodes.Field)
     is_added = isinstance(statement, nodes.Do) and shapes.last_name(statement.value) in file.syntax.mutators
     return (is_stored or is_added) and bool(shapes.loops_around(node))
+
+
+def _stores(scope: Scope) -> Iterator[nodes.Assign]:
+    body = scope.function.body if scope.is_function else ()
+    return (one for one in shapes.statements_in(body) if isinstance(one, nodes.Assign))
+
+
+def _edits_last_item(node: nodes.Node) -> bool:
+    """Whether it is the key in `results[-1]["cache_control"] = marker`."""
+    item = node.owner if isinstance(node, nodes.Index) else None
+    is_stored = isinstance(node.parent, nodes.Assign) and node.parent.target is node
+    return is_stored and isinstance(item, nodes.Index) and is_negative(item.key)
 
 
 def _marks_a_copy(node: nodes.Node) -> bool:

@@ -60,6 +60,8 @@ def _picks(value: object, session: Session, is_repeated: bool) -> Iterator[tuple
             yield from _picks(value.value, session, is_repeated)
         case Repeat():
             yield from _picks(value.body, session, is_repeated=True)
+        case Opaque(kind=Kind.UNKNOWN) if any(lead.is_part for lead in value.leads):
+            pass  # what goes into a helper with several results, such as messages and tools, may be for another
         case Opaque() if value.kind in (Kind.RETRIEVAL, Kind.UNKNOWN):  # they may be the result of a search
             if (found := _traced(value, session)).kind is Kind.RETRIEVAL and not found.is_guess:
                 yield value, Pick(value.span, [found], 0)
@@ -110,9 +112,15 @@ def _inputs(node: nodes.Node, at: At, *own: str) -> Iterator[Opaque]:
         inner = at.frame.scope.file.scopes[node.function]
         for part in (part for one in shapes.statements_in(node.function.body) for part in shapes.children(one)):
             yield from _inputs(part, at, *own, *inner.bindings)
-    else:
+    elif not _compares_identities(node):
         for child in shapes.children(node):
             yield from _inputs(child, at, *own)
+
+
+def _compares_identities(node: nodes.Node) -> bool:
+    """Addresses differ from run to run, but which objects are the same does not."""
+    operands = node.operands if isinstance(node, nodes.Operator) else ()
+    return any(isinstance(one, nodes.Call) and shapes.dotted(one) == "id" for one in operands)
 
 
 def _traced(value: Opaque, session: Session) -> Opaque:

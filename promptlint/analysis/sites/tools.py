@@ -22,7 +22,8 @@ def find(file: File, reach: Reach) -> Iterator[Site]:
     for node in (*file.keys.get("description", ()), *file.fields.get("description", ())):
         scope, entries, store = file.scope_of(node), shapes.entries_of(node), node.parent
         if "description" in entries:
-            is_tool = "name" in entries and any(knowledge.matches("schema-keys", key) for key in entries)
+            schemas = (value for key, value in entries.items() if knowledge.matches("schema-keys", key))
+            is_tool = "name" in entries and any(not isinstance(one, nodes.List) for one in schemas)  # it is an object
             is_tool = (
                 knowledge.matches("tool-classes", shapes.dotted(node)) if isinstance(node, nodes.Call) else is_tool
             )
