@@ -46,6 +46,10 @@ class Codebase:
         except SourceError:
             return False
 
+    def with_key(self, key: str) -> Iterator[Node]:
+        """The records, calls and subscripts of the whole project that have a key."""
+        return (one for file in self.index.files_with(f":{key}") for one in file.keys.get(key, ()))
+
     def is_code(self, path: str) -> bool:
         return self.index.syntax_of(path) is not None
 

@@ -10,7 +10,7 @@ from promptlint.fixes.codebase import Codebase, place
 from promptlint.fixes.drafts import Attempt, Draft
 from promptlint.fixes.editor import NotThisWay, Unfixable
 from promptlint.fixes.flow import Flow
-from promptlint.fixes.gains import is_worth_marking
+from promptlint.fixes.gains import is_marked, is_worth_marking
 from promptlint.fixes.marked_blocks import (
     ANY_VENDOR,
     mark_ahead_of_label,
@@ -92,8 +92,8 @@ def ahead_of(value: Segment, measure: Measure, codebase: Codebase) -> Iterator[A
     if own is None or not measure.by_marker or switches.is_any_vendor(measure):
         return
     if measure.marks:
-        is_spoilt = any(mark.marker and not mark.on_request and mark.end > own.position for mark in measure.marks)
-        yield from attempts("PCH402", measure, codebase) if is_spoilt and not measure.history else ()
+        if is_marked(measure, own.position) and not measure.history:
+            yield from attempts("PCH402", measure, codebase)
         return
     block, ahead = own.block, measure.parts[: own.position]
     behind = [part for part in measure.parts[own.position :] if part.block is block]
@@ -159,7 +159,7 @@ def _check_all_markers_seen(codebase: Codebase, layout: Layout) -> None:
     markers = filter(None, (mark for one in requests for mark in (one.request_marker, *(b.marker for b in one.blocks))))
     seen = {marker.span for marker in markers}
     for word in ("cache_control", "cachePoint"):
-        for record in (one for file in codebase.index.files_with(f":{word}") for one in file.keys.get(word, ())):
+        for record in codebase.with_key(word):
             is_unseen = isinstance(record, nodes.Record) and not any(map(record.span.contains, seen))
             if is_unseen and any(sink.span == layout.sink for sink in Flow(codebase, record).sinks):
                 raise NotThisWay(f"the marker at {place(record)} may get into the same request")

@@ -22,9 +22,9 @@ from promptlint.fixes.sentences import (
     sentence_at,
     units,
 )
+from promptlint.fixes.structures import LONGEST_STRUCTURE
 
 MAX_LENGTH = 700  # more than this is a section, and belongs where its author put it
-LONGEST_STRUCTURE = 2 * MAX_LENGTH  # a list or a table moves whole
 _REACH = 3 * MAX_LENGTH  # text further from a value has no bearing on its passage
 _LONGEST_REMARK = MAX_LENGTH // 3
 _LEADING_WORDS = 4  # a pronoun later in a sentence has something nearer to refer to
@@ -282,7 +282,7 @@ def _section_of_values(text: str, found: Passage) -> Passage | None:
     body = lines[:-1] if is_tagged else lines
     rows = list(dropwhile(lambda line: HEADING.match(line) and not re.search(VALUE, line), body))
     is_list = rows and all(re.search(VALUE, row) and (LABELLED.match(row) or ITEM.match(row)) for row in rows)
-    is_headed = is_tagged or HEADING.match(head) or head.endswith(LABEL_ENDS)
+    is_headed = is_tagged or structures.is_title(head)
     return whole if is_list and is_headed and whole != found and len(whole.of(text)) <= MAX_LENGTH else None
 
 

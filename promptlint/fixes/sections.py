@@ -60,7 +60,7 @@ class Outline:
         paragraph = self._paragraph_at(index)
         if paragraph is None or paragraph == self._opening:
             raise Unfixable("its paragraph says what the task is")
-        if len(paragraph.of(self._text)) > passages.LONGEST_STRUCTURE:
+        if len(paragraph.of(self._text)) > structures.LONGEST_STRUCTURE:
             raise Unfixable("it is part of a long instruction")
         return next(self._sections(Passage(self._start, self._end), {paragraph}))
 

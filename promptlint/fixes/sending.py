@@ -58,8 +58,7 @@ def _may_be_given(codebase: Codebase, options: nodes.Node | None, name: str) -> 
     """A keyword of a project's own function may be spread into the call, which raises if it has that one already."""
     if not isinstance(options, nodes.Call) or all(key for key, _ in options.keywords):
         return False
-    holders = (one for file in codebase.index.files_with(f":{name}") for one in file.keys.get(name, ()))
-    return any(isinstance(one, nodes.Call) and one.span not in codebase.by_sink for one in holders)
+    return any(isinstance(one, nodes.Call) and one.span not in codebase.by_sink for one in codebase.with_key(name))
 
 
 def mark_last_turn(patch: Patch, measure: Measure) -> None:

@@ -19,9 +19,9 @@ from promptlint.fixes.sentences import (
     sentence_at,
 )
 
+LONGEST_STRUCTURE = 1400  # a list, a table or a record moves whole
 _TAG = re.compile(r"<(/?)([\w-]+)[^<>]*>")
 _STEP = re.compile(r"(?m)^([ \t]*(?:#+ |\*\*)[^\d\n]{0,12})(\d{1,3})|^([ \t]*(?:\w+ )?)(\d{1,3})[.):]")
-_LONGEST_RECORD = 1400
 _LINE = re.compile(r"\S.*")
 _GAP = re.compile(r"[ \t]*\n[ \t]*\n\s*")
 
@@ -44,7 +44,7 @@ def paragraphs(text: str, found: Passage) -> Passage:
 def record(text: str, found: Passage) -> Passage:
     """With the rows around it, as in a list of `Label: value`, and their heading if it has no other lines."""
     paragraph = paragraphs(text, found)
-    near = max(paragraph.start, found.start - _LONGEST_RECORD), min(paragraph.end, found.end + _LONGEST_RECORD)
+    near = max(paragraph.start, found.start - LONGEST_STRUCTURE), min(paragraph.end, found.end + LONGEST_STRUCTURE)
     lines = [line_at(text, one.start()) for one in _LINE.finditer(text, *near)]
     own = [at for at, line in enumerate(lines) if line.start < found.end and found.start < line.end]
     said = [line.of(text) for line in lines]

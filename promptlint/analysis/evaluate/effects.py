@@ -172,11 +172,11 @@ def _after_call(write: Write, call: nodes.Call, at: At, before: Value) -> Value:
             return changed(value, view=view)
         for link in writes.chained_calls(call) if write.how == "receive" else ():
             name = shapes.last_name(link)
-            if mutators.get(name) == "shrink" and isinstance(at.holder, nodes.Loop) and windows.is_cut_seldom(None, at):
-                continue
-            if mutators.get(name) == "shrink" and _takes_system_from_turns(value, link, session):
-                continue
-            if mutators.get(name) == "shrink" and windows.is_tidying(link, at):
+            if mutators.get(name) == "shrink" and (
+                (isinstance(at.holder, nodes.Loop) and windows.is_cut_seldom(None, at))
+                or _takes_system_from_turns(value, link, session)
+                or windows.is_tidying(link, at)
+            ):
                 continue
             if name in mutators and isinstance(value, Seq | Map | Opaque | Str | Modelled):
                 value = each_option(value, partial(_mutated, name, expressions.arguments_of(link, at), session))

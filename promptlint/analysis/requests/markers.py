@@ -117,11 +117,10 @@ def _marking_turns(layout: Layout, session: Session) -> Iterator[str]:
             for use in file.keys.get(word, ()) if _top(file.path) == _top(layout.sink.path) else ():
                 scope, section = file.scope_of(use), placed.get(use.span[:2])
                 is_edit = section in (None, "messages") and _edits_in_loop(use, file)
-                is_edit = is_edit or (section is None and _edits_last_item(use))
-                names = (*_variables(scope), *(shapes.last_name(one.target) for one in _stores(scope)))
-                has_turns = any(knowledge.kind_of_name(name) is Kind.HISTORY for name in names)
-                if has_turns and (is_edit or (section is None and _marks_a_copy(use))):
-                    yield scope.named.title
+                if is_edit or (section is None and (_edits_last_item(use) or _marks_a_copy(use))):
+                    names = (*_variables(scope), *(shapes.last_name(one.target) for one in _stores(scope)))
+                    if any(knowledge.kind_of_name(name) is Kind.HISTORY for name in names):
+                        yield scope.named.title
 
 
 def _variables(scope: Scope) -> Iterator[str]:
