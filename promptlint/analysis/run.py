@@ -39,7 +39,7 @@ class Run:
     def update(self, progress: Progress = lambda done, total: None) -> None:
         """Works out each result that no earlier run has left. Raises `ConfigError`."""
         project, results = self.project, self.project.results
-        code = [path for path in project.files if path in project.summaries or self.languages.syntax_of(path)]
+        code = [path for path in project.files if self.languages.language_of(path)]
         if not project.inherits:
             self._solver.read_tables()  # once for all workers, and even if there is no code
         with Workers(self._serve) as workers:
@@ -95,6 +95,7 @@ class Run:
 
     def _summarise(self, paths: Iterable[str]) -> None:
         """In a large project, a file is not kept for later if its own code shows that it has no site."""
+        collector.keep_present()
         for path in paths:
             if path in self.project.summaries:
                 continue

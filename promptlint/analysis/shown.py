@@ -15,6 +15,7 @@ Progress = Callable[[int, int], None]
 
 
 class Languages(NamedTuple):
+    language_of: Callable[[str], str | None]  # it imports none
     syntax_of: "SyntaxOf"
     library_of: Callable[[str], "Library"]  # by the name of a syntax
 

@@ -4,7 +4,7 @@ import os
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from functools import cached_property, partial
+from functools import cache, partial
 
 from promptlint.analysis.evaluate.frames import OutOfSteps
 from promptlint.analysis.evaluate.session import LIMIT, Evaluation
@@ -37,20 +37,18 @@ class Solver:
         self.settings = settings
         self.languages = languages
         self.room = room
-        self.code = {path: syntax.name for path in project.files if (syntax := languages.syntax_of(path))}
+        self.code = {path: name for path in project.files if (name := languages.language_of(path))}
         # Prompt files that no code loads are read with the first language, or with none.
         self.indexes = {
-            name: Index(project, languages.syntax_of, name) for name in sorted(set(self.code.values())) or [""]
+            name: Index(project, languages.syntax_of, [path for path, own in self.code.items() if own == name])
+            for name in sorted(set(self.code.values())) or [""]
         }
         self._evaluations: dict[str, Evaluation] = {}
-
-    @cached_property
-    def knowledge(self) -> dict[str, Knowledge]:
-        return {name: Knowledge(self.settings, name) for name in self.indexes}
+        self.knowledge = cache(partial(Knowledge, settings))  # of a language
 
     def read_tables(self) -> None:
         """Raises `ConfigError`."""
-        for name in self.knowledge:
+        for name in self.indexes:
             self._evaluation(name)
 
     def prompt_files(self) -> list[str]:
@@ -59,11 +57,12 @@ class Solver:
     def reads_cache_usage(self) -> bool:
         self.project.listing()  # which decides the languages
         fields = (
-            (index, word) for name, index in self.indexes.items() for word in self.knowledge[name].words["usage-fields"]
+            (index, word) for name, index in self.indexes.items() for word in self.knowledge(name).words["usage-fields"]
         )
         return any(index.mentions(word) for index, word in fields)
 
     def solve(self, paths: Sequence[str], progress: Progress = lambda done, total: None) -> None:
+        collector.keep_present()
         for done, path in enumerate(paths):
             progress(done, len(paths))
             if self.room.is_used(1.0):
@@ -79,14 +78,14 @@ class Solver:
         index.path = path
         with reads.apart(is_passed_on=False), self.project.scratch(), suppress(Exception):  # `solve` meets it again
             file = index.load(path)
-            if not isinstance(file, File) or not finding.in_file(file, Reach(index, self.knowledge[self.code[path]])):
+            if not isinstance(file, File) or not finding.in_file(file, Reach(index, self.knowledge(self.code[path]))):
                 self.project.results.keep(("sites", path), [], [*reads.inputs_so_far(), ("code", path)])
                 return True
         return False
 
     def _evaluation(self, language: str) -> Evaluation:
         if language not in self._evaluations:
-            reach = Reach(self.indexes[language], self.knowledge[language])
+            reach = Reach(self.indexes[language], self.knowledge(language))
             self._evaluations[language] = Evaluation(
                 reach, self.languages.library_of(language) if language else Library()
             )

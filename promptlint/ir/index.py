@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
 from heapq import nlargest
 from posixpath import commonpath
@@ -95,11 +95,11 @@ def _is_spelled_out(file: File) -> bool:
 class Index:
     """Lowers a file when it is first wanted. Every question is recorded as an input of whatever asked it."""
 
-    def __init__(self, project: Project, syntax_of: SyntaxOf, language: str | None = None) -> None:
-        """With a `language`, only its files are searched."""
+    def __init__(self, project: Project, syntax_of: SyntaxOf, searched: Sequence[str] | None = None) -> None:
+        """By default, the code of every language is searched."""
         self.project = project
         self.syntax_of = syntax_of
-        self.language = language
+        self._searched = searched
         self.loaded: dict[str, File | SourceError] = project.lowered
 
     def load(self, path: str, is_whole: bool = False) -> File | SourceError:
@@ -152,10 +152,8 @@ class Index:
 
     @cached_property
     def _by_term(self) -> dict[str, list[str]]:
-        syntaxes = ((path, self.syntax_of(path)) for path in self.project.files)
-        paths = [path for path, syntax in syntaxes if syntax and self.language in (None, syntax.name)]
         found = defaultdict(list)
-        for path in paths:
+        for path in filter(self.syntax_of, self.project.files) if self._searched is None else self._searched:
             if path not in self.project.summaries:
                 self.summarise(path)
             for term in summaries.terms_in(self.project.summaries[path]):

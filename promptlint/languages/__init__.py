@@ -19,9 +19,12 @@ FOLDERS = {
 }
 
 
+def language_of(path: str) -> str | None:
+    return FOLDERS.get(posixpath.splitext(path)[1])
+
+
 def syntax_of(path: str) -> Syntax | None:
-    folder = FOLDERS.get(posixpath.splitext(path)[1])
-    return _syntax(folder) if folder else None
+    return _syntax(folder) if (folder := language_of(path)) else None
 
 
 @cache

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from promptlint.config.settings import Settings
 from promptlint.model.findings import Finding, Fix, Severity
-from promptlint.model.layout import Analysis
 from promptlint.model.spans import Span
 from promptlint.workspace import collector
 from promptlint.workspace.cache import codec, reads
@@ -18,6 +17,7 @@ from promptlint.workspace.discovery import Scope
 if TYPE_CHECKING:
     from promptlint.fixes.codebase import Codebase
     from promptlint.fixes.planning import Planned
+    from promptlint.model.layout import Analysis
 
 FIXABLE = ("PCH101", "PCH102", "PCH103", "PCH104", "PCH105", "PCH201", "PCH401", "PCH402", "PCH407")
 FEW_FINDINGS = 3  # in text, a run with more shows its notes in one line each
@@ -40,7 +40,7 @@ class KeptPlan(NamedTuple):
 def with_fixes(
     findings: list[Finding],
     in_full: Callable[[], list[Finding]],
-    analysed: Callable[[], Analysis],
+    analysed: Callable[[], "Analysis"],
     scope: Scope,
     settings: Settings,
     wanted: Wanted,
@@ -108,7 +108,7 @@ def _readers(entries: Mapping[Input, Entry], path: str) -> dict[Input, Entry]:
     return {key: one for key, one in entries.items() if key[0] in ("sites", "shown") and one.has_any(numbers)}
 
 
-def _codebase(analysis: Analysis, scope: Scope) -> "Codebase":
+def _codebase(analysis: "Analysis", scope: Scope) -> "Codebase":
     from promptlint.fixes.codebase import Codebase
     from promptlint.ir.callers import Callers
     from promptlint.ir.index import Index
@@ -120,7 +120,7 @@ def _codebase(analysis: Analysis, scope: Scope) -> "Codebase":
     return Codebase(callers, editor_of, analysis.layouts)
 
 
-def _plans(findings: list[Finding], analysis: Analysis, scope: Scope, settings: Settings) -> Plans:
+def _plans(findings: list[Finding], analysis: "Analysis", scope: Scope, settings: Settings) -> Plans:
     from promptlint.fixes import planning
     from promptlint.run import trials
 

@@ -27,9 +27,9 @@ def analyse(project: Project, settings: Settings, given: Iterable[str] = (), pro
 def updated(project: Project, settings: Settings, progress: Progress = silent) -> "Run":
     from promptlint.analysis.run import Run
     from promptlint.analysis.shown import Languages
-    from promptlint.languages import library_of, syntax_of
+    from promptlint.languages import language_of, library_of, syntax_of
 
-    run = Run(project, settings, Languages(syntax_of, library_of))
+    run = Run(project, settings, Languages(language_of, syntax_of, library_of))
     run.update(partial(progress, "Following prompts"))
     return run
 

@@ -23,9 +23,7 @@ def sparing() -> Iterator[None]:
     try:
         yield
     finally:
-        if not gc.get_freeze_count():  # this ages what is left, which would otherwise all be examined at once
-            gc.freeze()
-            gc.unfreeze()
+        keep_present()  # or what is left would all be examined at once
         gc.set_threshold(*thresholds)
 
 
@@ -36,6 +34,13 @@ def for_one_command() -> Iterator[None]:
     atexit.register(gc.freeze)
     with sparing():
         yield
+
+
+def keep_present() -> None:
+    """What is there now, such as modules and tables, counts as old, and is not examined with the new objects."""
+    if not gc.get_freeze_count():
+        gc.freeze()
+        gc.unfreeze()
 
 
 def sweep_recent() -> None:
