@@ -33,7 +33,7 @@ class Fault(NamedTuple):
 
 
 def check(measure: Measure) -> Iterator[Finding]:
-    faults = [*_request_faults(measure), *_too_many(measure), *_ttl_order(measure)]
+    faults = [*_request_faults(measure), *_too_many(measure), *_piling_up(measure), *_ttl_order(measure)]
     for block in measure.layout.blocks:
         if block.marker:
             faults += [*_placement_faults(measure, block, block.marker), *_form_faults(measure, block.marker)]
@@ -76,9 +76,21 @@ def _placement_faults(measure: Measure, block: Block, marker: Marker) -> Iterato
     elif block.section not in model.marker_sections:
         help = "Mark the end of the system prompt instead."
         yield Fault(marker.span, f"{name} takes no marker in the {block.section}", help, assumption)
+    elif refusing := model.refusing(block, marker):
+        yield Fault(marker.span, *_wrong_block(marker, refusing), assumption)
     elif _is_empty(block) and not measure.layout.merged:
         help = "Leave the block out when it is empty, and mark the last block that has text."
         yield Fault(marker.span, "The marker is on empty text, which the provider rejects", help)
+
+
+def _wrong_block(marker: Marker, kind_or_role: str) -> tuple[str, str]:
+    if kind_or_role == "text":
+        return (
+            f"A block holds `text` or `{marker.dialect}`, never both",
+            "Give the marker a block of its own, behind the text.",
+        )
+    what = "block" if kind_or_role == marker.on_type else "message"
+    return f"A `{kind_or_role}` {what} takes no marker", f"Mark the {what} ahead of it, or the one behind it."
 
 
 def _is_empty(block: Block) -> bool:
@@ -87,13 +99,18 @@ def _is_empty(block: Block) -> bool:
 
 
 def _form_faults(measure: Measure, marker: Marker) -> Iterator[Fault]:
-    expected, ttls = _TYPES[marker.dialect], measure.model.marker_ttls
+    expected = _TYPES[marker.dialect]
     if marker.type not in (None, "?", expected):
         yield Fault(marker.span, f'"{marker.type}" is not a kind of `{marker.dialect}`', f'Write "{expected}".')
-    elif ttls is not None and marker.ttl not in (None, "?", *ttls):
+    else:
+        yield from _ttl_faults(measure, marker.ttl, marker.span)
+
+
+def _ttl_faults(measure: Measure, ttl: str | None, span: Span) -> Iterator[Fault]:
+    if (ttls := measure.model.marker_ttls) is not None and ttl not in (None, "?", *ttls):
         help = f"Use {' or '.join(ttls)}, or leave it out." if ttls else "Leave it out."
-        message = f'{wording.model_name(measure)} does not take the `ttl` "{marker.ttl}"'
-        yield Fault(marker.span, message, help, _model_assumption(measure))
+        message = f'{wording.model_name(measure)} does not take the `ttl` "{ttl}" here'
+        yield Fault(span, message, help, _model_assumption(measure))
 
 
 def _request_faults(measure: Measure) -> Iterator[Fault]:
@@ -101,6 +118,8 @@ def _request_faults(measure: Measure) -> Iterator[Fault]:
     if layout.cache_mode and model.dialects == () and model.activation == "automatic":
         help = "Remove it: this model caches by itself."
         yield Fault(layout.sink, f"{name} does not take `prompt_cache_options`", help, _model_assumption(measure))
+    elif model.default_breakpoint:
+        yield from _ttl_faults(measure, layout.cache_ttl, layout.sink)
     if not (marker := layout.request_marker):
         return
     last = layout.blocks[-1].marker if layout.blocks else None
@@ -128,6 +147,16 @@ def _too_many(measure: Measure) -> Iterator[Fault]:
     may_keep_count = measure.layout.merged and len({marker.span for marker in markers}) <= limit
     message = f"The request has {len(markers)} markers; the limit is {limit}"
     yield Fault(markers[limit].span, message, help, assumption, Severity.NOTE if may_keep_count else Severity.ERROR)
+
+
+def _piling_up(measure: Measure) -> Iterator[Fault]:
+    markers = [mark.marker for mark in measure.marks if mark.marker]
+    kept, limit = next((marker for marker in markers if marker.is_kept), None), measure.model.max_markers
+    if kept and limit and len(markers) <= limit:
+        help = "Store the turn without its marker, and mark a copy of the last turn as the request is sent."
+        turns = limit - len(markers) + 1
+        message = f"The history keeps the marker of each turn, so the request passes the limit of {limit}"
+        yield Fault(kept.span, message, help, assumptions.assumed(f"a conversation has more than {turns} turns"))
 
 
 def _ttl_order(measure: Measure) -> Iterator[Fault]:

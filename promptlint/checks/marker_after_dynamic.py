@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from promptlint.checks import advice, assumptions, wording
 from promptlint.checks.gains import Verdict, gain_of
+from promptlint.checks.histories import first_steps, loss
 from promptlint.checks.verdicts import MARKER, report
 from promptlint.model.findings import Finding, Severity
 from promptlint.model.layout import Confidence
@@ -16,6 +17,8 @@ from promptlint.providers.simulator import simulate, with_markers
 
 
 def check(measure: Measure) -> Iterator[Finding]:
+    if measure.passing and measure.history and not measure.history.block.rewrite and not measure.may_hide_marker:
+        yield _of_passing_turn(measure, measure.passing, measure.history)
     layout, change, tokens = measure.layout, measure.first_change, size(measure.shared)
     is_single = measure.one_shot or measure.is_single_run
     if not (change and measure.by_marker and is_single and measure.may_fill_floor(tokens)) or layout.warming:
@@ -38,6 +41,21 @@ def check(measure: Measure) -> Iterator[Finding]:
         help,
         at=change,
         steps=[Step("step", mark.marker.span, MARKER)] if mark.marker else [],
+    )
+
+
+def _of_passing_turn(measure: Measure, value: Part, history: Part) -> Finding:
+    marker = next(mark.marker for mark in measure.marks if mark.marker and mark.end > value.position)
+    assumed = assumptions.assumed(f"the history keeps this turn without {wording.named(value)}")
+    return report(
+        measure,
+        "PCH402",
+        Verdict(Severity.WARNING, None, (loss(measure),), (assumed, *assumptions.about_model(measure))),
+        f"The marker lies behind {wording.named(value)}, which no later turn sends, so its entry is never read",
+        f"{first_steps(measure, history)}Mark the last message of the history with "
+        f"{advice.phrase(measure, 'marker')} instead, or store each turn just as it is sent.",
+        at=value,
+        steps=[Step("step", marker.span, MARKER)],
     )
 
 

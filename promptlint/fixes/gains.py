@@ -6,11 +6,8 @@ from typing import NamedTuple
 
 from promptlint.model.layout import Block, Kind, Marker, Volatility
 from promptlint.providers import plans
-from promptlint.providers.measure import Mark, Measure, Part
+from promptlint.providers.measure import PASSING, Mark, Measure, Part
 from promptlint.providers.simulator import simulate, simulate_turn, with_markers
-
-# Values that are sent with a turn, and are not kept with it.
-PASSING = (Kind.CLOCK, Kind.DATE, Kind.RANDOM, Kind.RETRIEVAL)
 
 
 class Reuse(NamedTuple):

@@ -8,7 +8,6 @@ from promptlint.fixes.codebase import Codebase
 from promptlint.fixes.drafts import Attempt, Draft
 from promptlint.fixes.editor import NotThisWay, Unfixable
 from promptlint.fixes.forms import Form, forms_for
-from promptlint.fixes.gains import PASSING
 from promptlint.fixes.meaning import takes_late_system
 from promptlint.fixes.moves import Move, Subject, plans_for, subject_of
 from promptlint.fixes.patch import Patch
@@ -16,7 +15,7 @@ from promptlint.fixes.user_turn import Way
 from promptlint.fixes.written import Writings
 from promptlint.model.findings import Finding
 from promptlint.model.layout import Kind, Layout, Segment
-from promptlint.providers.measure import Measure
+from promptlint.providers.measure import PASSING, Measure
 
 _NAMED_VALUES = 2
 _LAST_ALREADY = "it is last in the system prompt already, and only a plain fact may leave that"

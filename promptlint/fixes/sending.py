@@ -5,7 +5,6 @@ from promptlint.fixes import split_label, words
 from promptlint.fixes.codebase import Codebase
 from promptlint.fixes.editor import Code, NotThisWay, Unfixable
 from promptlint.fixes.flow import Flow, is_new, reads
-from promptlint.fixes.gains import PASSING
 from promptlint.fixes.marked_blocks import ANY_VENDOR, helper_for, is_plain, label_behind, mark_stable_text, marker_for
 from promptlint.fixes.options import held_back, set_option
 from promptlint.fixes.patch import Patch
@@ -15,7 +14,7 @@ from promptlint.ir import nodes, shapes
 from promptlint.ir.names import Outside, Variable
 from promptlint.ir.nodes import Call, Node, Record
 from promptlint.model.layout import Block, Layout
-from promptlint.providers.measure import Measure
+from promptlint.providers.measure import PASSING, Measure
 
 _NOT_EDITED = "its `{}` are put together by code that is not edited"
 _BODIES = ("json", "body", "data", "content")  # of a request that is posted without an SDK

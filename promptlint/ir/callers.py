@@ -74,9 +74,17 @@ class Callers:
             for mention, assumption in self.mentions(target):
                 found = self._following(mention, seen)
                 yield from (one._replace(assumption=assumption) for one in found if self._fits(one, target))
+                yield from self._queued(mention, target)
             for decorator in target.function.decorators:
                 for parameter in self.decorating(decorator):
                     yield from filter(_spells_arguments, self._of_variable(parameter, seen))
+
+    def _queued(self, mention: Expression, task: Scope) -> Iterator[Caller]:
+        """`task.delay(...)`. A task that is bound takes itself first, which no caller passes."""
+        method, decorators = mention.parent, task.function.decorators
+        if decorators and isinstance(method, nodes.Field) and self._matches("task-calls", method.name):
+            if (call := shapes.call_of(method)) and not any("bind" in shapes.entries_of(one) for one in decorators):
+                yield Caller(call, mention)
 
     def _fits(self, caller: Caller, target: Scope) -> bool:
         overloads = target.owner.members.get(target.name, []) if target.owner else []

@@ -101,6 +101,8 @@ class Marker(NamedTuple):
     written: Span | None = None  # where its dict is, which may be a constant in another file
     on_message: bool = False  # it is a key of the message, beside `role`, and not of a content block
     switch: str = ""  # the option with which a framework adds it
+    on_type: str = ""  # the kind of block that it is a key of: "text", "thinking"; empty if it is a block by itself
+    is_kept: bool = False  # it is stored with its turn, and no code takes it off again
 
 
 class Rewrite(NamedTuple):
@@ -191,6 +193,7 @@ class Layout:
     calls: tuple[Span, ...] = ()  # the calls that lead to the sink, outermost first
     request_marker: Marker | None = None  # a top-level `cache_control`
     cache_mode: str | None = None  # `prompt_cache_options.mode`; "?" if it is set but not known
+    cache_ttl: str | None = None  # `prompt_cache_options.ttl`, if it is known
     cache_key: tuple[Segment, ...] = ()  # `prompt_cache_key`
     hidden_marker: str = ""  # what could add a marker out of sight: "**kwargs", a switch. Empty if nothing could
     assumptions: tuple[str, ...] = ()  # that this is a prompt, or that this chain runs, is assumed: at most a warning

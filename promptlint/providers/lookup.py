@@ -133,6 +133,7 @@ def _record(model_id: str | None, facts: Row, platform: str, known: bool) -> Mod
         max_markers=facts.get("max-markers"),
         request_marker=None if facts["request-marker"] == "unknown" else facts["request-marker"],
         message_marker=facts["message-marker"],
+        unmarkable=tuple(facts["unmarkable"]),
         default_breakpoint=facts["default-breakpoint"],
         caches_instructions=facts["caches-instructions"],
         caches_schema=facts["caches-schema"],

@@ -14,6 +14,7 @@ from promptlint.providers.model import Model, Range
 from promptlint.providers.tokens import count
 
 FEW_TOOL_SETS = 4  # so few prefixes each stay warm by themselves
+PASSING = (Kind.CLOCK, Kind.DATE, Kind.RANDOM, Kind.RETRIEVAL)  # sent with a turn, and seldom kept with it
 _WHOLE_REQUEST = ("request", "agent")
 
 
@@ -100,6 +101,17 @@ class Measure:
         """The history, or else a run of messages out of sight, which may be one."""
         unseen = (p for p in self.parts if p.block.kind == "unseen" and p.block.section == "messages")
         return self.history or next((part for part in unseen if not part.block.role), None)
+
+    @cached_property
+    def passing(self) -> Part | None:
+        """A value for one turn only, ahead of the first marker behind the history. No later turn holds that entry.
+
+        Its message is put together within the call, so the history cannot have kept that as it is sent."""
+        start = self.history.position if self.history else len(self.parts)
+        mark = next((mark for mark in self.marks if mark.end > start), None)
+        covered = self.parts[start : mark.end] if mark and mark.marker else ()
+        in_call = [part.block for part in covered if part.text and self.layout.sink.contains(part.segment.span)]
+        return next((p for p in covered if p.kind in PASSING and self.per_call(p) and p.block in in_call), None)
 
     @property
     def one_shot(self) -> bool:
@@ -255,7 +267,7 @@ def measure(layout: Layout, settings: Settings) -> Measure:
     for block in blocks:
         if block not in trailing:
             add(block)
-            if block.marker and _takes(model, block.marker) and block.section in model.marker_sections:
+            if block.marker and _takes(model, block, block.marker):
                 marks.append(Mark(len(parts), block.marker))
     end = len(parts)
     if any(block.section == "messages" for block in blocks):
@@ -294,9 +306,10 @@ def _often(hole: Hole) -> bool:
     return hole.volatility in (Volatility.CONVERSATION, Volatility.CALL)
 
 
-def _takes(model: Model, marker: Marker) -> bool:
+def _takes(model: Model, block: Block, marker: Marker) -> bool:
     in_dialect = model.dialects is None or marker.dialect in model.dialects
-    return in_dialect and (model.message_marker or not marker.on_message)
+    in_place = block.section in model.marker_sections and not model.refusing(block, marker)
+    return in_dialect and in_place and (model.message_marker or not marker.on_message)
 
 
 def _is_instructions(block: Block, layout: Layout) -> bool:

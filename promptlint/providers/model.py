@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from promptlint.model.layout import MarkerDialect
+from promptlint.model.layout import Block, Marker, MarkerDialect
 
 _LOWEST_TELLING_FLOOR = 512
 
@@ -76,6 +76,7 @@ class Model:
     max_markers: int | None
     request_marker: bool | None  # whether it takes a top-level `cache_control`; None if that is not known
     message_marker: bool  # whether a marker may stand on a message, as opposed to one of its blocks
+    unmarkable: tuple[str, ...]  # the kinds of block, and the roles, that take no marker
     default_breakpoint: bool  # with no marker, it writes up to the end of the last message
     caches_instructions: bool  # whether the Responses API's `instructions` are part of the prefix
     caches_schema: bool  # whether the response schema is
@@ -104,6 +105,10 @@ class Model:
     @property
     def exact_counts(self) -> bool:
         return self.tokenizer == "o200k"
+
+    def refusing(self, block: Block, marker: Marker) -> str:
+        """The kind or the role of a block, if that is why it takes no marker."""
+        return next((name for name in (marker.on_type, block.role) if name in self.unmarkable), "")
 
     def ttl(self, name: str | None = None) -> Ttl:
         """The lifetime of that name, or the default if there is none such."""

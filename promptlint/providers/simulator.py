@@ -36,7 +36,7 @@ def simulate_turn(measure: Measure) -> CacheUse:
     if (turns := measure.turns) is None:
         return simulate(measure)
     change = next((part.position for part in measure.parts[: turns.position] if measure.per_turn(part)), None)
-    if change is None and not turns.block.rewrite and writes(measure, turns):
+    if change is None and not turns.block.rewrite and writes(measure, turns) and not measure.passing:
         return _use(measure, turns.position + 1, turns.position + 1)  # the entry that the last turn wrote holds it
     change = turns.position if change is None else change
     return _use(measure, change, _last_entry(measure, change))

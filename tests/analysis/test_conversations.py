@@ -536,3 +536,24 @@ def test_a_list_that_each_pass_resets_is_no_history(holds, undo, mark):
                 {undo}
     """
     holds(program, select=["PCH401"])
+
+
+def test_the_latest_of_some_stored_rows_are_a_window(holds):
+    holds("""
+        def reply(store):
+            rows = store.load()[-30:] «202 warning»
+            turns = [{"role": row.role, "content": row.text} for row in rows]
+            messages = [{"role": "system", "content": "RULES"}, *turns]
+            return openai.OpenAI().chat.completions.create(model="gpt-4.1", messages=messages)
+    """)
+
+
+def test_a_loop_loads_more_tools(holds):
+    holds("""
+        def solve(catalogue, task):
+            tools, log = [{"type": "function", "name": "load"}], [{"role": "user", "content": task}]
+            while True: «106 warning»
+                reply = openai.OpenAI().responses.create(model="gpt-4.1", instructions="RULES", tools=tools, input=log)
+                log.append({"role": "assistant", "content": reply.output_text})
+                tools.append(catalogue[reply.output_text])
+    """)

@@ -329,3 +329,40 @@ PROGRAMS = {
 @pytest.mark.parametrize("name", PROGRAMS)
 def test_the_value_is_found(holds, name):
     holds(PROGRAMS[name])
+
+
+def test_a_task_is_called_through_its_queue(holds):
+    holds("""
+        from celery import shared_task
+        @shared_task
+        def answer(opening, question):
+            messages = [{"role": "system", "content": opening}, {"role": "user", "content": question}]
+            openai.OpenAI().chat.completions.create(model="gpt-4.1", messages=messages)
+        def view(question):
+            answer.delay(f"At {datetime.now()}. RULES", question) «101 error»
+    """)
+
+
+def test_messages_are_appended_to_a_chat_of_xai(holds):
+    holds("""
+        from xai_sdk import Client
+        from xai_sdk.chat import system, user
+        def ask(question):
+            chat = Client().chat.create(model="grok-4")
+            chat.append(system(f"At {datetime.now()}. RULES")) «101 error»
+            chat.append(user(question))
+            return chat.sample()
+    """)
+
+
+def test_a_loader_picks_its_parser_by_the_extension(holds):
+    program = """
+        import yaml
+        def load(path):
+            with open(path) as file:
+                return json.load(file) if os.path.splitext(path)[1] == ".json" else yaml.safe_load(file)
+        def ask():
+            system = load("profile.yaml")["system"].format(now=datetime.now())
+            openai.OpenAI().responses.create(model="gpt-4.1", instructions=system, input="Hi")
+    """
+    holds({"app.py": program, "profile.yaml": "system: At {now}. RULES «101 error»\n"})

@@ -92,7 +92,8 @@ def _reached(owner: Opaque, name: str, label: str, span: Span, session: Session)
     if owner.kind in (Kind.CONFIG, Kind.DOCUMENT, Kind.RANDOM):
         return changed(holes.derive(owner, label), setting=name)
     if not owner.varies:
-        return knowledge.named(changed(holes.part_of(owner, label, span), setting=name), name, span)
+        window = owner.rewrite if name == "role" else None  # the latest of some rows are turns if they have roles
+        return knowledge.named(changed(holes.part_of(owner, label, span), setting=name, rewrite=window), name, span)
     if knowledge.is_stable(name):
         return knowledge.declared(holes.forget(owner, label, span, "its name suggests that it is stable"), name, span)
     is_found = owner.kind is Kind.RETRIEVAL and not owner.is_guess  # any part of a search's result changes with it

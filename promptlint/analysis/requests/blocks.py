@@ -354,11 +354,13 @@ class Reader:
             if self._runs and holes.is_unknown(role_value) and whole.kind is not Kind.HISTORY and not whole.pending:
                 whole = _as_turns(whole, "stored messages are sent again, each in its own role")
             if whole.kind is Kind.HISTORY and self._runs and not whole.rewrite:
-                whole = replace(whole, rewrite=_restamped(holes.inside(known)))
+                whole = replace(whole, rewrite=getattr(role_value, "rewrite", None) or _restamped(holes.inside(known)))
             self._run(whole if whole.kind is Kind.HISTORY else holes.forget(whole, "a message", span), span)
-            return self._mark(self._marker_within(value.get(key) if key else None) or self.marker(value))
-        self._begin(role, value.span)
-        self._content(value.get(key) or NONE, value.span_of(key))
+            if within := self._marker_within(value.get(key) if key else None):
+                return self._mark(within)
+        else:
+            self._begin(role, value.span)
+            self._content(value.get(key) or NONE, value.span_of(key))
         marker = self.marker(value)
         return self._mark(marker and marker._replace(on_message=True))
 
@@ -384,13 +386,15 @@ class Reader:
         if "text" in value.entries or (isinstance(source, Map) and strings.known_text(source.get("type")) == "text"):
             holder, key = (value, "text") if "text" in value.entries else (source, "data")
             assert isinstance(holder, Map)
-            return self._text(holder.get(key) or NONE, holder.span_of(key), marker)
+            return self._text(holder.get(key) or NONE, holder.span_of(key), marker and marker._replace(on_type="text"))
         if marker and len(value.entries) == 1 and value.is_closed:
             return self._mark(marker)
         kind = strings.known_text(value.get("type")) or next(map(str, value.entries), "a block")
         reason = holes.NOT_TEXT if value.is_closed else "not all of its keys are known"
         unseen = holes.forget(holes.summary(value.rest or NONE, kind, span), kind, value.span, reason)
-        return self._add([self._hole(unseen, value.span)], value.span, marker, "unseen")
+        return self._add(
+            [self._hole(unseen, value.span)], value.span, marker and marker._replace(on_type=kind), "unseen"
+        )
 
     def _text(self, value: Value, span: Span, marker: Marker | None = None) -> None:
         text = strings.embed(value, span)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from promptlint.analysis.protocols import Session
 from promptlint.analysis.request import Argument, Request
-from promptlint.analysis.requests import clients, conversations, models, needs, tools
+from promptlint.analysis.requests import clients, conversations, kept_markers, models, needs, tools
 from promptlint.analysis.requests.blocks import Reader
 from promptlint.analysis.requests.models import Target
 from promptlint.analysis.requests.needs import Need
@@ -90,7 +90,7 @@ def _one(request: Request, reader: Reader) -> tuple[Layout, Target]:
     text_blocks, reader.blocks = conversations.with_history(reader.blocks, request.way, reader), []
     read(reader.tools, request.tools)
     read(reader.schema, request.schemas)
-    blocks = [*reader.blocks, *text_blocks]
+    blocks = [*reader.blocks, *kept_markers.noted(text_blocks, reader.session)]
     if turns := _later_turns(request, text_blocks, reader):
         blocks = [*(reader.for_whole_run(block, request.is_one_run) for block in blocks), *turns]
     merged = len(reader.variants.branches) > 1
@@ -163,5 +163,6 @@ def _with_options(layout: Layout, options: Map, reader: Reader) -> Layout:
         if is_none(key)
         else tuple(reader.segments(strings.embed(key, options.span_of("prompt_cache_key")))),
         cache_mode=mode,
+        cache_ttl=strings.known_text(option(settings, "ttl")),
         warming=(isinstance(limit, Const) and limit.value == 0) or (isinstance(prewarm, Const) and bool(prewarm.value)),
     )

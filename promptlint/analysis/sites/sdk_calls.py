@@ -28,6 +28,7 @@ from promptlint.analysis.values.types import (
     Opaque,
     Partial,
     Seq,
+    Splice,
     Str,
     Value,
 )
@@ -100,8 +101,9 @@ def _read(mention: nodes.Expression, caller: Caller, word: str, session: Session
     template = next((one for one in owners if isinstance(one, PromptTemplate)), None)
     if template and template.model is None:
         return None
-    if template and template.model:
-        callee = session.attribute(template.model, word, call.span)
+    chat, appended = next(filter(None, map(_as_chat, owners)), (None, None))
+    if model := template.model if template else chat:
+        callee = session.attribute(model, word, call.span)
     else:
         callee = expressions.evaluate(mention, named_at)
     callees, arguments = list(options_of(callee)), expressions.arguments_of(call, at, caller.skipped)
@@ -113,6 +115,8 @@ def _read(mention: nodes.Expression, caller: Caller, word: str, session: Session
     if not found:
         return _to_any_model(receiver, arguments, spelled, word, session)
     row = found[0][0]
+    if appended and "appended" in row.messages:
+        arguments = replace(arguments, keywords={**arguments.keywords, "appended": appended})
     is_at_import = at.frame.scope.parent is None and not shapes.loops_around(call)
     if is_at_import and row.reach == "agent" and not word.startswith(("run", "iter", "query")):
         arguments = holes.given_once(arguments)  # the agent is only built here
@@ -132,6 +136,14 @@ def _read(mention: nodes.Expression, caller: Caller, word: str, session: Session
             map(session.index.mentions, session.knowledge.words["markers"])
         )
     return first and replace(first, others=[one for one in others if one])
+
+
+def _as_chat(owner: Value) -> tuple[Opaque, Seq] | None:
+    """A library's object that messages were appended to, and those messages."""
+    first = owner.parts[0] if isinstance(owner, Seq) and owner.parts else None
+    if isinstance(owner, Seq) and isinstance(first, Splice) and isinstance(first.value, Opaque) and first.value.foreign:
+        return first.value, Seq(owner.parts[1:])
+    return None
 
 
 def _to_any_model(

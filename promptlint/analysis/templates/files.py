@@ -206,12 +206,14 @@ def parsed(value: Value, notation: Literal["yaml", "toml", "json"], span: Span, 
             return each_option(contents(option, span, session), of)
         if not isinstance(option, Str) or len(option.parts) != 1 or not isinstance(text := option.parts[0], Text):
             return holes.summary(option, "parsed data", span)
-        part = None
-        if isinstance(text, DataText) and data_keys.format_of(text.path) == notation:
-            part, text = text.path, text.plain
-        key = notation, text.span, len(text.text)
+        part, read_as = None, notation
+        if isinstance(text, DataText) and (own := data_keys.format_of(text.path)):
+            # A loader picks its parser by the extension, unless it is YAML's, which reads JSON too.
+            if (notation, own) != ("yaml", "json"):
+                part, text, read_as = text.path, text.plain, own
+        key = read_as, text.span, len(text.text)
         try:
-            data = session.project.memo(("data", *key), lambda: parse_data(text, notation))
+            data = session.project.memo(("data", *key), lambda: parse_data(text, read_as))
         except SourceError as error:
             reads.note(("file", error.path))
             session.report(Problem(error.path, error.line, error.message, fatal=False))

@@ -6,7 +6,19 @@ from dataclasses import replace
 from promptlint.analysis.limits import MAX_OPTIONS, MAX_UNROLLED
 from promptlint.analysis.values import holes, mappings, strings
 from promptlint.analysis.values.choices import bounded, choose, each_option, is_none, keep_options, options_of
-from promptlint.analysis.values.types import Choice, Const, Map, Opaque, Repeat, Seq, SeqPart, Splice, Str, Value
+from promptlint.analysis.values.types import (
+    Choice,
+    Const,
+    Map,
+    Opaque,
+    Repeat,
+    Seq,
+    SeqPart,
+    Splice,
+    Str,
+    Value,
+    changed,
+)
 from promptlint.model.layout import Kind, Rewrite
 from promptlint.model.spans import Span
 
@@ -130,9 +142,10 @@ def blurred(value: Value, span: Span) -> Seq:
 def _elements(value: Value, span: Span) -> Iterator[Value]:
     if isinstance(value, Opaque):
         # `history` names a list; an item of `query` or `context` could be anything.
-        is_known = value.kind is not Kind.UNKNOWN
-        item = holes.derive(value) if is_known else holes.part_of(value, value.label, span)
-        yield replace(item, is_turn=True) if value.kind is Kind.HISTORY else item
+        if value.kind is Kind.UNKNOWN:
+            yield changed(holes.part_of(value, value.label, span), rewrite=value.rewrite)
+        else:
+            yield changed(holes.derive(value), is_turn=value.is_turn or value.kind is Kind.HISTORY)
     elif isinstance(value, Choice):
         for option in value.options:
             yield from _elements(option, span)
