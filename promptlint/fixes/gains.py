@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
-from promptlint.model.layout import Block, Kind, Marker, Volatility
+from promptlint.model.layout import Block, Kind, Marker, Segment, Volatility
 from promptlint.providers import plans
 from promptlint.providers.measure import PASSING, Mark, Measure, Part
 from promptlint.providers.simulator import simulate, simulate_turn, with_markers
@@ -32,6 +32,14 @@ def _differs(measure: Measure, pace: Volatility, part: Part) -> bool:
     is_fast = is_fast and (part.kind is not Kind.ORDER or pace is Volatility.PROCESS)
     is_data = measure.may_be_data(part) and not measure.turns
     return measure.per_call(part) or is_data or (is_fast and pace.rank < Volatility.CONVERSATION.rank)
+
+
+def pace_of(measure: Measure, value: Segment | None) -> Volatility:
+    """A value that the calls of one loop share is felt only between runs of that loop, as a date is."""
+    if value is None or value.hole is None:
+        return Volatility.CALL
+    is_shared = any(part.segment is value and measure.shared_by_batch(part) for part in measure.parts)
+    return Volatility.DAY if is_shared else value.hole.volatility
 
 
 def reuse(measure: Measure, pace: Volatility) -> Reuse:

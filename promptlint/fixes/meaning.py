@@ -93,9 +93,8 @@ def is_data(layout: Layout, message: Block) -> bool:
         return True
     system = "".join(plain(block) for block in layout.blocks if block.section == "system")
     is_framed = LETTER.search(text) and not text.endswith(STEADY)
-    is_extracted = any(block.role == "schema" for block in layout.blocks)
     is_transformed = words.prose("transforms").search(system[:_OPENING] + text[:_OPENING])
-    return not is_framed and (is_extracted or bool(is_transformed))
+    return not is_framed and (layout.has_format or bool(is_transformed))
 
 
 def takes_late_system(measure: Measure) -> bool:

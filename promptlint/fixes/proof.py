@@ -208,7 +208,7 @@ def _keep_their_template(before: Sequence[Request], after: Sequence[Request], dr
 def gain(finding: Finding, before: Request, after: Sequence[Request], draft: Draft) -> str:
     """Says what the finding's own request gains. Raises `Unfixable` if that is too little."""
     value = finding.subjects[0].segment
-    pace = value.hole.volatility if value and value.hole and draft.aim in ("move", "sort") else Volatility.CALL
+    pace = gains.pace_of(before.measure, value) if draft.aim in ("move", "sort") else Volatility.CALL
     after = [one for one in after if one.layout.model == before.layout.model] or after
     if draft.is_at_call:  # an added function has a path on which it finds nothing to mark
         after = [one for one in after if len(one.measure.marks) > len(before.measure.marks)] or after

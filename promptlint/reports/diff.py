@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from difflib import unified_diff
 
-from promptlint.model.findings import Finding
+from promptlint.model.findings import Finding, Severity
 from promptlint.reports.terminal import Style, plural, safe
 
 _COLOURS = {"+": "green", "-": "red", "@": "cyan"}
@@ -20,11 +20,14 @@ def label(finding: Finding, path: str, style: Style) -> str:
 def summary(fixed: Sequence[Finding], left: Sequence[Finding]) -> str:
     """Accounts for every finding, so that an empty patch is not taken for a clean run."""
     notes = sorted({finding.code for finding in left if finding.fix})
-    by_hand = sum(finding.fix is None for finding in left)
+    unfixed = [finding for finding in left if finding.fix is None]
+    by_hand = sum(finding.severity is not Severity.NOTE for finding in unfixed)
     flags = "--fix --unsafe-fixes" if any(one.fix and one.fix.safety == "unsafe" for one in fixed) else "--fix"
     sentences = [f"`{flags}` would fix {plural(len(fixed), 'finding')}."] if fixed else []
     if by_hand:
         sentences.append(f"{plural(by_hand, 'finding')} would be left to fix by hand: `promptlint check` says how.")
+    if len(unfixed) > by_hand:
+        sentences.append(f"{plural(len(unfixed) - by_hand, 'note')} would have no fix.")
     if notes:
         sentences.append(f"Notes are fixed only when their rule is named: `--select {','.join(notes)}`.")
     return " ".join(sentences) or "There are no findings."

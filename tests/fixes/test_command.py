@@ -15,7 +15,7 @@ from promptlint.run import trials
 from tests.cli.projects import BOT, CHECKOUT, CLOCK, STAMPED_TEMPLATE
 from tests.cli.test_reports import valid_sarif_run
 from tests.fixes.proving import project
-from tests.fixes.shapes import answering, chat
+from tests.fixes.shapes import answering, chat, claude
 
 STAMPED_BOT = {**BOT, "system.j2": f"{STAMPED_TEMPLATE}\n"}
 FIX_ALL = ("check", "--fix", "--unsafe-fixes")
@@ -265,3 +265,8 @@ def test_a_sink_of_the_projects_own_gets_a_fix(cli, write):
     root = write(project({"app.py": program, "promptlint.toml": sink + 'reach = "request"\n'}))
     cli(*FIX_ALL)
     assert 'gateway.ask(RULES, f"Asked: {question}\\n\\nTime: {datetime.now()}")' in (root / "app.py").read_text()
+
+
+def test_a_note_that_a_fix_brings_is_not_left_to_fix_by_hand(cli):
+    result = cli("check", "--diff", files=project(answering(claude("RULES"))))
+    assert result.stderr == "`--fix --unsafe-fixes` would fix 1 finding. 1 note would have no fix.\n"

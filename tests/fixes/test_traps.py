@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.fixes.proving import project
+from tests.fixes.proving import RULES, project, shared_text
 from tests.fixes.shapes import CLAUDE, GPT, MARK, USER, answering, block, chat, claude, system, user
 
 TIMED = 'f"Be kind.\\nTime: {datetime.now()}\\n{RULES}"'
@@ -137,3 +137,20 @@ def test_a_short_rule_about_a_value_keeps_the_system_role(fix, rule):
     _, after, _ = fix(answering(chat(f'f"{rule.format("{uuid.uuid4()}")}\\n{{RULES}}"')))
     [holder] = [block for block in after[0][0][0].blocks if rule[:7] in block.text]
     assert holder.role == "system"
+
+
+def test_no_fact_joins_the_input_for_a_reply_in_json(fix):
+    prompt = 'f"List the events.\\nCurrent time: {datetime.now()}\\n{RULES}"'
+    call = f'return {GPT}[{system(prompt)}, {USER}], response_format={{"type": "json_object"}})'
+    _, after, fixed = fix(answering(call))
+    assert USER in fixed["app.py"]
+    assert RULES.strip() in shared_text(after)
+
+
+def test_a_clock_that_a_loop_shares_is_moved(fix):
+    lines = (
+        'prompt = f"Be brief.\\nBatch started: {datetime.now()}\\n{RULES}"',
+        "for word in question.split():",
+        f"    {GPT}[{system('prompt')}, {user('word')}])",
+    )
+    assert RULES.strip() in shared_text(fix(answering(*lines))[1])

@@ -64,6 +64,7 @@ class Reader:
         self.tool_selection: ToolSelection | None = None
         self.tools_pending: list[Pending] = []
         self.tools_read: list[Value] = []
+        self.has_format = False
         self._section: Section = "system"
         self._role = "system"
         self._number = 0
@@ -117,6 +118,7 @@ class Reader:
         """The schema of the response. A mere format, such as "any JSON", adds no text."""
         self._section, self._role, self._message_span = "tools", "schema", None
         value = tools.definition(self.picked(value), span, self.session)
+        self.has_format |= isinstance(value, Opaque | Map)
         if isinstance(value, Opaque) or (isinstance(value, Map) and value.entries.keys() - {"type"}):
             self._tool(value, span)
 

@@ -108,6 +108,7 @@ def _one(request: Request, reader: Reader) -> tuple[Layout, Target]:
         assumptions=request.assumptions,
         unseen=request.unseen,
         merged=merged,
+        has_format=reader.has_format,
         even_guards=reader.variants.even_guards,
         locale=reader.variants.locale,
         model_is_default=target.is_default,
