@@ -19,6 +19,7 @@ from promptlint.ir.callers import Caller, arguments_for
 from promptlint.ir.names import Outside, Variable
 from promptlint.ir.nodes import Call, Expression, Node
 from promptlint.ir.writes import Write
+from promptlint.model.layout import Kind
 
 _LINES_IN_PLACE = 2  # line breaks; a passage with more gets a variable
 
@@ -80,6 +81,9 @@ class Carrier:
         if uses.overrides:
             raise Unfixable(f"the request may be changed at {place(uses.overrides[0])}")
         self.route.check_sent_whole()
+        values = (one.hole for cut in cuts for one in reading.values_in(cut.passage))
+        if not self._rejoins and any(hole and hole.kind in (Kind.RETRIEVAL, Kind.INPUT) for hole in values):
+            self.route.check_not_vetted()
         if any(cut.written.root and self._is_repeated(cut.written.root) for cut in cuts):
             raise Unfixable("it is written once for each item of a loop")
         check_unbroken(self.codebase, cuts)

@@ -112,8 +112,8 @@ class Editor(Protocol):
         With `is_typed`, it is known to hold text or nothing.
         """
 
-    def sort(self, items: Expression, made: str, is_comparable: bool) -> list[Change]:
-        """Sorts a set or a listing, which the code `made` made."""
+    def sort(self, items: Expression, made: str, is_comparable: bool, field: str) -> list[Change]:
+        """Sorts a set or a listing, which the code `made` made. `field` is one that is read of each item, if any."""
 
     def finish(self, text: str, imports: Sequence[Import]) -> str:
         """The edited file, with these imports from outside the project, and without those that it no longer needs."""

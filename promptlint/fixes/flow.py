@@ -31,6 +31,7 @@ class Flow:
         self.sinks: list[Node] = []
         self.other_uses: list[str] = []
         self.stores: list[Node] = []  # where it is put into something that outlasts the call
+        self.measured: list[Node] = []  # where its length decides something
         self.overrides: list[Node] = []  # where it may be taken out of a container, or give way to something else
         pending = [Stop(start)]
         for stop in pending:
@@ -60,16 +61,22 @@ class Flow:
             raise Unfixable(f"{what} {self.other_uses[0]}")
 
     def check_not_read_back(self, entry: Node) -> None:
-        """Code that takes a text out of its record again may need it to be text."""
-        key = next((name for name, value in shapes.entries_of(entry.parent).items() if value is entry), None)
-        key = shapes.last_name(entry.parent.target) if isinstance(entry.parent, nodes.Assign) else key
-        for node in self.expressions:
-            is_read = key in map(shapes.text_of, getattr(node, "positional", ())[:1]) or (
-                isinstance(node, nodes.Index) and shapes.text_of(node.key) == key
-            )
+        """Code that takes a text out of its record or message again may need it to be text."""
+        holder, first = entry.parent, "content" if isinstance(entry.parent, Call) else ""
+        key = next((name for name, value in shapes.entries_of(holder).items() if value is entry), first)
+        for node in self.asking_for(shapes.last_name(holder.target) if isinstance(holder, nodes.Assign) else key):
+            held = Flow(self._codebase, node, lambda one: isinstance(one.parent, nodes.Assign)).expressions
             is_handed_on = node in shapes.entries_of(node.parent).values() or isinstance(node.parent, nodes.Assign)
-            if key and is_read and not is_handed_on:
+            if not is_handed_on or any(map(_is_taken_for_text, held)):
                 raise NotThisWay(f"its text is read again at {place(node)}")
+
+    def asking_for(self, key: str) -> Iterator[Expression]:
+        """The expressions that take an entry or a field of this name out of what holds the value."""
+        for node in self.expressions if key else ():
+            is_part = isinstance(node, nodes.Index | nodes.Field) and shapes.last_name(node) == key
+            if is_part or key in map(shapes.text_of, getattr(node, "positional", ())[:1]):
+                is_store = isinstance(node, nodes.Field) and is_own(node, self._codebase.index.file_of(node))
+                yield from () if is_store else [node]
 
     def _onward(self, stop: Stop) -> Iterator[Stop]:
         node, calls = stop
@@ -116,7 +123,7 @@ class Flow:
                 else:
                     self.other_uses.append(f"is passed to `{name}` at {place(call)}")
         elif words.is_call_of("logging", call) or words.is_call_of("measuring", call):
-            pass
+            self.measured += [call] * (name == "len" and getattr(call.parent, "operator", "") in _TESTS)
         elif isinstance(call.callee, nodes.Field) and name in codebase.index.file_of(call).syntax.mutators:
             yield from self._stored(call.callee.owner, calls, is_whole=False)
         elif isinstance(call.parent, nodes.Do):
@@ -161,6 +168,12 @@ class Flow:
             yield from map(Stop, uses)
 
 
+def _is_taken_for_text(node: Node) -> bool:
+    tests = (part for one, _ in shapes.enclosing(node) if isinstance(one, nodes.If) for part in shapes.walk(one.test))
+    is_asked = any(isinstance(one, nodes.Operator) and one.operator == "is-instance" for one in tests)
+    return isinstance(node.parent, nodes.Field) and not is_asked
+
+
 def _may_override(container: Node) -> bool:
     match parent := container.parent:
         case nodes.Delete():
@@ -190,10 +203,15 @@ def is_only_handed_on(codebase: Codebase, start: Node, goal: Node) -> bool:
                 return codebase.scope(parent).function.returns is None
             case Call() if parent.callee is not node and (callees := codebase.names.callees(parent)):
                 given = ((one, parameter_for(one, parent, node)) for one in callees)
-                return all(name and one.parameters[name].type is None for one, name in given)
+                return all(name and one.parameters[name].type is None and _is_bare(one) for one, name in given)
         return node is goal or words.is_call_of("logging", parent)
 
     return goal in flow.expressions and not flow.other_uses and all(map(is_indifferent, flow.expressions))
+
+
+def _is_bare(function: Scope) -> bool:
+    """A decorator may hash or join the arguments."""
+    return all(words.is_call_of("passing-keywords", one) for one in function.function.decorators)
 
 
 def reads(codebase: Codebase, variable: Variable) -> list[Expression]:

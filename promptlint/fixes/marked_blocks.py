@@ -6,7 +6,7 @@ from contextlib import suppress
 from promptlint.config.tables import load_table
 from promptlint.fixes import constant_prefix, cuts, passages, split_label, switches, words
 from promptlint.fixes.carrying import Carrier
-from promptlint.fixes.codebase import Codebase
+from promptlint.fixes.codebase import Codebase, place
 from promptlint.fixes.editor import Code, Data, NotThisWay, Unfixable
 from promptlint.fixes.flow import Flow, is_only_handed_on, is_pair
 from promptlint.fixes.options import set_option
@@ -221,7 +221,10 @@ def _content(patch: Patch, measure: Measure, block: Block) -> tuple[Expression, 
     flow = Flow(patch.codebase, node)
     flow.check_only_sent("the block")
     flow.check_not_read_back(node)
-    return node, isinstance(node.parent, Record) and shapes.entries_of(node.parent).get("text") is node
+    is_in_record = shapes.entries_of(node.parent).get("text") is node
+    if is_in_record and isinstance(node.parent, nodes.Call) and not shapes.last_name(node.parent).endswith("Param"):
+        raise NotThisWay("its block is made by code that is not edited")  # the SDKs' `...Param` are plain records
+    return node, is_in_record
 
 
 def _block(measure: Measure, code: str) -> dict[str, Data]:
@@ -272,6 +275,10 @@ def _mark_record(patch: Patch, measure: Measure, record: Node) -> None:
     if dialect != "cachePoint":
         set_option(patch, record, dialect, marker)
     elif isinstance(record.parent, nodes.List):
+        flow = Flow(patch.codebase, record)
+        readers = (one for key in shapes.entries_of(record) for one in flow.asking_for(key))
+        if reader := next((one for one in readers if isinstance(one, nodes.Index)), None):
+            raise NotThisWay(f"the code at {place(reader)} would fail on a block that is only a marker")
         marks, item = item_of(patch.codebase, record)
         patch.add(record, marks.insert(patch.codebase.editor(record.span.path).data({dialect: marker}), item))
     else:

@@ -86,7 +86,7 @@ def subject_of(finding: Finding, writings: Writings) -> Subject:
     layout, first = finding.subjects[0]
     home = next((block for block in layout.blocks if is_among(block.segments, first)), None)
     if home and home.section == "tools":
-        raise Unfixable("it is in a tool's definition")
+        raise Unfixable("it is in the response schema" if home.role == "schema" else "it is in a tool's definition")
     if not first or not home or home.kind != "text":
         raise Unfixable("it is no part of a text")
     return Subject(Reading(home, writings), [one for other, one in finding.subjects if other is layout and one], first)
@@ -231,6 +231,7 @@ def _move(reading: Reading, passage: Passage, goal: int, is_pointed_at: bool) ->
     bullet = reading.text[passage.start : passages.without_bullet(reading.text, passage)]
     if bullet and cuts[0].written.text.startswith(bullet, cuts[0].start):
         cuts[0] = cuts[0]._replace(bullet=len(bullet))
+    is_pointed_at = is_pointed_at or passages.is_said_to_be_here(reading.text, passage)
     is_fact = not is_pointed_at and meaning.is_fact(reading.said(passage), reading.values_in(passage))
     return Move(reading, passage, cuts, Route(reading.writings.codebase, reading, cuts[0]), goal, is_fact)
 

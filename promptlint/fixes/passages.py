@@ -119,6 +119,13 @@ def pointing_at(text: str, found: Passage, names: str) -> list[int]:
     return pointers
 
 
+def is_said_to_be_here(text: str, found: Passage) -> bool:
+    """Whether a sentence names the system prompt together with what a passage is called."""
+    own = _keywords(found.of(text))
+    sentences = (sentence_at(text, match.start()) for match in words.prose("names-itself").finditer(text))
+    return any(own & _keywords(sentence.of(text)) for sentence in sentences)
+
+
 def takes_up(sentence: str) -> bool:
     """Whether a sentence starts from what was just given, as "Based on this information" does."""
     opening = " ".join(sentence.split()[:_LEADING_WORDS])

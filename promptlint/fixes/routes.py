@@ -51,6 +51,16 @@ class Route:
             if isinstance(node, nodes.Slice):
                 raise Unfixable(f"only a part of the text is sent, at {place(node)}")
 
+    def check_not_vetted(self) -> None:
+        """What is done to a whole text would no longer reach a value that has left it."""
+        if self.flow.measured:
+            raise Unfixable(f"the length of the text is tested at {place(self.flow.measured[0])}")
+        for stop in self.stops:
+            if isinstance(stop, Call) and shapes.last_name(stop) in ("replace", "replaceAll") and stop.positional:
+                old = shapes.text_of(stop.positional[0]) or ""
+                if old[:1].isalnum() and old not in self._cut.written.text:  # or else it is a placeholder
+                    raise Unfixable(f"words are replaced in the whole text at {place(stop)}")
+
     def call_of(self, function: Scope) -> Call | nodes.Field:
         """The only use of a function that builds the text."""
         uses = flow.results(self.codebase, function)

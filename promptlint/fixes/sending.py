@@ -116,6 +116,8 @@ def mark_a_copy(patch: Patch, measure: Measure, key: str, kind: str = "", form: 
     if kind == "messages" and layout.api == "bedrock-converse" and measure.model.provider != "claude":
         raise Unfixable("the last turn may be a tool's result, which takes no marker for this model")
     given, editor = _entry(codebase, body, key), codebase.editor(body.span.path)
+    if isinstance(given, Call) and key == "system" and shapes.last_name(given) in words.helper_names():
+        raise Unfixable(f"`{shapes.last_name(given)}` marks it already")
     if given is None and _is_encoded(codebase, body, layout):
         raise NotThisWay(_NOT_EDITED.format(key))
     if given is None and key == "system" and _is_options(body, layout):

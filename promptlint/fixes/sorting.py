@@ -7,9 +7,10 @@ from promptlint.fixes import words
 from promptlint.fixes.codebase import Codebase
 from promptlint.fixes.drafts import Attempt, Draft
 from promptlint.fixes.editor import Unfixable
-from promptlint.fixes.flow import Flow
+from promptlint.fixes.flow import Flow, reads
 from promptlint.fixes.patch import Patch
 from promptlint.ir import nodes, shapes
+from promptlint.ir.names import Variable
 from promptlint.ir.nodes import Call, Expression, Node
 from promptlint.model.findings import Finding
 from promptlint.model.layout import Hole
@@ -75,11 +76,32 @@ def _fixes_order(node: Node) -> bool:
 def _sorted(codebase: Codebase, hole: Hole, source: Expression, places: list[Expression]) -> Draft:
     patch, is_safe = Patch(codebase), hole.sortable
     for place in places:
-        patch.add(place, codebase.editor(place.span.path).sort(place, codebase.code(source), hole.sortable))
-        # Printed whole, a set gets a list's brackets. And a list cannot be advanced by hand, as an iterator can.
-        is_printed = isinstance(place.parent, nodes.Placeholder) or words.is_call_of("printing", place.parent)
-        is_stepped = words.is_call_of("lazy-listings", place) and "next" in codebase.index.file_of(place).names
-        is_safe &= not is_printed and not is_stepped
+        if words.is_call_of("lazy-listings", place):
+            _check_not_stepped(codebase, place)
+        editor, field = codebase.editor(place.span.path), _field_read(codebase, place)
+        patch.add(place, editor.sort(place, codebase.code(source), hole.sortable, field))
+        # Printed whole, a set gets a list's brackets.
+        is_safe &= not (isinstance(place.parent, nodes.Placeholder) or words.is_call_of("printing", place.parent))
     shown = ", ".join(dict.fromkeys(f"`{' '.join(codebase.code(place).split())}`" for place in places))
     title = f"Sort {shown if len(shown) <= _LONGEST_TITLE else 'the items'}"
     return Draft("sort", title, patch.texts(), "safe" if is_safe else "unsafe")
+
+
+def _check_not_stepped(codebase: Codebase, listing: Expression) -> None:
+    """A list cannot be advanced by hand, as an iterator can."""
+    holders = Flow(codebase, listing, lambda node: not isinstance(node.parent, nodes.Loop | nodes.Operator)).expressions
+    if any(isinstance(one.parent, Call) and shapes.dotted(one.parent) == "next" for one in holders):
+        raise Unfixable("the listing is advanced with `next`, which a sorted list cannot be")
+
+
+def _field_read(codebase: Codebase, items: Expression) -> str:
+    """Items that are asked for a field are objects, whose own text may be no more than their address."""
+    match items.parent:
+        case nodes.Operator(operator="each", operands=(_, nodes.Closure(function=body))):
+            item = Variable(codebase.index.scope_for(body), body.parameters[0].name)
+        case nodes.Loop(item=nodes.Name(name=name)):
+            item = Variable(codebase.scope(items), name)
+        case _:
+            return ""
+    uses = (use.parent for use in reads(codebase, item) if items.parent.span.contains(use.span))
+    return next((one.name for one in uses if isinstance(one, nodes.Field) and not shapes.call_of(one)), "")

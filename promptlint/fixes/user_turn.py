@@ -151,6 +151,10 @@ def _messages_sent(codebase: Codebase, layout: Layout) -> Expression | None:
     call = codebase.expression(layout.sink)
     if layout.api in words.listed("apis", "plain-messages"):
         return shapes.entries_of(call).get("messages")
+    if layout.api == "openai-responses":  # its input may be text, and the server may keep it
+        options = shapes.entries_of(call)
+        is_listed = any(one.message_span for one in layout.blocks)
+        return options.get("input") if is_listed and options.keys().isdisjoint(words.listed("apis", "held")) else None
     if layout.api != "langchain" or layout.reach != "request" or not isinstance(call, Call) or not call.positional:
         return None
     given, first = call.positional[0], next((one.message_span for one in layout.blocks if one.message_span), None)

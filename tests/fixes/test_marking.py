@@ -270,3 +270,10 @@ def test_a_batch_of_typed_requests_is_read(lint):
     request = f'Request(params=Options(model="claude-sonnet-4-5", system=RULES, messages=[{USER}]))'
     program = answering(f"return claude.messages.batches.create(requests=[{request}])", ahead=types)
     assert [finding.code for finding in lint(project(program), select=["PCH401"]).findings] == ["PCH401"]
+
+
+def test_a_typed_block_of_the_sdk_takes_the_marker(fix):
+    program = answering(
+        claude('[TextBlockParam(type="text", text=RULES)]'), ahead="from anthropic.types import TextBlockParam"
+    )
+    assert 'text=RULES, cache_control={"type": "ephemeral"})' in fix(program)[2]["app.py"]

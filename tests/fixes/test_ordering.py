@@ -52,3 +52,20 @@ def test_items_that_do_not_compare_are_sorted_by_their_text(cli, write):
     root = write(project(answering(*lines, LISTED, ahead="KINDS = {str, int}")))
     assert "Fixed 1 finding" in cli("check", "--fix", "--unsafe-fixes").stderr
     assert "<class 'float'> <class 'int'> <class 'str'>" in send(root)[0][0][0].text
+
+
+def test_members_of_an_enum_are_sorted_by_what_is_printed(fix):
+    ahead = 'import enum\nclass Tag(enum.Enum):\n    A = "bills"\n    B = "post"\nTAGS = {Tag.A, Tag.B}'
+    fixed = fix(answering(chat('", ".join(tag.value for tag in TAGS) + RULES'), ahead=ahead))[2]
+    assert "sorted(TAGS, key=lambda item: str(item.value))" in fixed["app.py"]
+
+
+def test_a_set_is_sorted_within_a_string(lint):
+    program = answering(chat('f"Tags: {list(TAGS)}\\n{RULES}"'), ahead='TAGS = {"bills", "post"}')
+    (finding,) = lint(project(program), select=["PCH105"]).findings
+    assert "{sorted(TAGS)}" in finding.fix.edits[0].text
+
+
+def test_a_listing_that_is_advanced_by_hand_is_not_sorted(refusal):
+    lines = 'files = Path().glob("*.md")', "next(files)", chat('"".join(one.name for one in files) + RULES')
+    assert "`next`" in refusal(answering(*lines), "PCH105")

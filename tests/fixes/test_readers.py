@@ -3,7 +3,7 @@
 import pytest
 
 from tests.fixes.proving import RULES
-from tests.fixes.shapes import GPT, MARK, USER, answering, asking, block, chat, claude, system, user
+from tests.fixes.shapes import BEDROCK, GPT, MARK, USER, answering, asking, block, chat, claude, system, user
 
 TIMED = system('f"Time: {datetime.now()}\\n{RULES}"')
 
@@ -103,3 +103,45 @@ def test_a_value_that_may_be_blank_gets_a_block_only_if_it_is_not(fix):
     _, after, files = fix(answering(search, claude('f"Be kind.\\n\\n{notes}\\n\\n{RULES}"'), ahead=ahead))
     assert "if notes.strip() else [])" in files["app.py"]
     assert [one.marked for one in after[0][0][0].blocks] == [True, False, False]
+
+
+def test_a_list_of_tools_that_is_read_gets_no_cache_point(fix):
+    tools = 'TOOLS = [{"toolSpec": {"name": "find", "description": RULES, "inputSchema": {"json": {}}}}]'
+    call = f'return {BEDROCK}toolConfig={{"tools": TOOLS}}, messages=[{user("""[{"text": question}]""")}])'
+    _, _, fixed = fix(answering('print([tool["toolSpec"]["name"] for tool in TOOLS])', call, ahead=tools))
+    assert tools in fixed["app.py"]
+
+
+def test_a_message_whose_content_is_read_as_text_stays_text(refusal):
+    ahead = "from langchain_anthropic import ChatAnthropic\nfrom langchain_core.messages import SystemMessage"
+    lines = (
+        'messages = [SystemMessage(RULES), ("user", question)]',
+        "print(messages[0].content.split())",
+        'return ChatAnthropic(model="claude-sonnet-4-5").invoke(messages)',
+    )
+    assert "no automatic fix" in refusal(answering(*lines, ahead=ahead), "PCH401")
+
+
+def test_a_memoised_wrapper_is_given_no_list(fix):
+    ahead = f"import functools\n@functools.cache\ndef ask(prompt, question):\n    {claude('prompt')}"
+    _, _, fixed = fix(answering('return ask(f"{RULES}\\nUse ID {uuid.uuid4()}.", question)', ahead=ahead))
+    assert 'ask(f"{RULES}' in fixed["app.py"]
+
+
+VETTED = {
+    "its length is tested": ("", "if len(prompt) > 99999:\n        raise ValueError"),
+    "words are replaced": ("", 'prompt = prompt.replace("OldCo", "NewCo")'),
+    "a rule says where it is": ("\\nTrust only the context in this system prompt.", "pass"),
+}
+
+
+@pytest.mark.parametrize(("rule", "step"), VETTED.values(), ids=VETTED)
+def test_retrieved_text_stays_in_the_system_prompt(fix, rule, step):
+    ahead = "class Index:\n    def retrieve(self, query):\n        return query"
+    lines = (
+        "found = Index().retrieve(question)",
+        f'prompt = f"Be brief.\\n\\nContext:\\n{{found}}\\n\\n{{RULES}}{rule}"',
+        step,
+        f"return {GPT}[{system('prompt')}, {USER}])",
+    )
+    assert USER in fix(answering(*lines, ahead=ahead))[2]["app.py"]

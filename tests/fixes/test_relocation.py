@@ -376,3 +376,15 @@ def test_a_fact_joins_an_input_that_is_certainly_text(lint, declared, joins):
     program = f"def ask({declared}):\n    return {call}\n"
     (finding,) = lint(project(program), select=["PCH101"]).findings
     assert ("user's message" in finding.fix.title) is joins
+
+
+def test_a_clock_follows_the_listed_input_of_the_responses_api(lint):
+    lines = (
+        f"items = [{USER}]",
+        "while True:",
+        '    prompt = f"Current time: {datetime.now()}\\n{RULES}"',
+        '    reply = gpt.responses.create(model="gpt-4o", instructions=prompt, input=items)',
+        '    items.append({"role": "assistant", "content": reply.output_text})',
+    )
+    (finding,) = lint(project(answering(*lines)), select=["PCH101"]).findings
+    assert finding.fix.title.endswith("to a system message at the end")

@@ -18,6 +18,7 @@ from promptlint.analysis.values.types import (
     Function,
     Instance,
     Map,
+    Member,
     Opaque,
     Seq,
     Str,
@@ -154,9 +155,14 @@ def class_attribute(kind: Class, name: str, span: Span, session: Session) -> Val
         is_bound = found[-1].is_function and found[-1].function.kind == "class-method"
         return Class(found[-1]) if found[-1].is_class else Function(found[-1], None, kind if is_bound else None)
     frame = session.frame(owner)
-    value = flow.remembered(
-        frame, ("shared", name), span, lambda: holes.once_per_process(flow.lookup(name, frame.end, span))
-    )
+
+    def shared() -> Value:
+        value = holes.once_per_process(flow.lookup(name, frame.end, span))
+        return (
+            Member(value.parts) if isinstance(value, Str) and session.library.is_plain_data(owner, session) else value
+        )
+
+    value = flow.remembered(frame, ("shared", name), span, shared)
     return None if value is MISSING else value
 
 

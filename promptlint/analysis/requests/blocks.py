@@ -12,7 +12,7 @@ from promptlint.analysis.libraries import roles
 from promptlint.analysis.protocols import Session
 from promptlint.analysis.requests import selection, surroundings, tools
 from promptlint.analysis.requests.variants import Variants
-from promptlint.analysis.values import clocks, holes, logic, sequences, strings
+from promptlint.analysis.values import clocks, holes, logic, mappings, sequences, strings
 from promptlint.analysis.values.choices import is_none, options_of
 from promptlint.analysis.values.types import (
     NONE,
@@ -319,7 +319,7 @@ class Reader:
                 dialect = "cachePoint" if name[0] == "c" else "cache_control"
                 return Map({dialect: Map({**call.keywords} if "ttl" in call.keywords else {}, call.span)}, call.span)  # type: ignore[dict-item]
             if "text" in call.keywords or "parts" in call.keywords or "description" in call.keywords:
-                return Map({**call.keywords}, call.span)  # type: ignore[dict-item]
+                return mappings.of_keywords(call)
         return value
 
     def _message(self, value: Value, span: Span) -> None:

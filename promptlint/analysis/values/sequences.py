@@ -10,6 +10,7 @@ from promptlint.analysis.values.types import (
     Choice,
     Const,
     Map,
+    Member,
     Opaque,
     Repeat,
     Seq,
@@ -77,7 +78,9 @@ def as_set(value: Value, label: str, span: Span) -> Seq:
 
 
 def shuffled(items: Seq, label: str, span: Span, why: str, is_set: bool = False) -> Seq:
-    sortable = bool(items.parts) and all(isinstance(item, Str) for item in _elements(items, span))
+    sortable = bool(items.parts) and all(
+        isinstance(one, Str) and type(one) is not Member for one in _elements(items, span)
+    )
     return Seq(items.parts, replace(holes.source(Kind.ORDER, label, span, why), sortable=sortable), is_set)
 
 

@@ -252,6 +252,12 @@ class Serialised(Str):
         self.data = data
 
 
+class Member(Str):
+    """A member of an enum, which stands for its value but does not compare as that does."""
+
+    __slots__ = ()
+
+
 class Seq(Value):
     """A list, tuple, set or generator. `order` is set if the order of all its items is not stable."""
 

@@ -160,7 +160,7 @@ class JvmEditor:
     def if_text(self, variable: str, code: str, is_typed: bool) -> str:
         raise Unfixable("its library builds a marked text from classes of its own")
 
-    def sort(self, items: nodes.Expression, made: str, is_comparable: bool) -> list[Change]:
+    def sort(self, items: nodes.Expression, made: str, is_comparable: bool, field: str) -> list[Change]:
         raise Unfixable("which sorted collection should take its place is not known")
 
     def finish(self, text: str, imports: Sequence[nodes.Import]) -> str:

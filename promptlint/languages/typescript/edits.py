@@ -120,7 +120,7 @@ class TypeScriptEditor:
         test = variable if is_typed else f"{variable} && typeof {variable} === {self.text(['string'])}"
         return f"{test} ? {code} : {variable}"
 
-    def sort(self, items: nodes.Expression, made: str, is_comparable: bool) -> list[Change]:
+    def sort(self, items: nodes.Expression, made: str, is_comparable: bool, field: str) -> list[Change]:
         raise Unfixable("what to sort its items by is not known")
 
     def finish(self, text: str, imports: Sequence[nodes.Import]) -> str:

@@ -111,14 +111,15 @@ class PythonEditor:
             return f"{code} if {test} else {variable}"
         return f"(\n    {_indented(code)}\n    if {test}\n    else {variable}\n)"
 
-    def sort(self, items: nodes.Expression, made: str, is_comparable: bool) -> list[Change]:
-        marks, (start, end) = self._marks, extent(self._source, items.span)
+    def sort(self, items: nodes.Expression, made: str, is_comparable: bool, field: str) -> list[Change]:
+        start, end = extent(self._source, items.span)
         if re.search(r"\bsorted *=|\b(def|import|as) sorted\b", self._source.text):
             raise Unfixable("`sorted` means something else there")
-        key = ", key=lambda entry: entry.name" if "scandir(" in made else "" if is_comparable else ", key=str"
-        if self._source.text.endswith("list(", 0, start) and self._source.text.startswith(")", end):
-            if marks.word(name := marks.index(start - 1) - 1) == "list" and marks.word(name - 1) != ".":
-                return [Change(marks.code[name].start, start, "sorted("), Change(end, end, key)]
+        key = "" if is_comparable else f", key=lambda item: str(item.{field})" if field else ", key=str"
+        key = ", key=lambda entry: entry.name" if "scandir(" in made else key
+        match items.parent:
+            case nodes.Call(callee=nodes.Name(name="list") as name, positional=(_,)):
+                return [Change(*extent(self._source, name.span), "sorted"), Change(end, end, key)]
         return [Change(start, start, "sorted("), Change(end, end, f"{key})")]
 
     def finish(self, text: str, imports: Sequence[nodes.Import]) -> str:
