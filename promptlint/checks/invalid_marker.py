@@ -124,7 +124,8 @@ def _request_faults(measure: Measure) -> Iterator[Fault]:
         return
     last = layout.blocks[-1].marker if layout.blocks else None
     if model.request_marker is False:
-        help = advice.mark_text(measure) if model.dialects else "Remove it."
+        instead = f"Remove it, and mark the last block with {advice.phrase(measure, 'marker')}."
+        help = instead if model.dialects else "Remove it."
         yield Fault(marker.span, f"{name} takes no top-level `cache_control` here", help, _model_assumption(measure))
     elif last and "?" not in (last.ttl, marker.ttl) and _ttl(last) != _ttl(marker):
         message = "The top-level marker and the last block's have different lifetimes"

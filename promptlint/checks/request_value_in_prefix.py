@@ -35,7 +35,7 @@ def _is_passed_through(measure: Measure, part: Part) -> bool:
 
 def _is_cached_on_purpose(measure: Measure, part: Part) -> bool:
     """Whether it is an opening message that is marked for the sake of the value itself: a task, a document."""
-    if part.block.section != "messages":
+    if part.block.section != "messages" or (measure.history and measure.per_turn(part)):
         return False
     exposed = measure.prefix[max((mark.end for mark in measure.marks if mark.end <= part.position), default=0) :]
     return bool(measure.history) or (size(exposed).middle < measure.tenth and not documents(measure.prefix))

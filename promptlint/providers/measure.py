@@ -157,11 +157,13 @@ class Measure:
 
     @cached_property
     def prefix(self) -> tuple[Part, ...]:
-        """Tools, the system prompt, and opening messages ahead of a marker."""
+        """Tools, the system prompt, and opening messages ahead of a marker or that spoil the history."""
         parts = self.parts[: self.cacheable_end]
         end = next((part.position for part in parts if part.block.section == "messages"), len(parts))
         last = self.history.position if self.history else len(parts) - 1
-        return parts[: max([end, *(mark.end for mark in self.marks if mark.end <= last)])]
+        opening = parts[end:last] if self.history and self._starts_conversation else ()
+        spoiling = (part.position + 1 for part in opening if self.per_turn(part))
+        return parts[: max([end, *spoiling, *(mark.end for mark in self.marks if mark.end <= last)])]
 
     @cached_property
     def _is_batch(self) -> bool:
@@ -194,7 +196,9 @@ class Measure:
         if not self._starts_conversation and not (part.hole.reused and part.block.section == "messages"):
             return self.per_call(part)
         # What is made ahead of the loop lasts as long as the conversation, and so does its opening message.
-        return not part.hole.reused and (part.block.section != "messages" or part.kind in (Kind.CLOCK, Kind.RANDOM))
+        is_fetched = part.kind is Kind.RETRIEVAL and part.hole.confidence < Confidence.GUESS
+        is_renewed = part.kind in (Kind.CLOCK, Kind.RANDOM) or (is_fetched and self.layout.reach != "agent")
+        return not part.hole.reused and (part.block.section != "messages" or is_renewed)
 
     def may_be_data(self, part: Part) -> bool:
         """Whether it is an image or the like, or an unknown value that a message sets apart. Most of those change."""

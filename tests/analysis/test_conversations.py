@@ -557,3 +557,47 @@ def test_a_loop_loads_more_tools(holds):
                 log.append({"role": "assistant", "content": reply.output_text})
                 tools.append(catalogue[reply.output_text])
     """)
+
+
+OPENINGS = {
+    "retrieved text": """f"Context: {index.similarity_search(question)}" «104 warning»""",
+    "a clock": """f"Time: {datetime.now()}" «101 error»""",
+    "the task": 'f"Task: {question}"',
+}
+
+
+@pytest.mark.parametrize("opening", OPENINGS.values(), ids=OPENINGS)
+def test_an_opening_message_ahead_of_the_history(holds, opening):
+    holds(f"""
+        def answer(index, history, question):
+            opening = {opening}
+            messages = [{{"role": "system", "content": "RULES"}}, {{"role": "user", "content": opening}}, *history]
+            return openai.OpenAI().chat.completions.create(model="gpt-4.1", messages=messages)
+    """)
+
+
+def test_turns_are_objects_that_are_given_a_role(holds):
+    program = f"""
+        from dataclasses import asdict, dataclass, field
+        @dataclass
+        class Turn:
+            role: str
+            content: str
+        @dataclass
+        class Session:
+            turns: list = field(default_factory=list)
+            def add(self, role, content):
+                self.turns.append(Turn(role, content))
+        def reply(session: Session):
+            return {SEND}messages=[asdict(turn) for turn in session.turns]) «401 warning»
+    """
+    holds(program, select=["PCH401"])
+
+
+def test_an_agent_with_no_tools_that_a_script_runs_once(holds):
+    program = """
+        from pydantic_ai import Agent
+        agent = Agent("anthropic:claude-sonnet-4-5", instructions="RULES")
+        print(agent.run_sync("Where is my order?").output) «401 note»
+    """
+    holds(program, select=["PCH401"])

@@ -73,6 +73,14 @@ REFUSED = {
                 del log[-1]["content"][0]["cache_control"]
                 log.append({"role": "assistant", "content": reply.content})
     """,
+    "one whose turn is replaced": """
+        def chat():
+            log = []
+            while question := input():
+                log.append({"role": "user", "content": [{"type": "text", "text": question, MARK}]})
+                CLAUDE messages=log)
+                log[-1] = {"role": "user", "content": question}
+    """,
     "one on a turn that is stored without it": """
         def chat():
             log = []

@@ -110,3 +110,28 @@ PROGRAMS = {
 @pytest.mark.parametrize("name", PROGRAMS)
 def test_the_value_is_found(holds, name):
     holds(PROGRAMS[name])
+
+
+ASKERS = {
+    "an injected user": ("@app.post('/')\ndef ask(user=Depends(load)):", "user.name"),
+    "the user of Flask-Login": ("from flask_login import current_user\ndef ask():", "current_user.name"),
+    "the author of a Discord message": ("@bot.event\ndef on_message(message):", "message.author.name"),
+    "the user of a Telegram update": ("from telegram import Update\ndef ask(got: Update):", "got.effective_user.name"),
+}
+
+
+@pytest.mark.parametrize(("head", "name"), ASKERS.values(), ids=ASKERS)
+def test_who_is_asking_changes_from_user_to_user(holds, head, name):
+    holds(f"""{head}
+    openai.OpenAI().responses.create(model="gpt-4.1", instructions=f"For {{{name}}}. RULES", input="Hi") «104 warning»
+""")
+
+
+def test_the_local_time_of_django_is_a_clock_unless_it_is_given_one(holds):
+    holds("""
+        from django.utils.timezone import localtime
+        def ask(order):
+            send = openai.OpenAI().responses.create
+            send(model="gpt-4.1", instructions=f"It is {localtime()}. RULES", input="Hi") «101 error»
+            send(model="gpt-4.1", instructions=f"Since {localtime(order.made)}. RULES", input="Hi")
+    """)

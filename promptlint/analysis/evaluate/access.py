@@ -80,7 +80,8 @@ def _of_opaque(value: Opaque, name: str, span: Span, session: Session) -> Value:
 def external(foreign: Foreign, label: str, span: Span, session: Session) -> Value:
     """A name from outside the project."""
     if row := session.knowledge.attribute_source(foreign.name):
-        return holes.source(Kind(row.kind), label, span)
+        value = holes.source(Kind(row.kind), label, span)
+        return holes.per_user(value) if row.per_conversation else value
     if found := session.library.name(foreign.name, span, session):
         return found
     return Opaque(label, span, reason=f"it comes from `{foreign.name.partition('.')[0]}`", foreign=foreign)
@@ -100,6 +101,8 @@ def _reached(owner: Opaque, name: str, label: str, span: Span, session: Session)
     if not owner.by_name or is_found or knowledge.matches("content-fields", name):
         if knowledge.kind_of_name(name) is Kind.HISTORY:
             return changed(holes.derive(owner, label), kind=Kind.HISTORY)
+        if owner.kind is Kind.INPUT and knowledge.matches("askers", name):
+            return holes.per_user(holes.derive(owner, label))
         return changed(holes.derive(owner, label), rewrite=owner.rewrite if owner.is_turn else None)
     return knowledge.named(holes.forget(owner, label, span), name, span)
 

@@ -74,8 +74,8 @@ def _is_message(node: nodes.Node) -> bool:
     if not isinstance(node, nodes.Call):
         return False
     name = shapes.last_name(node)
-    has_role = name[:1].isupper() and len(node.positional) > 1 and shapes.text_of(node.positional[0]) == "assistant"
-    return has_role or name.endswith("Message")
+    has_role = any(shapes.text_of(one) == "assistant" or shapes.dotted(one) == "role" for one in node.positional[:1])
+    return (has_role and name[:1].isupper() and len(node.positional) > 1) or name.endswith("Message")
 
 
 def counts(write: Write) -> bool:

@@ -116,14 +116,17 @@ def _without_caller(parameter: nodes.Parameter, scope: Scope, session: Session) 
     if parameter.kind in ("rest", "rest-keywords"):
         more = Opaque(name, span, reason=f"no caller of `{scope.title}` was found", pending=pending)
         return Seq([Splice(more)], is_tuple=True) if parameter.kind == "rest" else Map({}, span, rest=more)
-    if (injected := _declared(parameter, scope, session)) is not None:
+    is_handled = session.reach.is_handler(scope) and not knowledge.is_stable(name)
+    is_asker = is_handled and knowledge.matches("askers", name)
+    if not is_asker and (injected := _declared(parameter, scope, session)) is not None:
         return injected
-    if session.reach.is_handler(scope) and not knowledge.is_stable(name):
+    if is_handled:
         kind = knowledge.kind_of_name(name)
         kind = kind if kind in (Kind.IDENTIFIER, Kind.HISTORY) else Kind.INPUT
         given = holes.source(kind, name, span, f"`{name}` comes with each request")
-        is_lasting = kind is Kind.IDENTIFIER and knowledge.is_per_conversation(name)
-        return changed(given, volatility=Volatility.CONVERSATION) if is_lasting else given
+        if kind is Kind.IDENTIFIER and knowledge.is_per_conversation(name):
+            return changed(given, volatility=Volatility.CONVERSATION)
+        return holes.per_user(given) if is_asker else given
     unresolved = _unresolved(parameter, scope, pending, session)
     return graphs.with_state(unresolved, scope, session) if [name] == scope.positional[:1] else unresolved
 

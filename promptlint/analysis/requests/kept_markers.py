@@ -28,7 +28,7 @@ def _is_kept(marker: Marker, history: str, session: Session) -> bool:
             store = shapes.statement_of(record)
             is_counted = any(isinstance(holder, nodes.If) for holder, _ in shapes.enclosing(store))
             if histories.grows(store, file.syntax.mutators) and not is_counted:
-                return not _may_be_taken_off(marker.dialect, session)
+                return not _is_replaced(history, store) and not _may_be_taken_off(marker.dialect, session)
     return False
 
 
@@ -38,6 +38,14 @@ def _is_added_to(history: str, part: nodes.Node) -> bool:
     holder = part.parent
     whole = getattr(holder.callee, "owner", None) if isinstance(holder, nodes.Call) else shapes.children(holder)[0]
     return whole is not None and shapes.last_name(whole) == history.rpartition(".")[2]
+
+
+def _is_replaced(history: str, store: nodes.Statement) -> bool:
+    """Whether the code behind the store picks a turn out of the history, or takes one off."""
+    later = (one for statement in store.block[store.position + 1 :] for one in shapes.walk(statement))
+    parts = (one for one in later if isinstance(one, nodes.Index | nodes.Field))
+    picks = (one.owner for one in parts if isinstance(one, nodes.Index) or one.name == "pop")
+    return any(shapes.last_name(one) == history.rpartition(".")[2] for one in picks)
 
 
 def _may_be_taken_off(key: str, session: Session) -> bool:

@@ -116,6 +116,11 @@ def assuming(value: Value, assumption: str) -> Value:
     return rewrite_changing(value, lambda hole: hole if hole.assumption else changed(hole, assumption=assumption))
 
 
+def per_user(hole: Opaque) -> Opaque:
+    """Who is asking, which is the same on each turn of a conversation."""
+    return changed(hole, volatility=Volatility.CONVERSATION, assumption=hole.assumption or "it serves many users")
+
+
 def as_guess(hole: Opaque) -> Opaque:
     return changed(hole, confidence=Confidence.GUESS)
 
