@@ -161,12 +161,10 @@ def _piling_up(measure: Measure) -> Iterator[Fault]:
 
 
 def _ttl_order(measure: Measure) -> Iterator[Fault]:
-    short_seen, has_both = False, {"5m", "1h"} <= {ttl.name for ttl in measure.model.ttls}
-    for marker in (mark.marker for mark in measure.marks if mark.marker):
-        if short_seen and marker.ttl == "1h" and has_both and not measure.layout.merged:
-            help = 'Give the earlier markers `"ttl": "1h"` too, or take it off this one.'
-            yield Fault(marker.span, "A one-hour marker comes after a five-minute one", help)
-        short_seen = short_seen or _ttl(marker) == "5m"
+    has_both = {"5m", "1h"} <= {ttl.name for ttl in measure.model.ttls}
+    for marker in measure.out_of_order if has_both and not measure.layout.merged else ():
+        help = 'Give the earlier markers `"ttl": "1h"` too, or take it off this one.'
+        yield Fault(marker.span, "A one-hour marker comes after a five-minute one", help)
 
 
 def _ttl(marker: Marker) -> str:

@@ -97,7 +97,7 @@ def _capped(measure: Measure, code: str, verdict: Verdict, value: Part | None) -
     assumptions = [*verdict.assumptions, *map(assumed, filter(None, clauses))]
     if layout.reach == "template":
         assumptions.append("No code was seen to fill this template, so its values are judged by their names.")
-    is_fresh = code in _FRESH and value is not None and measure.per_call(value)
+    is_fresh = code in _FRESH and value is not None and measure.per_call(value) and value.block.section != "messages"
     if model.activation == "none" and code != _REJECTED and not layout.cache_created:
         notes = ()
         assumptions.append(f"Nothing is cached on {model.name or model.title}; this matters on a model that caches.")

@@ -1,7 +1,7 @@
 """The project as fixes see it: the IR, and each file's editor."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
 from promptlint.fixes.editor import Editor, Editors, Unfixable, extent
@@ -33,6 +33,18 @@ class Codebase:
         for layout in self.layouts:
             found[layout.sink].append(layout)
         return dict(found)
+
+    def cut_short_from(self, paths: Iterable[str]) -> set[Span]:
+        """The sinks of the requests that some files have a part in, and that were not followed to their end."""
+        return {sink for path in paths for sink in self._cut_short[path]}
+
+    @cached_property
+    def _cut_short(self) -> dict[str, set[Span]]:
+        found = defaultdict(set)
+        for layout in (one for one in self.layouts if one.cut_short):
+            for path in layout.files():
+                found[path].add(layout.sink)
+        return found
 
     def source(self, path: str) -> SourceFile:
         source = self.index.project.source(path)

@@ -27,6 +27,7 @@ from promptlint.workspace.project import Project
 T = TypeVar("T")
 # For one finding. A site that is cut short is the dearest to lay out again, and gets as many as a note.
 _MAX_PROOFS = {Severity.NOTE: 2, Severity.WARNING: 5, Severity.ERROR: 5}
+_MAX_CUT_SHORT = 25  # sites that an edit concerns; with more, its proof would take longer than the whole check
 
 # Lays out a project in which some files have other texts: first its requests to some sinks, and then, with True, all.
 Stage = tuple[Project, Sequence[Layout], bool]
@@ -147,6 +148,10 @@ def _drafts(case: _Case, codebase: Codebase, settings: Settings) -> Iterator[Dra
             if case.finding.severity is Severity.NOTE and case.request.layout.cut_short and draft.aim != "sort":
                 # Such a site is the dearest to lay out again, and is seldom cut at the same place twice.
                 raise Unfixable("the request is larger than the analysis follows, so no edit could be proved")
+            if draft.aim != "sort" and len(codebase.cut_short_from(draft.texts)) > _MAX_CUT_SHORT:
+                raise Unfixable(
+                    f"over {_MAX_CUT_SHORT} very large requests share that code, so no edit could be proved"
+                )
             if draft.texts not in seen:
                 seen.append(draft.texts)
                 yield draft

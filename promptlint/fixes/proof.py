@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from copy import copy
 from dataclasses import replace
 from functools import cached_property
-from itertools import islice, pairwise
+from itertools import islice
 
 from promptlint.config.settings import Settings
 from promptlint.fixes import gains, meaning, passages, sentences, words
@@ -334,6 +334,4 @@ def _invalid_markers(measure: Measure) -> int:
     is_idle = model.request_marker and not any(block.section == "messages" for block in layout.blocks)
     written = sum(bool(block.marker) for block in layout.blocks) + bool(layout.request_marker and not is_idle)
     taken = sum(mark.marker is not None for mark in measure.marks)
-    lifetimes = [mark.marker.ttl for mark in measure.marks if mark.marker]
-    out_of_order = sum(one in (None, "5m") and other == "1h" for one, other in pairwise(lifetimes))
-    return written - taken + max(0, taken - (model.max_markers or taken)) + out_of_order
+    return written - taken + max(0, taken - (model.max_markers or taken)) + len(measure.out_of_order)

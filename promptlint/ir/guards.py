@@ -20,12 +20,14 @@ def passed(node: Node) -> Iterator[tuple[Expression, bool]]:
         yield from ((one.test, False) for one in guards if shapes.always_exits(one.then))
 
 
-def equalities(test: Expression, holds: bool) -> Iterator[tuple[Expression, nodes.Constant | nodes.Literal]]:
-    """The expressions that are certainly some constant, given a test's answer."""
+def equalities(test: Expression, holds: bool) -> Iterator[tuple[Expression, Expression]]:
+    """The expressions that certainly equal a constant or a variable, given a test's answer."""
     match test:
         case nodes.Operator(operator="not", operands=(inner,)):
             yield from equalities(inner, not holds)
         case nodes.Operator(operator="and" | "or") if holds == (test.operator == "and"):
             yield from (found for one in test.operands for found in equalities(one, holds))
-        case nodes.Operator(operator="==" | "!=", operands=(left, nodes.Constant() | nodes.Literal() as right)):
+        case nodes.Operator(
+            operator="==" | "!=", operands=(left, nodes.Constant() | nodes.Literal() | nodes.Name() as right)
+        ):
             yield from [(left, right)] if holds == (test.operator == "==") else ()

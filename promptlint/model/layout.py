@@ -201,6 +201,7 @@ class Layout:
     merged: bool = False  # independent branches were combined, so this exact request may never be sent
     repeats: Literal["", "loop", "handler", "once"] = ""  # "once": from the top level of a script, with no loop
     fan_out: FanOut | None = None
+    in_conversation: bool = False  # on another branch the same call sends a history, which this request may start
     has_format: bool = False  # the reply must be in a schema, or be JSON
     warming: bool = False  # sent only to write the cache
     locale: Locale | None = None

@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import groupby
+from itertools import dropwhile, groupby
 from typing import NamedTuple
 
 from promptlint.config.settings import Settings
@@ -126,6 +126,12 @@ class Measure:
         return self.layout.reach == "agent" and bool(blocks) and blocks[-1].role == "user" and is_plain
 
     @property
+    def out_of_order(self) -> list[Marker]:
+        """The one-hour markers that come after a five-minute one."""
+        markers = (mark.marker for mark in self.marks if mark.marker)
+        return [one for one in dropwhile(lambda one: one.ttl not in (None, "5m"), markers) if one.ttl == "1h"]
+
+    @property
     def has_marker(self) -> bool:
         """Whether the code sets any marker, valid or not."""
         return bool(self.layout.request_marker) or any(block.marker for block in self.layout.blocks)
@@ -197,7 +203,7 @@ class Measure:
             return self.per_call(part)
         # What is made ahead of the loop lasts as long as the conversation, and so does its opening message.
         is_fetched = part.kind is Kind.RETRIEVAL and part.hole.confidence < Confidence.GUESS
-        is_renewed = part.kind in (Kind.CLOCK, Kind.RANDOM) or (is_fetched and self.layout.reach != "agent")
+        is_renewed = part.kind in (Kind.CLOCK, Kind.RANDOM) or is_fetched
         return not part.hole.reused and (part.block.section != "messages" or is_renewed)
 
     def may_be_data(self, part: Part) -> bool:

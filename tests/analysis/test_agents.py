@@ -449,3 +449,15 @@ def test_a_line_of_a_batch_needs_no_system_message(holds):
             for question in questions:
                 yield {"custom_id": "a", "body": {"model": "gpt-4.1", "messages": [{"role": "user", "content": f"{question}\\nRULES"}]}} «201»
     """)
+
+
+def test_state_passes_along_a_sequence_of_nodes(holds):
+    holds("""
+        from langgraph.graph import StateGraph
+        def stamp(state):
+            return {"stamp": datetime.now()}
+        def say(state):
+            prompt = f"At {state['stamp']}. RULES" «101»
+            openai.OpenAI().responses.create(model="gpt-4.1", instructions=prompt, input=state["messages"])
+        StateGraph(dict).add_sequence([stamp, say])
+    """)

@@ -548,17 +548,6 @@ def test_the_latest_of_some_stored_rows_are_a_window(holds):
     """)
 
 
-def test_a_loop_loads_more_tools(holds):
-    holds("""
-        def solve(catalogue, task):
-            tools, log = [{"type": "function", "name": "load"}], [{"role": "user", "content": task}]
-            while True: «106 warning»
-                reply = openai.OpenAI().responses.create(model="gpt-4.1", instructions="RULES", tools=tools, input=log)
-                log.append({"role": "assistant", "content": reply.output_text})
-                tools.append(catalogue[reply.output_text])
-    """)
-
-
 OPENINGS = {
     "retrieved text": """f"Context: {index.similarity_search(question)}" «104 warning»""",
     "a clock": """f"Time: {datetime.now()}" «101 error»""",

@@ -345,3 +345,69 @@ def test_what_is_returned_beside_the_messages_is_not_sent_behind_them(holds):
             messages = [{"role": "system", "content": rubric}, {"role": "user", "content": question}]
             return messages, rubric
     """)
+
+
+ASK = 'openai.OpenAI().responses.create(model="gpt-4.1", instructions="RULES", input=%s)'
+CLAUDE = 'anthropic.Anthropic().messages.create(model="claude-sonnet-4-5", messages=log, %s)'
+MARKED = 'system=[{"type": "text", "text": "RULES", "cache_control": {"type": "ephemeral"}}]'
+QUIET = {
+    "a clock in the input of an agent's run": """
+        from pydantic_ai import Agent
+        agent = Agent("openai:gpt-4.1", instructions="RULES", tools=[find])
+        async def ask(question):
+            return await agent.run(f"{question} {datetime.now()}")
+    """,
+    "a helper that marks the latest turns": f"""
+        def mark(turns):
+            for turn in reversed(turns):
+                turn["content"][-1]["cache_control"] = {{"type": "ephemeral"}}
+                break
+        def work(log):
+            while True:
+                mark(log)
+                log.append({{"role": "assistant", "content": {CLAUDE % MARKED}.content}})
+    """,
+    "the turn after a summary": f"""
+        def chat():
+            log = []
+            while question := input():
+                if len(log) > 100:
+                    log = [{{"role": "user", "content": f"Summary: {{log}}"}}]
+                log.append({{"role": "user", "content": question}})
+                {CLAUDE % 'system="RULES", cache_control={"type": "ephemeral"}'}
+    """,
+    "a rare cut whose test is in other methods": f"""
+        class Bot:
+            def __init__(self):
+                self.log = []
+            def is_full(self):
+                return len(self.log) > 100
+            def shrink(self):
+                self.log = self.log[-10:]
+            def ask(self, question):
+                if self.is_full():
+                    self.shrink()
+                self.log.append({{"role": "user", "content": question}})
+                {ASK % "self.log"}
+    """,
+    "a list that is deleted after each item": f"""
+        def run(questions):
+            log = []
+            for question in questions:
+                log.append({{"role": "user", "content": question}})
+                {CLAUDE % MARKED}
+                del log[:]
+    """,
+    "a value that equals a named constant": f"""
+        FIRST = 1
+        def write(parts):
+            for part in parts:
+                if part == FIRST:
+                    {ASK % 'f"Write part {part}. RULES"'}
+    """,
+}
+
+
+@pytest.mark.parametrize("program", QUIET.values(), ids=QUIET)
+def test_a_conversation_that_caches_well(holds, program):
+    holds(program, select=["PCH1", "PCH2", "PCH4"], min_severity="warning")

@@ -146,3 +146,13 @@ def test_alternatives_that_are_left_out_are_counted(outcome, branches, is_cut):
     )
     parts = f"def opening(zone):\n{tests}    return 'The shop is closed today.'\n"
     assert outcome("parts.opening(question.zone)", {"parts.py": parts}) == (0, is_cut)
+
+
+@pytest.mark.parametrize(("limit", "has_fix"), [(1, True), (0, False)])
+def test_no_edit_is_proved_for_a_file_of_many_very_large_requests(lint, monkeypatch, limit, has_fix):
+    monkeypatch.setattr("promptlint.fixes.planning._MAX_CUT_SHORT", limit)
+    app = APP.format(system="f'Time: {time.time()}\\n' + RULES + parts.opening() + parts.stamp(0)", before="")
+    parts = "import time\n" + long_helper("opening", 1_500) + STAMP.replace("time.time()", "zone")
+    files = {"prompts.py": PROMPTS, "app.py": app.replace("(question)", "(question: str)"), "parts.py": parts}
+    (finding,) = lint(files, select=["PCH101"], no_cache=True).findings
+    assert (finding.fix is not None, "very large requests" in finding.help) == (has_fix, not has_fix)

@@ -120,7 +120,8 @@ def pinned(use: nodes.Name | nodes.Field, at: At) -> Value | None:
             if len(held) == 1 and isinstance(held[0], nodes.Assign):
                 left = held[0].value  # the subject of a `match`
             if shapes.dotted(left) == name and type(left) is type(use) and not _is_set_since(test, use, at):
-                return expressions.evaluate(right, at)
+                if not (value := expressions.evaluate(right, at)).varies and isinstance(value, Const | Str):
+                    return value
     return None
 
 

@@ -48,12 +48,14 @@ def is_resent(loop: nodes.Loop, own: Sequence[Write], session: Session) -> bool:
 
 def _is_undone(loop: nodes.Loop, own: Sequence[Write]) -> bool:
     """Whether each pass ends by emptying a list, or by taking off as many items as it has added."""
-    statements = [shapes.statement_of(write.node) for write in own if write.how in ("assign", "receive")]
+    statements = [shapes.statement_of(write.node) for write in own if write.how in ("assign", "receive", "delete")]
     last = max(statements, key=lambda one: one.span, default=None)
     if last is None or last.parent is not loop:
         return False
     if isinstance(last, nodes.Assign):
         return isinstance(last.value, nodes.List) and not last.value.items
+    if isinstance(last, nodes.Delete):
+        return isinstance(last.target, nodes.Slice) and not (last.target.start or last.target.stop)
     calls = [one.value for one in statements if isinstance(one, nodes.Do) and isinstance(one.value, nodes.Call)]
     names = [shapes.last_name(call) + "()" * (not call.positional) for call in calls]
     is_balanced = len(calls) == len(statements) and set(names) == {"append", "pop()"}

@@ -13,6 +13,7 @@ from promptlint.ir.scopes import Scope
 from promptlint.model.layout import Rewrite
 
 _MESSAGES_IN_TURN = 4
+_FEW_CALLERS = 4
 _COMPARISONS = (">", ">=", "<", "<=")
 
 
@@ -33,7 +34,25 @@ def is_cut_seldom(start: object, at: At) -> bool:
         case nodes.If(test=nodes.Operator(operator=">" | ">=", operands=(_, limit))) as guard:
             if isinstance(start, int) and start < 0:  # a limit on tokens or characters leaves room too
                 return _number(limit, at.frame.before(guard)) > _MESSAGES_IN_TURN - start
+        case nodes.If() | nodes.Function() if isinstance(start, int) and start < 0:
+            limits = _limits_elsewhere(at)
+            return bool(limits) and min(limits) > _MESSAGES_IN_TURN - start
     return False
+
+
+def _limits_elsewhere(at: At) -> list[int]:
+    """The sizes past which a cut is made, where a function makes the test or the callers do. 0 if one is not known."""
+    session, holders = at.session, [at.holder]
+    if at.holder is at.frame.scope.node:
+        holders = [shapes.statement_of(one.call).parent for one in session.callers.first(at.frame.scope, _FEW_CALLERS)]
+    limits = []
+    for test in (one.test if isinstance(one, nodes.If) else None for one in holders):
+        if isinstance(test, nodes.Call) and len(asked := session.names.callees(test)) == 1:
+            test = asked[0].returns[0].value if len(asked[0].returns) == 1 else None
+        is_limit = isinstance(test, nodes.Operator) and test.operator in (">", ">=")
+        limit = session.evaluate(test.operands[1]) if isinstance(test, nodes.Operator) and is_limit else None
+        limits.append(int(limit.value or 0) if isinstance(limit, Const) else 0)
+    return limits
 
 
 def drops_oldest(cut: nodes.Slice, start: object) -> bool:

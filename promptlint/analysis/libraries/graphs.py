@@ -88,7 +88,8 @@ def _writes(graph: tuple[Scope, ...], session: Session) -> dict[str, list[nodes.
 
 def _nodes(file: File, adders: list[str], session: Session) -> Iterator[Scope]:
     calls = filter(None, (shapes.call_of(field) for name in adders for field in file.fields.get(name, ())))
-    for given in (one for call in calls for one in shapes.arguments_of(call)[:2]):
+    arguments = (one for call in calls for one in shapes.arguments_of(call)[:2])
+    for given in (one for each in arguments for one in (each.items if isinstance(each, nodes.List) else [each])):
         is_partial = isinstance(given, nodes.Call) and shapes.last_name(given) == "partial" and given.positional
         meanings = session.names.meanings(
             given.positional[0] if isinstance(given, nodes.Call) and is_partial else given

@@ -142,13 +142,13 @@ class Reader:
                     yield from inner or self._dropped(part)
 
     def for_whole_run(self, block: Block, is_all: bool) -> Block:
-        """A block whose values are made ahead of an agent's loop: all of them, or those that set it its task.
+        """A block whose values are made ahead of an agent's loop: all of them, or its input and its task.
 
         The others may be made again for each step, or for each turn of a chat that builds the agent anew.
         """
         segments = [
             replace(one, hole=replace(one.hole, reused=True))
-            if one.hole and (is_all or one.hole.kind in _TASK)
+            if one.hole and (is_all or block.section == "messages" or one.hole.kind in _TASK)
             else one
             for one in block.segments
         ]
@@ -326,9 +326,9 @@ class Reader:
         if isinstance(value, Seq) and value.items:
             value = Map({"role": value.items[0], "content": value.items[1]}, span)
         original, value = value, self._fields(value, span)
-        if isinstance(value, Str) or (
-            isinstance(value, Map) and "text" in value.entries and "role" not in value.entries
-        ):
+        is_part = isinstance(value, Map) and "text" in value.entries and "role" not in value.entries
+        is_declared_text = isinstance(value, Opaque) and value.is_text and value.kind is not Kind.HISTORY
+        if isinstance(value, Str) or is_part or (is_declared_text and not self._runs):
             if not self.blocks or self._role != "user" or self._message_span:
                 self._begin("user", None)
             return self._content(value, span)

@@ -60,8 +60,6 @@ def _picks(value: object, session: Session, is_repeated: bool) -> Iterator[tuple
             yield from _picks(value.value, session, is_repeated)
         case Repeat():
             yield from _picks(value.body, session, is_repeated=True)
-        case Opaque(setting=holes.GROWING):
-            yield value, Pick(value.span, [holes.changed_by_loop(value.label, value.span)], 0)
         case Opaque(kind=Kind.UNKNOWN) if any(lead.is_part for lead in value.leads):
             pass  # what goes into a helper with several results, such as messages and tools, may be for another
         case Opaque() if value.kind in (Kind.RETRIEVAL, Kind.UNKNOWN):  # they may be the result of a search

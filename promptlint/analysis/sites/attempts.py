@@ -97,12 +97,14 @@ def _evaluate(site: Site, session: Session) -> Attempt:
     assumptions = tuple(link.caller.assumption for link in session.chain if link.caller.assumption)
     facts = reads.so_far() if kept and request.reach in ("request", "agent") else []
     is_cache_shared = request.cache_created and repetition.shares_cache(request, way, session)
+    in_conversation = any(block.kind == "history" for layout in kept for block in layout.blocks)
     finished = [
         replace(
             layout,
             calls=tuple(node.span for node in reversed(way) if node is not site.node and isinstance(node, nodes.Call)),
             assumptions=(*layout.assumptions, *assumptions),
             repeats="" if repeats == "once" and not _is_sent_as_it_is(layout) else repeats,
+            in_conversation=in_conversation,
             fan_out=None if is_cache_shared else fan_out,  # that cache is written before any call starts
             cache_created=layout.cache_created if not is_cache_shared else None,
             hidden_marker=markers.hidden(layout, kept, site.scope.named, facts, session),
