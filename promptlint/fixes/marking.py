@@ -186,6 +186,8 @@ def _unmark(patch: Patch, measure: Measure, kept: Block) -> None:
 
 def _written_marker(codebase: Codebase, marker: Marker) -> Node:
     node = codebase.expression(marker.span)
+    if reader := next(Flow(codebase, node.parent).asking_for(marker.dialect), None):
+        raise Unfixable(f"the code at {place(reader)} expects the marker where it is")
     if marker.dialect != "cachePoint":
         return node
     if not isinstance(node.parent.parent, nodes.List):

@@ -46,6 +46,8 @@ def attempts(finding: Finding, codebase: Codebase) -> Iterator[Attempt]:
 
     if not places:
         raise Unfixable("the place where the items are listed was not found")
+    if places[1:] and any(map(_is_numbered, places)):
+        raise Unfixable("the items' positions count, and other code lists them too")
     for place in sorted(places, key=distance)[:3]:
         yield partial(_sorted, codebase, value.hole, source, [place])
     if len(seen := [place for place in places if distance(place) < len(evidence)]) > 1:
@@ -73,6 +75,10 @@ def _fixes_order(node: Node) -> bool:
     return isinstance(parent, nodes.Loop | nodes.Placeholder | nodes.Spread)
 
 
+def _is_numbered(items: Node) -> bool:
+    return isinstance(items.parent, Call) and words.is_call_of("numbering", items.parent)
+
+
 def _sorted(codebase: Codebase, hole: Hole, source: Expression, places: list[Expression]) -> Draft:
     patch, is_safe = Patch(codebase), hole.sortable
     for place in places:
@@ -80,8 +86,9 @@ def _sorted(codebase: Codebase, hole: Hole, source: Expression, places: list[Exp
             _check_not_stepped(codebase, place)
         editor, field = codebase.editor(place.span.path), _field_read(codebase, place)
         patch.add(place, editor.sort(place, codebase.code(source), hole.sortable, field))
-        # Printed whole, a set gets a list's brackets.
-        is_safe &= not (isinstance(place.parent, nodes.Placeholder) or words.is_call_of("printing", place.parent))
+        # Printed whole, a set gets a list's brackets. And other code may look an item up by its position.
+        is_printed = isinstance(place.parent, nodes.Placeholder) or words.is_call_of("printing", place.parent)
+        is_safe &= not is_printed and not _is_numbered(place)
     shown = ", ".join(dict.fromkeys(f"`{' '.join(codebase.code(place).split())}`" for place in places))
     title = f"Sort {shown if len(shown) <= _LONGEST_TITLE else 'the items'}"
     return Draft("sort", title, patch.texts(), "safe" if is_safe else "unsafe")

@@ -196,10 +196,22 @@ def _check_not_kept(codebase: Codebase, node: Node) -> None:
         raise Unfixable(f"the user's message is kept at {place(flow.stores[0])}")
     if reader := next((one for one in flow.expressions if _is_other_reader(codebase, flow, one)), None):
         raise Unfixable(f"the user's message is read again at {place(reader)}")
+    own = (one for one in flow.expressions if codebase.scope(one) is codebase.scope(node))
+    if picker := next((one for one in own if _picks_messages(codebase, flow, one)), None):
+        raise Unfixable(f"the user's message may be replaced or read again at {place(picker)}")
     statement, loops = shapes.statement_of(node), shapes.loops_around(node)
     bindings = codebase.scope(node).bindings.get(cuts.added_to(statement), [])
     if loops and bindings and not loops[-1].span.contains(bindings[0].span):
         raise Unfixable(f"the user's message is kept at {place(statement)}")
+
+
+def _picks_messages(codebase: Codebase, flow: Flow, node: Expression) -> bool:
+    """Whether it takes items of a list by their position, or takes them off."""
+    is_picked = isinstance(node, nodes.Slice) or (isinstance(node, nodes.Index) and shapes.text_of(node.key) is None)
+    is_taken_off = codebase.index.file_of(node).syntax.mutators.get(shapes.last_name(node)) == "shrink"
+    is_logged = words.is_call_of("logging", getattr(shapes.statement_of(node), "value", node))
+    is_reply = (is_picked or is_taken_off) and any(stop.node in flow.sinks for stop in flow.way_to(node))
+    return (is_picked or is_taken_off) and not is_logged and not is_reply
 
 
 def _is_other_reader(codebase: Codebase, flow: Flow, node: Expression) -> bool:

@@ -56,7 +56,7 @@ def test_items_that_do_not_compare_are_sorted_by_their_text(cli, write):
 
 def test_members_of_an_enum_are_sorted_by_what_is_printed(fix):
     ahead = 'import enum\nclass Tag(enum.Enum):\n    A = "bills"\n    B = "post"\nTAGS = {Tag.A, Tag.B}'
-    fixed = fix(answering(chat('", ".join(tag.value for tag in TAGS) + RULES'), ahead=ahead))[2]
+    fixed = fix(answering(chat('"\\n".join(tag.value for tag in TAGS) + "\\n" + RULES'), ahead=ahead))[2]
     assert "sorted(TAGS, key=lambda item: str(item.value))" in fixed["app.py"]
 
 
@@ -69,3 +69,18 @@ def test_a_set_is_sorted_within_a_string(lint):
 def test_a_listing_that_is_advanced_by_hand_is_not_sorted(refusal):
     lines = 'files = Path().glob("*.md")', "next(files)", chat('"".join(one.name for one in files) + RULES')
     assert "`next`" in refusal(answering(*lines), "PCH105")
+
+
+def test_a_set_that_gains_a_number_is_sorted_by_text(lint):
+    program = answering(chat('", ".join(map(str, TAGS)) + RULES'), ahead='TAGS = {"bills", "post"}\nTAGS.add(404)')
+    (finding,) = lint(project(program), select=["PCH105"]).findings
+    assert "sorted(TAGS, key=str)" in finding.fix.edits[0].text
+
+
+def test_a_numbered_menu_keeps_the_order_that_its_answer_is_looked_up_in(refusal):
+    lines = (
+        'menu = "".join(f"{at}. {tag}" for at, tag in enumerate(TAGS))',
+        "print(list(TAGS)[0])",
+        chat("menu + RULES"),
+    )
+    assert "positions count" in refusal(answering(*lines, ahead='TAGS = {"bills", "post"}'), "PCH105")

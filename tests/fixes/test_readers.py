@@ -3,7 +3,7 @@
 import pytest
 
 from tests.fixes.proving import RULES
-from tests.fixes.shapes import BEDROCK, GPT, MARK, USER, answering, asking, block, chat, claude, system, user
+from tests.fixes.shapes import BEDROCK, CLAUDE, GPT, MARK, USER, answering, asking, block, chat, claude, system, user
 
 TIMED = system('f"Time: {datetime.now()}\\n{RULES}"')
 
@@ -145,3 +145,29 @@ def test_retrieved_text_stays_in_the_system_prompt(fix, rule, step):
         f"return {GPT}[{system('prompt')}, {USER}])",
     )
     assert USER in fix(answering(*lines, ahead=ahead))[2]["app.py"]
+
+
+@pytest.mark.parametrize("step", ['turns[1] = {"role": "user", "content": "Again"}', "turns = [turns[0], turns[0]]"])
+def test_no_fact_joins_a_message_that_a_retry_replaces(fix, step):
+    prompt = 'f"Be brief.\\nCurrent time: {datetime.now()}\\n{RULES}"'
+    lines = f"turns = [{system(prompt)}, {USER}]", "for attempt in range(2):", f"    {GPT}turns)", f"    {step}"
+    assert USER in fix(answering(*lines), may_refuse=True)[2]["app.py"]
+
+
+def test_a_marker_that_later_code_deletes_stays(refusal):
+    last = block('f"{question} {datetime.now()}"', MARK)
+    lines = f"last = {last}", claude("RULES", user("[last]")).removeprefix("return "), 'del last["cache_control"]'
+    assert "expects the marker" in refusal(answering(*lines), "PCH402")
+
+
+def test_a_history_may_be_any_iterable(fix):
+    ahead = "import collections\nlog = collections.deque()"
+    call = f"reply = {CLAUDE}system=RULES, messages=log, **extra)"
+    lines = (
+        "extra = {'extra_body': {}}",
+        f"log.append({USER})",
+        call,
+        'log.append({"role": "assistant", "content": "Hi"})',
+    )
+    program = answering(*lines, ahead=f"{ahead}\nrelay = anthropic.Anthropic(base_url='http://localhost')")
+    assert "with_cached_history(log)" in fix(program)[2]["app.py"]

@@ -60,7 +60,8 @@ def _may_be_shuffled(items: Seq) -> bool:
 
 def concat(left: Value, right: Value) -> Value:
     if isinstance(left, Seq) and left.is_set:
-        return bounded(left.with_parts((*left.parts, *as_seq(right).parts)))
+        order = left.order and changed(left.order, sortable=left.order.sortable and _are_texts(right, left.order.span))
+        return bounded(Seq((*left.parts, *as_seq(right).parts), order, is_set=True))
     window = left.maxlen if isinstance(left, Seq) else None
     is_slid = window and isinstance(right, Opaque) and right.kind is Kind.HISTORY
     added = inlined(rewritten(right, window) if window and is_slid else right)
@@ -78,10 +79,12 @@ def as_set(value: Value, label: str, span: Span) -> Seq:
 
 
 def shuffled(items: Seq, label: str, span: Span, why: str, is_set: bool = False) -> Seq:
-    sortable = bool(items.parts) and all(
-        isinstance(one, Str) and type(one) is not Member for one in _elements(items, span)
-    )
+    sortable = bool(items.parts) and _are_texts(items, span)
     return Seq(items.parts, replace(holes.source(Kind.ORDER, label, span, why), sortable=sortable), is_set)
+
+
+def _are_texts(items: Value, span: Span) -> bool:
+    return all(isinstance(item, Str) and type(item) is not Member for item in _elements(items, span))
 
 
 def in_order(value: Value, plain: bool = True) -> Value:
