@@ -161,13 +161,12 @@ def test_a_marker_that_later_code_deletes_stays(refusal):
 
 
 def test_a_history_may_be_any_iterable(fix):
-    ahead = "import collections\nlog = collections.deque()"
-    call = f"reply = {CLAUDE}system=RULES, messages=log, **extra)"
+    ahead = (
+        "import anthropic, collections\nlog = collections.deque()\nrelay = anthropic.Anthropic(api_key='', base_url='')"
+    )
     lines = (
-        "extra = {'extra_body': {}}",
         f"log.append({USER})",
-        call,
+        f"{CLAUDE}system=RULES, messages=log)",
         'log.append({"role": "assistant", "content": "Hi"})',
     )
-    program = answering(*lines, ahead=f"{ahead}\nrelay = anthropic.Anthropic(base_url='http://localhost')")
-    assert "with_cached_history(log)" in fix(program)[2]["app.py"]
+    assert "with_cached_history(log)" in fix(answering(*lines, ahead=ahead))[2]["app.py"]

@@ -119,7 +119,8 @@ def _marking_turns(layout: Layout, session: Session) -> Iterator[str]:
                 is_edit = section in (None, "messages") and _edits_in_loop(use, file)
                 if is_edit or (section is None and (_edits_last_item(use) or _marks_a_copy(use))):
                     names = (*_variables(scope), *(shapes.last_name(one.target) for one in _stores(scope)))
-                    is_in_turn = any(shapes.last_name(one) == "content" for one in shapes.walk(use))
+                    contents = (one for one in shapes.walk(use) if shapes.last_name(one) == "content")
+                    is_in_turn = any(isinstance(getattr(one, "owner", None), nodes.Name) for one in contents)
                     if is_in_turn or any(knowledge.kind_of_name(name) is Kind.HISTORY for name in names):
                         yield scope.named.title
 
