@@ -20,7 +20,7 @@ def check(measure: Measure) -> Iterator[Finding]:
     if measure.passing and measure.history and not measure.history.block.rewrite and not measure.may_hide_marker:
         yield _of_passing_turn(measure, measure.passing, measure.history)
     layout, change, tokens = measure.layout, measure.first_change, size(measure.shared)
-    is_single = (measure.one_shot or measure.is_single_run) and not layout.in_conversation
+    is_single = (measure.one_shot or layout.is_single_run) and not layout.in_conversation
     if not (change and measure.by_marker and is_single and measure.may_fill_floor(tokens)) or layout.warming:
         return
     mark = next((mark for mark in measure.marks if mark.end > change.position), None)

@@ -105,7 +105,7 @@ def _ends_long_prompt(measure: Measure, part: Part) -> bool:
     behind = measure.prefix[part.position :]
     return (
         measure.model.matching == "token"
-        and (measure.one_shot or measure.is_single_run)
+        and (measure.one_shot or measure.layout.is_single_run)
         and part.block.section == "system"
         and measure.fills_floor(size(measure.parts[: part.position]))
         and size(behind).middle < LABEL_TOKENS

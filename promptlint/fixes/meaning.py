@@ -101,11 +101,8 @@ def takes_late_system(measure: Measure) -> bool:
     """Other servers' chat templates may refuse a system message behind the first turn, or move it to the front."""
     layout = measure.layout
     is_fixed = layout.api in ("langchain", "litellm") and measure.model.basis == "code" and not layout.model_is_default
-    is_direct = (layout.api in ("openai-chat", "openai-responses") or is_fixed) and layout.platform in (
-        "",
-        "openai",
-        "azure",
-    )
+    is_own = layout.api in ("openai-chat", "openai-responses")
+    is_direct = (is_own or is_fixed) and layout.platform in ("", "openai", "azure")
     return is_direct and measure.model.provider in words.listed("apis", "late-system-providers")
 
 

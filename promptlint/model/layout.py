@@ -227,6 +227,12 @@ class Layout:
         return not any(segment.hole and segment.hole.kind is Kind.UNKNOWN for segment in segments)
 
     @property
+    def is_single_run(self) -> bool:
+        """Whether an agent is run on one message, with no tools that could lead to further turns."""
+        is_plain = all(one.kind == "text" and one.role != "tool" for one in self.blocks)
+        return self.reach == "agent" and bool(self.blocks) and self.blocks[-1].role == "user" and is_plain
+
+    @property
     def prompt(self) -> Span:
         """Identifies the prompt: layouts that differ only in callers or branches behind its first text share this."""
         texts = (s.span for b in self.blocks if b.section != "tools" for s in b.segments if s.text.strip())

@@ -119,13 +119,6 @@ class Measure:
         return self.layout.reach in ("request", "messages") and self.turns is None
 
     @property
-    def is_single_run(self) -> bool:
-        """Whether an agent is run on one message, with no tools that could lead to further turns."""
-        blocks = self.layout.blocks
-        is_plain = all(one.kind == "text" and one.role != "tool" for one in blocks)
-        return self.layout.reach == "agent" and bool(blocks) and blocks[-1].role == "user" and is_plain
-
-    @property
     def out_of_order(self) -> list[Marker]:
         """The one-hour markers that come after a five-minute one."""
         markers = (mark.marker for mark in self.marks if mark.marker)

@@ -158,9 +158,9 @@ def class_attribute(kind: Class, name: str, span: Span, session: Session) -> Val
 
     def shared() -> Value:
         value = holes.once_per_process(flow.lookup(name, frame.end, span))
-        return (
-            Member(value.parts) if isinstance(value, Str) and session.library.is_plain_data(owner, session) else value
-        )
+        if isinstance(value, Str) and session.library.is_plain_data(owner, session):
+            return Member(value.parts)
+        return value
 
     value = flow.remembered(frame, ("shared", name), span, shared)
     return None if value is MISSING else value

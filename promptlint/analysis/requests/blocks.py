@@ -394,9 +394,8 @@ class Reader:
         kind = strings.known_text(value.get("type")) or next(map(str, value.entries), "a block")
         reason = holes.NOT_TEXT if value.is_closed else "not all of its keys are known"
         unseen = holes.forget(holes.summary(value.rest or NONE, kind, span), kind, value.span, reason)
-        return self._add(
-            [self._hole(unseen, value.span)], value.span, marker and marker._replace(on_type=kind), "unseen"
-        )
+        marker = marker and marker._replace(on_type=kind)
+        return self._add([self._hole(unseen, value.span)], value.span, marker, "unseen")
 
     def _text(self, value: Value, span: Span, marker: Marker | None = None) -> None:
         text = strings.embed(value, span)

@@ -103,7 +103,7 @@ def _evaluate(site: Site, session: Session) -> Attempt:
             layout,
             calls=tuple(node.span for node in reversed(way) if node is not site.node and isinstance(node, nodes.Call)),
             assumptions=(*layout.assumptions, *assumptions),
-            repeats="" if repeats == "once" and not _is_sent_as_it_is(layout) else repeats,
+            repeats=repeats if repeats != "once" or request.reach == "request" or layout.is_single_run else "",
             in_conversation=in_conversation,
             fan_out=None if is_cache_shared else fan_out,  # that cache is written before any call starts
             cache_created=layout.cache_created if not is_cache_shared else None,
@@ -114,14 +114,6 @@ def _evaluate(site: Site, session: Session) -> Attempt:
     # Only the best sites are worth following upwards when they show no text of their own: callers have sites too.
     pending = built.pending if kept or site.tier < Tier.NAME or has_text(built.layouts) else {}
     return Attempt(finished, pending=pending, size=max(map(needs.text_size, built.layouts), default=0))
-
-
-def _is_sent_as_it_is(layout: Layout) -> bool:
-    """A request, or one run of an agent that has no tools to call."""
-    is_plain_run = all(one.role != "tool" and one.kind == "text" for one in layout.blocks)
-    return layout.reach == "request" or (
-        layout.reach == "agent" and is_plain_run and any(one.role == "user" for one in layout.blocks)
-    )
 
 
 def _point(node: nodes.Node, session: Session) -> At:
