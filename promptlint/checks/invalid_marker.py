@@ -62,14 +62,16 @@ def _model_assumption(measure: Measure) -> str:
 
 def _placement_faults(measure: Measure, block: Block, marker: Marker) -> Iterator[Fault]:
     model, name, assumption = measure.model, wording.model_name(measure), _model_assumption(measure)
-    by_api = _API_DIALECTS.get(measure.layout.api)
+    layout, by_api = measure.layout, _API_DIALECTS.get(measure.layout.api)
+    # The test that adds a marker is most often a test of the vendor.
+    level = Severity.NOTE if layout.merged and layout.has_other_clients else Severity.ERROR
     if (dialects := by_api or model.dialects) and marker.dialect not in dialects:
         form = advice.phrase(measure, "marker", dialects[0])
         message = f"`{marker.dialect}` is another API's marker; this one takes `{dialects[0]}`"
-        yield Fault(marker.span, message, f"Mark the text with {form}.", "" if by_api else assumption)
+        yield Fault(marker.span, message, f"Mark the text with {form}.", "" if by_api else assumption, level)
     elif model.dialects == ():
         help = "Remove it: this model caches by itself." if model.activation == "automatic" else "Remove it."
-        yield Fault(marker.span, f"{name} takes no `{marker.dialect}` marker here", help, assumption)
+        yield Fault(marker.span, f"{name} takes no `{marker.dialect}` marker here", help, assumption, level)
     elif marker.on_message and not model.message_marker:
         help = f"Make the content a list of blocks, and mark the last with {advice.phrase(measure, 'marker')}."
         yield Fault(marker.span, "The marker is on a message; only a content block takes one", help, assumption)
@@ -78,7 +80,7 @@ def _placement_faults(measure: Measure, block: Block, marker: Marker) -> Iterato
         yield Fault(marker.span, f"{name} takes no marker in the {block.section}", help, assumption)
     elif refusing := model.refusing(block, marker):
         yield Fault(marker.span, *_wrong_block(marker, refusing), assumption)
-    elif _is_empty(block) and not measure.layout.merged:
+    elif _is_empty(block) and not layout.merged:
         help = "Leave the block out when it is empty, and mark the last block that has text."
         yield Fault(marker.span, "The marker is on empty text, which the provider rejects", help)
 

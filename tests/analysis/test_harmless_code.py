@@ -411,3 +411,25 @@ QUIET = {
 @pytest.mark.parametrize("program", QUIET.values(), ids=QUIET)
 def test_a_conversation_that_caches_well(holds, program):
     holds(program, select=["PCH1", "PCH2", "PCH4"], min_severity="warning")
+
+
+@pytest.mark.parametrize(("names", "mark"), [("opening, asked", ""), ("asked, opening", " «101»")])
+def test_a_clock_reaches_only_one_of_two_results(holds, names, mark):
+    holds(f"""
+        def build(question, stamp):
+            texts = load()
+            return texts.system, f"{{texts.user}} {{question}} {{stamp}}"
+        def ask(question):
+            {names} = build(question, f"At {{datetime.now()}}"){mark}
+            openai.OpenAI().responses.create(model="gpt-4.1", instructions=opening, input=asked)
+    """)
+
+
+def test_a_set_of_names_to_leave_out_orders_nothing(holds):
+    holds("""
+        def hidden():
+            return {"id", "score"}
+        def ask(note):
+            prompt = f"{note.to_text(exclude=hidden())} RULES"
+            openai.OpenAI().responses.create(model="gpt-4.1", instructions=prompt, input="Hi")
+    """)

@@ -113,3 +113,18 @@ def test_a_marker_in_a_place_that_takes_none(holds, program):
 @pytest.mark.parametrize("program", UNREAD.values(), ids=UNREAD)
 def test_a_marker_behind_retrieved_text(holds, program):
     holds(spelled(program), select=["PCH402"])
+
+
+def test_a_marker_that_some_branches_add_for_one_of_several_vendors(holds):
+    program = """
+        from langchain_aws import ChatBedrockConverse
+        from langchain_openai import ChatOpenAI
+        def model(vendor):
+            return ChatOpenAI(model="gpt-5-mini") if vendor else ChatBedrockConverse(model="us.amazon.nova-pro-v1:0")
+        def ask(settings, question):
+            blocks = [{"type": "text", "text": "RULES" if settings.long else "Be brief. RULES"}]
+            if settings.is_bedrock:
+                blocks.append({POINT}) «403 note»
+            model(settings.vendor).invoke([{"role": "system", "content": blocks}, ("user", question)])
+    """
+    holds(spelled(program), select=["PCH403"])

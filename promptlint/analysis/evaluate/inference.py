@@ -69,6 +69,8 @@ def _by_reach(node: nodes.Expression, session: Session) -> Value:
             if hole or is_gone or _is_fill(step, session) or Kind.UNKNOWN not in kinds or _is_kept_in_turn(last, kinds):
                 last = None  # it is gone, as the day is from a year
                 break
+        if last and last.kind is Kind.ORDER and any(_is_option(step, session) for step in path):
+            continue
         if last and not (last.kind in _OF_A_REQUEST and any(_is_setting(one, session) for one in (*path, node))):
             last = holes.as_guess(last) if last.kind is Kind.RANDOM and _is_left_in_record([*path, node]) else last
             value = Str([Slot(holes.with_step(last, node.span, "it may come out here"), node.span)])
@@ -83,6 +85,15 @@ def _is_setting(step: nodes.Expression, session: Session) -> bool:
     if isinstance(step, nodes.Call) and session.knowledge.matches("getters", shapes.last_name(step)):
         return any(session.knowledge.is_stable(shapes.text_of(key) or "") for key in step.positional[:1])
     return isinstance(step, nodes.Index) and session.knowledge.is_stable(shapes.last_name(step))
+
+
+def _is_option(step: nodes.Expression, session: Session) -> bool:
+    """Whether a library's method is given it by keyword, as the names to leave out are. Their order plays no part."""
+    call = step.parent
+    if not isinstance(call, nodes.Call) or step not in dict(call.keywords).values():
+        return False
+    is_method = isinstance(call.callee, nodes.Field) and not session.names.callees(call)
+    return is_method and not session.knowledge.matches("fills", shapes.last_name(call))
 
 
 def _is_left_in_record(path: Sequence[nodes.Expression]) -> bool:

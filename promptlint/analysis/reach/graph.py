@@ -17,6 +17,8 @@ from promptlint.ir.names import Object, Variable, iterated_by
 from promptlint.ir.nodes import Node
 from promptlint.ir.scopes import Scope
 
+_POSITION = "<result>"  # starts the key of one of a function's several results
+_HOLDING_RESULTS = (nodes.Name, nodes.Call, nodes.List, nodes.Conditional)
 _TESTS = frozenset({"not", "==", "!=", "<", "<=", ">", ">=", "in", "is-instance"})
 
 
@@ -56,14 +58,16 @@ class Graph:
             ("inflow", vertex), lambda: _Walk(self, is_exact=True).over(self._feeding(vertex), vertex.key)
         )
 
-    def passed_on(self, function: Scope) -> set[str]:
-        """The parameters that a function's result may be made of. This is what matches a return to its call."""
+    def passed_on(self, function: Scope, position: str | None = None) -> set[str]:
+        """The parameters that a function's result, or one of its several, may be made of.
+
+        This is what matches a return to its call."""
 
         def work() -> set[str]:
-            found = _Walk(self, is_exact=False).over(self._feeding(Vertex(function)), None)
+            found = _Walk(self, is_exact=False).over(self._feeding(Vertex(function)), position)
             return {name for scope, name in found.parameters if scope is function}
 
-        return self._memo(("passed on", function), work)
+        return self._memo(("passed on", function, position), work)
 
     def changers(self, variable: Variable, is_text: bool = False) -> list[nodes.Name | nodes.Field]:
         """Where other functions or modules change a variable. Text can only be replaced, which its own file does."""
@@ -149,6 +153,8 @@ class _Walk:
         return self.found._replace(marks=total | marks.of_prose(prose))
 
     def behind(self, node: Node, key: str | None, way: Way, seen: set[object]) -> Iterator[tuple[Node, str | None]]:
+        if _position_in(key) and not isinstance(node, _HOLDING_RESULTS):
+            key = None
         match node:
             case nodes.Name() | nodes.Field() if isinstance(found := self.names.definition_of(node), Variable):
                 if (found, key) not in seen:
@@ -161,6 +167,12 @@ class _Walk:
                     vertices = [Vertex(one, "", key) for one in getters] or [Vertex(kind, node.name, key)]
                     self.found.vertices.update(dict.fromkeys(vertices, way))
                 yield node.owner, node.name
+            case nodes.Index(owner=nodes.Name(name=held), key=nodes.Constant(value=at)) if held[0] == "$" and not key:
+                yield node.owner, f"{_POSITION}{at}"  # it unpacks several results
+            case nodes.List(is_tuple=True) if position := _position_in(key):
+                own = (one for at, one in enumerate(node.items) if f"{_POSITION}{at}" == position)
+                is_counted = "-" not in position and not any(isinstance(one, nodes.Spread) for one in node.items)
+                yield from ((one, None) for one in (own if is_counted else node.items))
             case nodes.Index():
                 yield node.owner, shapes.text_of(node.key) or key
             case nodes.Call():
@@ -216,7 +228,9 @@ class _Walk:
             family = self.graph.callers.only_family(name)
             functions = self.names.methods(family, name) if family else []
         is_built = any(isinstance(one, Scope) and one.is_class for one in self.names.meanings(callee))
+        position = _position_in(key)
         if is_built or not functions:
+            key = None if position else key
             if knowledge.matches("stops-flow", name) or (knowledge.is_sent_by(call) and not is_built):
                 return
             given = shapes.entries_of(call)
@@ -242,17 +256,21 @@ class _Walk:
                 )
                 self.found.vertices.update({Vertex(one, "", key): way for one in overrides if one.is_function})
             self.found.vertices[Vertex(function, "", key)] = way
-            passed = self.graph.passed_on(function) if self.is_exact else None
+            passed = self.graph.passed_on(function, position) if self.is_exact else None
             for argument in shapes.arguments_of(call):
                 parameter = parameter_for(function, call, argument)
                 if passed is None or parameter in passed or (parameter is None and passed) or _is_fluent(function):
-                    yield argument, key
+                    yield argument, None if position else key
             if (
                 function.receiver
                 and isinstance(callee, nodes.Field)
                 and (passed is None or function.receiver in passed)
             ):
                 yield callee.owner, None
+
+
+def _position_in(key: str | None) -> str | None:
+    return key if key and key.startswith(_POSITION) else None
 
 
 def _is_fluent(method: Scope) -> bool:

@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 from promptlint.analysis.limits import MAX_OPTIONS, MAX_TRACE
 from promptlint.analysis.values.types import (
+    NONE,
     Arguments,
     Choice,
     FilePath,
@@ -107,8 +108,13 @@ def part_of(value: Opaque, label: str, span: Span) -> Opaque:
 
 
 def handed(result: Opaque, arguments: Arguments, receiver: Value | None = None) -> Opaque:
-    """The result of a call that is not followed. Whatever the call is given may come out again."""
-    given = [*arguments.positional, *arguments.keywords.values(), receiver, arguments.more_keywords]
+    """The result of a call that is not followed. Whatever the call is given may come out again, but for a set that
+    is an option."""
+
+    def unless_set(entry: Value | Lazy) -> Lazy:
+        return Lazy(lambda: NONE if isinstance(value := force(entry), Seq) and value.is_set else value)
+
+    given = [*arguments.positional, *map(unless_set, arguments.keywords.values()), receiver, arguments.more_keywords]
     return changed(result, leads=(*result.leads, *(Lead(one, arguments.label) for one in given if one)))
 
 
