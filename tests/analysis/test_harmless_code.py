@@ -416,11 +416,11 @@ def test_a_conversation_that_caches_well(holds, program):
 @pytest.mark.parametrize(("names", "mark"), [("opening, asked", ""), ("asked, opening", " «101»")])
 def test_a_clock_reaches_only_one_of_two_results(holds, names, mark):
     holds(f"""
-        def build(question, stamp):
+        def build(stamp):
             texts = load()
-            return texts.system, f"{{texts.user}} {{question}} {{stamp}}"
-        def ask(question):
-            {names} = build(question, f"At {{datetime.now()}}"){mark}
+            return texts.system, f"{{texts.user}} {{stamp}}"
+        def ask():
+            {names} = build(f"At {{datetime.now()}}"){mark}
             openai.OpenAI().responses.create(model="gpt-4.1", instructions=opening, input=asked)
     """)
 
