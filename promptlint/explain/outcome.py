@@ -61,7 +61,8 @@ def _outcome(measure: Measure) -> str:
     if change and not change.position:
         return f"Nothing is cached: the request starts with {_described(change)}."
     if change and measure.by_marker and all(mark.end > change.position for mark in measure.marks):
-        change = measure.passing or change if change is measure.history else change
+        if change is measure.history and measure.passing:
+            change = measure.passing
         return f"Nothing is read from the cache: every marker lies behind {_described(change)}."
     where = "the marker" if measure.by_marker else _described(change) if change else "the end"
     return f"Nothing is cached: the {wording.tokens(use.matched)} up to {where} are under {wording.floor(measure)}."

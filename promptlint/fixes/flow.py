@@ -76,7 +76,8 @@ class Flow:
             is_part = isinstance(node, nodes.Index | nodes.Field) and shapes.last_name(node) == key
             if is_part or key in map(shapes.text_of, getattr(node, "positional", ())[:1]):
                 is_store = isinstance(node, nodes.Field) and is_own(node, self._codebase.index.file_of(node))
-                yield from () if is_store else [node]
+                if not is_store:
+                    yield node
 
     def _onward(self, stop: Stop) -> Iterator[Stop]:
         node, calls = stop
@@ -123,7 +124,8 @@ class Flow:
                 else:
                     self.other_uses.append(f"is passed to `{name}` at {place(call)}")
         elif words.is_call_of("logging", call) or words.is_call_of("measuring", call):
-            self.measured += [call] * (name == "len" and getattr(call.parent, "operator", "") in _TESTS)
+            if name == "len" and getattr(call.parent, "operator", "") in _TESTS:
+                self.measured.append(call)
         elif isinstance(call.callee, nodes.Field) and name in codebase.index.file_of(call).syntax.mutators:
             yield from self._stored(call.callee.owner, calls, is_whole=False)
         elif isinstance(call.parent, nodes.Do):

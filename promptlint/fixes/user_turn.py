@@ -209,9 +209,11 @@ def _picks_messages(codebase: Codebase, flow: Flow, node: Expression) -> bool:
     """Whether it takes items of a list by their position, or takes them off."""
     is_picked = isinstance(node, nodes.Slice) or (isinstance(node, nodes.Index) and shapes.text_of(node.key) is None)
     is_taken_off = codebase.index.file_of(node).syntax.mutators.get(shapes.last_name(node)) == "shrink"
+    if not (is_picked or is_taken_off):
+        return False
     is_logged = words.is_call_of("logging", getattr(shapes.statement_of(node), "value", node))
-    is_reply = (is_picked or is_taken_off) and any(stop.node in flow.sinks for stop in flow.way_to(node))
-    return (is_picked or is_taken_off) and not is_logged and not is_reply
+    is_reply = any(stop.node in flow.sinks for stop in flow.way_to(node))
+    return not is_logged and not is_reply
 
 
 def _is_other_reader(codebase: Codebase, flow: Flow, node: Expression) -> bool:

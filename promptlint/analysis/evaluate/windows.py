@@ -49,8 +49,9 @@ def _limits_elsewhere(at: At) -> list[int]:
     for test in (one.test if isinstance(one, nodes.If) else None for one in holders):
         if isinstance(test, nodes.Call) and len(asked := session.names.callees(test)) == 1:
             test = asked[0].returns[0].value if len(asked[0].returns) == 1 else None
-        is_limit = isinstance(test, nodes.Operator) and test.operator in (">", ">=")
-        limit = session.evaluate(test.operands[1]) if isinstance(test, nodes.Operator) and is_limit else None
+        limit = None
+        if isinstance(test, nodes.Operator) and test.operator in (">", ">="):
+            limit = session.evaluate(test.operands[1])
         limits.append(int(limit.value or 0) if isinstance(limit, Const) else 0)
     return limits
 

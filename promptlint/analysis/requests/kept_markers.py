@@ -13,9 +13,10 @@ def noted(blocks: list[Block], session: Session) -> list[Block]:
     turns = blocks[start].segments[0].hole if start is not None and not blocks[start].rewrite else None
     if start is None or turns is None or turns.confidence is not Confidence.CERTAIN:
         return blocks
+    name = turns.label.rpartition(".")[2]
     return [
         replace(block, marker=block.marker._replace(is_kept=True))
-        if at > start and block.marker and _is_kept(block.marker, turns.label, session)
+        if at > start and block.marker and _is_kept(block.marker, name, session)
         else block
         for at, block in enumerate(blocks)
     ]
@@ -23,8 +24,10 @@ def noted(blocks: list[Block], session: Session) -> list[Block]:
 
 def _is_kept(marker: Marker, history: str, session: Session) -> bool:
     file = session.names.index.file(marker.span.path)
-    for record in file.keys[marker.dialect] if file else ():
-        if file and record.span.contains(marker.span) and _is_added_to(history, record):
+    if not file:
+        return False
+    for record in file.keys[marker.dialect]:
+        if record.span.contains(marker.span) and _is_added_to(history, record):
             store = shapes.statement_of(record)
             is_counted = any(isinstance(holder, nodes.If) for holder, _ in shapes.enclosing(store))
             if histories.grows(store, file.syntax.mutators) and not is_counted:
@@ -37,7 +40,7 @@ def _is_added_to(history: str, part: nodes.Node) -> bool:
         part = part.parent
     holder = part.parent
     whole = getattr(holder.callee, "owner", None) if isinstance(holder, nodes.Call) else shapes.children(holder)[0]
-    return whole is not None and shapes.last_name(whole) == history.rpartition(".")[2]
+    return whole is not None and shapes.last_name(whole) == history
 
 
 def _is_replaced(history: str, store: nodes.Statement) -> bool:
@@ -45,7 +48,7 @@ def _is_replaced(history: str, store: nodes.Statement) -> bool:
     later = (one for statement in store.block[store.position + 1 :] for one in shapes.walk(statement))
     parts = (one for one in later if isinstance(one, nodes.Index | nodes.Field))
     picks = (one.owner for one in parts if isinstance(one, nodes.Index) or one.name == "pop")
-    return any(shapes.last_name(one) == history.rpartition(".")[2] for one in picks)
+    return any(shapes.last_name(one) == history for one in picks)
 
 
 def _may_be_taken_off(key: str, session: Session) -> bool:
