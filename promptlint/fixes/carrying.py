@@ -5,7 +5,6 @@ from copy import copy
 from itertools import takewhile
 
 from promptlint.fixes import flow, meaning, words
-from promptlint.fixes.codebase import place
 from promptlint.fixes.cuts import Cut, check_unbroken
 from promptlint.fixes.editor import Change, Data, Piece, Printed, Unfixable, changed
 from promptlint.fixes.fills import take_argument
@@ -45,7 +44,7 @@ class Carrier:
         """The passage, to be written at the goal. Its values are computed when they were before."""
         anchor, pieces = self._taken_from(reading, cuts)
         if self._ahead_of_goal(anchor) is not anchor:
-            raise Unfixable(f"it is not built ahead of {place(self.goal)} on every path")
+            raise Unfixable(f"it is not built ahead of {self.codebase.place(self.goal)} on every path")
         is_short = sum(piece.count("\n") for piece in pieces if isinstance(piece, str)) <= _LINES_IN_PLACE
         if anchor is self._last or (is_short and all(self._is_settled(piece, anchor) for piece in pieces)):
             return pieces
@@ -70,7 +69,7 @@ class Carrier:
         for holder in {stop.name for stop in stops if isinstance(stop, nodes.Name)}:
             for write in self._writes_behind(self._ahead_of_goal(anchor), holder):
                 if write.rebinds and not any(write.node.span.contains(stop.span) for stop in stops):
-                    raise Unfixable(f"another text may take its place at {place(write.node)}")
+                    raise Unfixable(f"another text may take its place at {self.codebase.place(write.node)}")
         self.patch.landing = anchor
         title = _title(reading, cuts) if isinstance(empty, str) else ["context", "messages"]
         return self.patch.declare_within(self._ahead_of_goal(anchor), anchor, title, spell(pieces), empty)
@@ -79,7 +78,7 @@ class Carrier:
         uses = self.route.flow_to(self.goal) if self._rejoins else self.route.flow
         uses.check_only_sent("the text")
         if uses.overrides:
-            raise Unfixable(f"the request may be changed at {place(uses.overrides[0])}")
+            raise Unfixable(f"the request may be changed at {self.codebase.place(uses.overrides[0])}")
         self.route.check_sent_whole()
         values = (one.hole for cut in cuts for one in reading.values_in(cut.passage))
         if not self._rejoins and any(hole and hole.kind in (Kind.RETRIEVAL, Kind.INPUT) for hole in values):
@@ -124,11 +123,13 @@ class Carrier:
             self.home, self._last = outer, self.home.function
         first = next((stop for stop in stops if scope_of(stop) is self.home), None)
         if first is None or not self.home.is_function or self.home.is_closure:
-            raise Unfixable(f"it is built apart from {place(self.goal)}")
+            raise Unfixable(f"it is built apart from {self.codebase.place(self.goal)}")
         since = fills[-1] if is_template and fills else len(stops) * bool(is_filled)
         for stop in stops[since : stops.index(first)]:
             if isinstance(stop.parent, nodes.Assign) and stop.parent.target in self.route.flow.stores:
-                raise Unfixable(f"it is worked out once and kept at {place(stop)}, and would be worked out anew")
+                raise Unfixable(
+                    f"it is worked out once and kept at {self.codebase.place(stop)}, and would be worked out anew"
+                )
         if is_filled:
             first = next((stops[at] for at in fills[::-1] if scope_of(stops[at]) is self.home), first)
         return shapes.statement_of(first)
@@ -143,7 +144,7 @@ class Carrier:
         for statement in (anchor, *holders):
             if any(one.block is statement.block and one.position > statement.position for one in around):
                 return statement
-        raise Unfixable(f"it is not built ahead of {place(self.goal)} on every path")
+        raise Unfixable(f"it is not built ahead of {self.codebase.place(self.goal)} on every path")
 
     def _is_settled(self, piece: Piece, anchor: Node) -> bool:
         """Whether it is the same at the goal."""
@@ -235,7 +236,8 @@ class Carrier:
             self.patch.imports[self.home.file.path].append(binding)
             return name
         if not (isinstance(found, Variable) and found.scope.is_function) or others or name.startswith("$"):
-            raise Unfixable(f"{'its value' if name[0] == '$' else f'`{name}`'} is not at hand at {place(self.goal)}")
+            what = "its value" if name[0] == "$" else f"`{name}`"
+            raise Unfixable(f"{what} is not at hand at {self.codebase.place(self.goal)}")
         call = self.route.call_of(found.scope)
         if name == found.scope.receiver and isinstance(
             mention := call.callee if isinstance(call, Call) else call, nodes.Field
@@ -262,7 +264,7 @@ class Carrier:
                 text = codebase.source(binding.span.path).text
                 self._definitions[found] = text[start:head] + self._code(binding.value, (head, value)) + text[value:end]
             return name
-        raise Unfixable(f"`{name}` is not at hand at {place(self.goal)}")
+        raise Unfixable(f"`{name}` is not at hand at {self.codebase.place(self.goal)}")
 
     def _entry(self, binding: nodes.Assign, variable: Variable, call: Node) -> str:
         """What the caller writes in the record that a builder takes apart. It stays there, as a type may ask for it."""
@@ -278,12 +280,12 @@ class Carrier:
                     is_spelled = isinstance(records[0], nodes.Record) and all(name for name, _ in records[0].entries)
                     if is_spelled and (given := shapes.entries_of(records[0]).get(key)):
                         return self._once(given, variable.name)
-        raise Unfixable(f"`{variable.name}` is not at hand at {place(self.goal)}")
+        raise Unfixable(f"`{variable.name}` is not at hand at {self.codebase.place(self.goal)}")
 
     def _once(self, given: Expression, name: str) -> str:
         """An argument that is still passed, and is needed at the goal too."""
         if self.codebase.scope(given) is not self.home:
-            raise Unfixable(f"`{name}` is not at hand at {place(self.goal)}")
+            raise Unfixable(f"`{name}` is not at hand at {self.codebase.place(self.goal)}")
         if all(isinstance(one, nodes.Name | nodes.Field) for one in shapes.walk(given)):
             return self.codebase.code(given)
         try:
@@ -325,7 +327,7 @@ class Carrier:
                 token.kind == "string" and "\n" in marks.text[token.start : token.end]
                 for token in marks.code[marks.index(start) : marks.index(end)]
             ):
-                raise Unfixable(f"`{variable.name}` is not at hand at {place(self.goal)}")
+                raise Unfixable(f"`{variable.name}` is not at hand at {self.codebase.place(self.goal)}")
             self.patch.names.add(variable.name)
             self.patch.remove(binding)
             self.patch.above(anchor, "\n".join(line.removeprefix(marks.margin(start)) for line in lines.splitlines()))

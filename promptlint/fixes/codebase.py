@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 from promptlint.fixes.editor import Editor, Editors, Unfixable, extent
 from promptlint.fixes.punctuation import Extent, Punctuation
@@ -13,7 +14,15 @@ from promptlint.ir.scopes import Scope
 from promptlint.model.errors import SourceError
 from promptlint.model.layout import Layout
 from promptlint.model.source import SourceFile
-from promptlint.model.spans import Span
+from promptlint.model.spans import Span, lines_named
+
+
+class Seen(NamedTuple):
+    """What a plan has read of the text of code files, beyond their IR."""
+
+    paths: set[str]
+    spans: set[Span]  # whose spelling it read, with the comments and the space around them
+    places: dict[str, Span]  # that it may name, by how it writes them
 
 
 class Codebase:
@@ -22,6 +31,7 @@ class Codebase:
         self.names = callers.names
         self.index = callers.index
         self.layouts = layouts
+        self.seen = Seen(set(), set(), {})  # that of the plan being made
         self._editor_of = editors
         self._editors: dict[str, Editor | None] = {}
         self._by_line: dict[Node, dict[int, list[Node]]] = {}
@@ -47,16 +57,33 @@ class Codebase:
         return found
 
     def source(self, path: str) -> SourceFile:
-        source = self.index.project.source(path)
+        """For a file's tokens, and for its text around what is `seen`."""
+        project = self.index.project
+        source = project.outlined(path) if self.is_code(path) else project.source(path)
         if source.cells:
             raise Unfixable("it is in a notebook")
+        self.seen.paths.add(path)
         return source
 
+    def source_at(self, span: Span) -> SourceFile:
+        self.seen.spans.add(span)
+        return self.source(span.path)
+
     def mentions(self, path: str, word: str) -> bool:
+        """Anywhere in a file, even in a comment."""
         try:
             return word in self.index.project.source(path).text
         except SourceError:
             return False
+
+    def place(self, node: Node) -> str:
+        return self.lines(node.span.path, node.span.line)
+
+    def lines(self, path: str, first: int, last: int = 0) -> str:
+        """How a help text names them. A plan that is kept renumbers only what is named here."""
+        name = lines_named(path, first, last)
+        self.seen.places[name] = Span(path, first, 1, max(first, last), 1)
+        return name
 
     def with_key(self, key: str) -> Iterator[Node]:
         """The records, calls and subscripts of the whole project that have a key."""
@@ -66,22 +93,24 @@ class Codebase:
         return self.index.syntax_of(path) is not None
 
     def editor(self, path: str) -> Editor:
+        source = self.source(path)
         if path not in self._editors:
-            self._editors[path] = self._editor_of(self.source(path))
+            self._editors[path] = self._editor_of(source)
         if (editor := self._editors[path]) is None:
             raise Unfixable("its language has no edits")
         return editor
 
     def marks(self, path: str) -> Punctuation:
+        editor = self.editor(path)
         if path not in self._marks:
-            self._marks[path] = Punctuation(self.source(path).text, self.editor(path).tokens())
+            self._marks[path] = Punctuation(self.source(path).text, editor.tokens())
         return self._marks[path]
 
     def extent(self, node: Node) -> Extent:
-        return extent(self.source(node.span.path), node.span)
+        return extent(self.source_at(node.span), node.span)
 
     def code(self, node: Node) -> str:
-        return self.source(node.span.path).excerpt(node.span)
+        return self.source_at(node.span).excerpt(node.span)
 
     def scope(self, node: Node) -> Scope:
         return self.index.scope_of(node)
@@ -139,7 +168,3 @@ def _inner(node: Node) -> Iterator[Node]:
         yield from node.body
     for block in shapes.blocks_of(node):
         yield from block
-
-
-def place(node: Node) -> str:
-    return f"{node.span.path}:{node.span.line}"

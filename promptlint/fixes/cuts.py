@@ -6,7 +6,7 @@ from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from promptlint.fixes import flow, words
-from promptlint.fixes.codebase import Codebase, place
+from promptlint.fixes.codebase import Codebase
 from promptlint.fixes.editor import Unfixable
 from promptlint.fixes.sentences import Passage
 from promptlint.fixes.written import Reading, Spot, Written
@@ -135,7 +135,7 @@ def check_unbroken(codebase: Codebase, cuts: Sequence[Cut], moving: Sequence[Nod
         for other in shapes.statements_in(codebase.scope(last).node.body) if variable else ():
             is_between = first.span.path == other.span.path and first.span < other.span < last.span
             if is_between and added_to(other) == variable and not any(one.span.contains(other.span) for one in moving):
-                raise Unfixable(f"a part of it is added at {place(other)}, and would be left behind")
+                raise Unfixable(f"a part of it is added at {codebase.place(other)}, and would be left behind")
 
 
 def addition(statement: Node) -> Expression | None:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from promptlint.fixes import words
-from promptlint.fixes.codebase import Codebase, place
+from promptlint.fixes.codebase import Codebase
 from promptlint.fixes.editor import NotThisWay, Unfixable
 from promptlint.ir import nodes, shapes
 from promptlint.ir.callers import parameter_for
@@ -36,7 +36,7 @@ class Flow:
         pending = [Stop(start)]
         for stop in pending:
             if len(pending) > _MAX_STOPS:
-                self.other_uses.append(f"has too many uses to follow from {place(start)}")
+                self.other_uses.append(f"has too many uses to follow from {codebase.place(start)}")
                 break
             for onward in self._onward(stop) if goes_on(stop.node) else ():
                 if onward not in self._came_from:
@@ -68,7 +68,7 @@ class Flow:
             held = Flow(self._codebase, node, lambda one: isinstance(one.parent, nodes.Assign)).expressions
             is_handed_on = node in shapes.entries_of(node.parent).values() or isinstance(node.parent, nodes.Assign)
             if not is_handed_on or any(map(_is_taken_for_text, held)):
-                raise NotThisWay(f"its text is read again at {place(node)}")
+                raise NotThisWay(f"its text is read again at {self._codebase.place(node)}")
 
     def asking_for(self, key: str) -> Iterator[Expression]:
         """The expressions that take an entry or a field of this name out of what holds the value."""
@@ -110,7 +110,7 @@ class Flow:
             case nodes.Do() | nodes.If() | nodes.Loop() | nodes.Assign() | nodes.Delete():
                 pass
             case _:
-                self.other_uses.append(f"has another use at {place(node)}")
+                self.other_uses.append(f"has another use at {self._codebase.place(node)}")
 
     def _passed(self, stop: Stop, call: Call) -> Iterator[Stop]:
         codebase, (node, calls) = self._codebase, stop
@@ -122,14 +122,14 @@ class Flow:
                 if parameter := parameter_for(callee, call, node) or _rest(callee):
                     yield from (Stop(read, (*calls, call)) for read in reads(codebase, Variable(callee, parameter)))
                 else:
-                    self.other_uses.append(f"is passed to `{name}` at {place(call)}")
+                    self.other_uses.append(f"is passed to `{name}` at {codebase.place(call)}")
         elif words.is_call_of("logging", call) or words.is_call_of("measuring", call):
             if name == "len" and getattr(call.parent, "operator", "") in _TESTS:
                 self.measured.append(call)
         elif isinstance(call.callee, nodes.Field) and name in codebase.index.file_of(call).syntax.mutators:
             yield from self._stored(call.callee.owner, calls, is_whole=False)
         elif isinstance(call.parent, nodes.Do):
-            self.other_uses.append(f"is passed to `{name}` at {place(call)}")
+            self.other_uses.append(f"is passed to `{name}` at {codebase.place(call)}")
         else:
             yield Stop(call, calls)
 
@@ -150,13 +150,13 @@ class Flow:
             if not is_local or not (is_whole or _is_fresh(codebase, variable, target)):
                 self.stores.append(target)
                 if is_local:
-                    self.other_uses.append(f"is kept in `{file.label(target)}` at {place(target)}")
+                    self.other_uses.append(f"is kept in `{file.label(target)}` at {codebase.place(target)}")
             yield from (Stop(read, calls if is_local else ()) for read in reads(codebase, variable))
             if variable.scope.is_class:
                 for other in codebase.index.files_with(f".{variable.name}"):
                     yield from map(Stop, other.fields[variable.name])
         else:
-            self.other_uses.append(f"is kept in `{file.label(target)}` at {place(target)}")
+            self.other_uses.append(f"is kept in `{file.label(target)}` at {codebase.place(target)}")
 
     def _returned(self, stop: Stop, function: Scope) -> Iterator[Stop]:
         if function.is_closure:

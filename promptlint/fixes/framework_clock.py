@@ -4,7 +4,7 @@ from typing import Any
 
 from promptlint.config.tables import load_table
 from promptlint.fixes import meaning
-from promptlint.fixes.codebase import Codebase, place
+from promptlint.fixes.codebase import Codebase
 from promptlint.fixes.drafts import Draft
 from promptlint.fixes.editor import Piece, Printed, Unfixable
 from promptlint.fixes.flow import reads
@@ -58,9 +58,9 @@ def _messages(codebase: Codebase, agent: Node, row: Row) -> list[Expression]:
     for use in reads(codebase, variable):
         call = shapes.call_of(use.parent) if shapes.last_name(use.parent) in row["asking"] else None
         if call is None or not call.positional:
-            raise Unfixable(f"the agent has a use at {place(use)}, whose message is out of sight")
+            raise Unfixable(f"the agent has a use at {codebase.place(use)}, whose message is out of sight")
         if not is_text(codebase, call.positional[0]):
-            raise Unfixable(f"the user's message at {place(use)} may not be text")
+            raise Unfixable(f"the user's message at {codebase.place(use)} may not be text")
         found.append(call.positional[0])
     if not found:
         raise Unfixable("the user's message is out of sight")

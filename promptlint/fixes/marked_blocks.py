@@ -6,7 +6,7 @@ from contextlib import suppress
 from promptlint.config.tables import load_table
 from promptlint.fixes import constant_prefix, cuts, passages, split_label, switches, words
 from promptlint.fixes.carrying import Carrier
-from promptlint.fixes.codebase import Codebase, place
+from promptlint.fixes.codebase import Codebase
 from promptlint.fixes.editor import Code, Data, NotThisWay, Unfixable
 from promptlint.fixes.flow import Flow, is_only_handed_on, is_pair
 from promptlint.fixes.options import set_option
@@ -278,7 +278,7 @@ def _mark_record(patch: Patch, measure: Measure, record: Node) -> None:
         flow = Flow(patch.codebase, record)
         readers = (one for key in shapes.entries_of(record) for one in flow.asking_for(key))
         if reader := next((one for one in readers if isinstance(one, nodes.Index)), None):
-            raise NotThisWay(f"the code at {place(reader)} would fail on a block that is only a marker")
+            raise NotThisWay(f"the code at {patch.codebase.place(reader)} would fail on a block that is only a marker")
         marks, item = item_of(patch.codebase, record)
         patch.add(record, marks.insert(patch.codebase.editor(record.span.path).data({dialect: marker}), item))
     else:

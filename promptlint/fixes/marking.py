@@ -6,7 +6,7 @@ from functools import partial
 
 from promptlint.config.tables import load_table
 from promptlint.fixes import sending, switches
-from promptlint.fixes.codebase import Codebase, place
+from promptlint.fixes.codebase import Codebase
 from promptlint.fixes.drafts import Attempt, Draft
 from promptlint.fixes.editor import NotThisWay, Unfixable
 from promptlint.fixes.flow import Flow
@@ -162,7 +162,7 @@ def _check_all_markers_seen(codebase: Codebase, layout: Layout) -> None:
         for record in codebase.with_key(word):
             is_unseen = isinstance(record, nodes.Record) and not any(map(record.span.contains, seen))
             if is_unseen and any(sink.span == layout.sink for sink in Flow(codebase, record).sinks):
-                raise NotThisWay(f"the marker at {place(record)} may get into the same request")
+                raise NotThisWay(f"the marker at {codebase.place(record)} may get into the same request")
 
 
 def _first_fit(codebase: Codebase, measure: Measure, steps: list[_Step]) -> _Step:
@@ -187,7 +187,7 @@ def _unmark(patch: Patch, measure: Measure, kept: Block) -> None:
 def _written_marker(codebase: Codebase, marker: Marker) -> Node:
     node = codebase.expression(marker.span)
     if reader := next(Flow(codebase, node.parent).asking_for(marker.dialect), None):
-        raise Unfixable(f"the code at {place(reader)} expects the marker where it is")
+        raise Unfixable(f"the code at {codebase.place(reader)} expects the marker where it is")
     if marker.dialect != "cachePoint":
         return node
     if not isinstance(node.parent.parent, nodes.List):

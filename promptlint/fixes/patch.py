@@ -96,8 +96,9 @@ class Patch:
     def define(self, user: Node, name: str, code: str) -> None:
         """A function of the module, ahead of its first other one. Each fix picks the same place."""
         file, marks = self.codebase.index.file_of(user), self.codebase.marks(user.span.path)
-        code = code.replace("    ", "\t") if "\n\t" in marks.text and "\n    " not in marks.text else code
-        if code in marks.text or code in (change.text.strip("\n") + "\n" for change in self._changes[file.path]):
+        mentions = partial(self.codebase.mentions, file.path)
+        code = code.replace("    ", "\t") if mentions("\n\t") and not mentions("\n    ") else code
+        if mentions(code) or code in (change.text.strip("\n") + "\n" for change in self._changes[file.path]):
             return
         if name in file.names or name in file.scope.bindings:
             raise Unfixable(f"`{name}` means something else there")

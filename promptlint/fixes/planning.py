@@ -6,12 +6,13 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
+from itertools import groupby
 from typing import Generic, NamedTuple, TypeVar
 
 from promptlint.config.settings import Settings
 from promptlint.fixes import advice, chains, marking, proof, relocation, sorting
 from promptlint.fixes.chains import Chain
-from promptlint.fixes.codebase import Codebase
+from promptlint.fixes.codebase import Codebase, Seen
 from promptlint.fixes.drafts import Attempt, Draft
 from promptlint.fixes.editor import NotThisWay, Unfixable
 from promptlint.fixes.patch import edited, edits_between
@@ -53,12 +54,14 @@ class _Case:
         self.gain = ""
         self.paths = {finding.span.path, request.layout.sink.path}
         self.inputs: set[Input] = set()
+        self.seen = Seen(set(), set(), {})
 
 
 class Planned(NamedTuple):
     finding: Finding
     paths: set[str]  # the plan rests on each request that is made from these files
     inputs: set[Input]  # and on whatever else it read
+    seen: Seen
 
 
 class _Lines(Generic[T]):
@@ -91,7 +94,7 @@ def with_fixes(findings: Sequence[Finding], codebase: Codebase, settings: Settin
     while trial := _independent(list(filter(_is_open, cases))):
         edits = list(dict.fromkeys(edit for case in trial for edit in case.edits))
         paths = {edit.span.path for edit in edits}
-        texts = {path: edited(codebase.source(path), edits) for path in paths}
+        texts = {path: edited(original.source(path), edits) for path in paths}
         for project, layouts, is_whole in lay_out(texts, {case.chain[-1] for case in trial}):
             matched = chains.matched(before, layouts, edits, original, project)
             after = {chain: [Request(one, project, settings) for one in own] for chain, own in matched.items()}
@@ -105,8 +108,8 @@ def with_fixes(findings: Sequence[Finding], codebase: Codebase, settings: Settin
                 _advance(case, codebase, places)
     planned = []
     for case in cases:
-        with _watching(case):
-            planned.append(Planned(_concluded(case, codebase), case.paths, case.inputs))
+        with _watching(case, codebase):
+            planned.append(Planned(_concluded(case, codebase), case.paths, case.inputs, case.seen))
     return planned
 
 
@@ -118,7 +121,8 @@ def _fullest_first(finding: Finding) -> Finding:
 
 
 @contextmanager
-def _watching(case: _Case) -> Iterator[None]:
+def _watching(case: _Case, codebase: Codebase) -> Iterator[None]:
+    codebase.seen = case.seen
     with reads.apart(is_passed_on=False):
         yield
         case.inputs.update(reads.inputs_so_far())
@@ -180,12 +184,15 @@ def _places(before: Mapping[Chain, list[Request]]) -> _Lines[Chain]:
 
 
 def _advance(case: _Case, codebase: Codebase, places: _Lines[Chain]) -> None:
-    with _watching(case):
+    with _watching(case, codebase):
         case.draft, case.is_alone = next(case.drafts, None), False
     texts = case.draft.texts if case.draft else {}
     case.edits = tuple(edit for path in sorted(texts) for edit in edits_between(codebase.source(path), texts[path]))
     case.chains = {case.chain} | places.under(case.edits)
     case.paths.update(texts)
+    for path, edits in groupby(case.edits, lambda edit: edit.span.path):  # how they are cut rests on all between them
+        spans = [edit.span for edit in edits]
+        case.seen.spans.add(Span(path, *spans[0][1:3], *spans[-1][3:5]))
 
 
 def _independent(cases: Sequence[_Case]) -> list[_Case]:

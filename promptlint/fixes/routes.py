@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import takewhile
 
 from promptlint.fixes import flow
-from promptlint.fixes.codebase import Codebase, place
+from promptlint.fixes.codebase import Codebase
 from promptlint.fixes.cuts import Cut
 from promptlint.fixes.editor import Unfixable
 from promptlint.fixes.flow import Flow
@@ -49,17 +49,17 @@ class Route:
             return
         for node in takewhile(lambda node: not isinstance(node, nodes.Record | nodes.List), (s.node for s in way)):
             if isinstance(node, nodes.Slice):
-                raise Unfixable(f"only a part of the text is sent, at {place(node)}")
+                raise Unfixable(f"only a part of the text is sent, at {self.codebase.place(node)}")
 
     def check_not_vetted(self) -> None:
         """What is done to a whole text would no longer reach a value that has left it."""
         if self.flow.measured:
-            raise Unfixable(f"the length of the text is tested at {place(self.flow.measured[0])}")
+            raise Unfixable(f"the length of the text is tested at {self.codebase.place(self.flow.measured[0])}")
         for stop in self.stops:
             if isinstance(stop, Call) and shapes.last_name(stop) in ("replace", "replaceAll") and stop.positional:
                 old = shapes.text_of(stop.positional[0]) or ""
                 if old[:1].isalnum() and old not in self._cut.written.text:  # or else it is a placeholder
-                    raise Unfixable(f"words are replaced in the whole text at {place(stop)}")
+                    raise Unfixable(f"words are replaced in the whole text at {self.codebase.place(stop)}")
 
     def call_of(self, function: Scope) -> Call | nodes.Field:
         """The only use of a function that builds the text."""

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from promptlint.fixes import cuts, meaning, reordering, words
-from promptlint.fixes.codebase import Codebase, place
+from promptlint.fixes.codebase import Codebase
 from promptlint.fixes.editor import Change, Code, NotThisWay, Unfixable, changed
 from promptlint.fixes.flow import Flow, is_pair, reads
 from promptlint.fixes.moves import Move
@@ -177,7 +177,7 @@ def _given(codebase: Codebase, node: Expression, move: Move, layout: Layout) -> 
         is_passed_on = name in scope.parameters and len(scope.bindings[name]) == 1 and len(calls) == 1
         given = arguments_for(scope, name, Caller(calls[0].call, calls[0].mention)) if is_passed_on else []
         if len(given) != 1 or isinstance(given[0], nodes.Spread) or len(reads(codebase, Variable(scope, name))) > 1:
-            raise Unfixable(f"it is built apart from the user's message at {place(node)}")
+            raise Unfixable(f"it is built apart from the user's message at {codebase.place(node)}")
         node = given[0]
     return node
 
@@ -193,16 +193,16 @@ def _check_not_kept(codebase: Codebase, node: Node) -> None:
     flow = Flow(codebase, node)
     flow.check_only_sent("the user's message")
     if flow.stores:
-        raise Unfixable(f"the user's message is kept at {place(flow.stores[0])}")
+        raise Unfixable(f"the user's message is kept at {codebase.place(flow.stores[0])}")
     if reader := next((one for one in flow.expressions if _is_other_reader(codebase, flow, one)), None):
-        raise Unfixable(f"the user's message is read again at {place(reader)}")
+        raise Unfixable(f"the user's message is read again at {codebase.place(reader)}")
     own = (one for one in flow.expressions if codebase.scope(one) is codebase.scope(node))
     if picker := next((one for one in own if _picks_messages(codebase, flow, one)), None):
-        raise Unfixable(f"the user's message may be replaced or read again at {place(picker)}")
+        raise Unfixable(f"the user's message may be replaced or read again at {codebase.place(picker)}")
     statement, loops = shapes.statement_of(node), shapes.loops_around(node)
     bindings = codebase.scope(node).bindings.get(cuts.added_to(statement), [])
     if loops and bindings and not loops[-1].span.contains(bindings[0].span):
-        raise Unfixable(f"the user's message is kept at {place(statement)}")
+        raise Unfixable(f"the user's message is kept at {codebase.place(statement)}")
 
 
 def _picks_messages(codebase: Codebase, flow: Flow, node: Expression) -> bool:

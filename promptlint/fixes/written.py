@@ -80,7 +80,7 @@ class Writings:
             node = node.parent
         assert isinstance(node, Expression)
         if node not in self._known:
-            self._known[node] = Written(self.codebase.source(node.span.path), node)
+            self._known[node] = Written(self.codebase.source_at(node.span), node)
         return self._known[node]
 
     def at(self, span: Span) -> Written | None:

@@ -20,6 +20,10 @@ class Span(NamedTuple):
         return self.path == other.path and self[1:3] <= other[1:3] and other[3:5] <= self[3:5]
 
 
+def lines_named(path: str, first: int, last: int) -> str:
+    return f"{path}:{first}{f'-{last}' * (last > first)}"
+
+
 class Step(NamedTuple):
     """One stop on a value's way into a request."""
 

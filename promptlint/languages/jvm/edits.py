@@ -8,7 +8,19 @@ from typing import Any
 from tree_sitter import Node
 
 from promptlint.analysis.builders.rows import table_of
-from promptlint.fixes.editor import Change, Code, Data, Piece, Printed, Splice, TemplateField, Token, Unfixable, extent
+from promptlint.fixes.editor import (
+    Change,
+    Code,
+    Data,
+    Piece,
+    Printed,
+    Splice,
+    TemplateField,
+    Token,
+    Unfixable,
+    changed,
+    extent,
+)
 from promptlint.fixes.punctuation import Punctuation
 from promptlint.ir import nodes, shapes
 from promptlint.languages.jvm.lowering.java import JavaFile
@@ -174,13 +186,23 @@ class JvmEditor:
         if problems > known:
             raise Unfixable("the edited file would not parse")
         # The IR has one scope for a function, where the code has one for each block.
-        if lost := sorted(name for name in free - known_free if re.search(rf"\b{re.escape(name)} =", text)):
+        if lost := sorted(name for name in free - known_free if self._is_assigned(name, text)):
             raise Unfixable(f"`{lost[0]}` would be used outside its block")
         return text
 
+    def _is_assigned(self, name: str, text: str) -> bool:
+        return bool(re.search(rf"\b{re.escape(name)} =", self._without_comments(text)))
+
+    def _without_comments(self, text: str) -> str:
+        """The code stays where it is."""
+        tokens = _tokens(parse(SourceFile(self._source.path, text)).root, text)
+        return changed(
+            text, [Change(start, end, " " * (end - start)) for start, end, kind in tokens if kind == "comment"]
+        )
+
     def _imports(self, text: str, names: Sequence[str]) -> list[Change]:
         """Each goes where the alphabet puts it."""
-        head = list(_HEAD_LINE.finditer(text))
+        head = list(_HEAD_LINE.finditer(self._without_comments(text))) if names else []
         changes = []
         for name in sorted(set(names)):
             line, package = f"import {name}{self._end}\n", name.rpartition(".")[0]

@@ -32,7 +32,8 @@ class TypeScriptEditor:
     @cached_property
     def _end(self) -> str:
         """Of a statement, as the file writes it."""
-        return ";" * (";\n" in self._source.text)
+        marks = Punctuation(self._source.text, self._tokens)
+        return ";" * any(marks.word(at) == ";" and marks.ends_line(one.end) for at, one in enumerate(marks.code))
 
     @cached_property
     def _quote(self) -> str:

@@ -79,6 +79,11 @@ def paths_among(data: bytes, paths: Iterable[str]) -> list[str]:
     return [path for path in paths if data.find(_dumps(path).encode(), 0, end) > 0]
 
 
+def gaps_in(data: bytes, path: str) -> list[bool]:
+    """For each line of a file on which a value has a span, whether the next such line is apart from it."""
+    return _gaps(json.loads(data[: data.index(b"\n")]), path) if paths_among(data, [path]) else []
+
+
 def _gaps(spans: list[Any], path: str) -> list[bool]:
     lines = sorted({line for span in spans if span[0] == path for line in (span[1], span[3])})
     return [later - earlier > 1 for earlier, later in pairwise(lines)]

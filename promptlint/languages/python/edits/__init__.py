@@ -113,7 +113,9 @@ class PythonEditor:
 
     def sort(self, items: nodes.Expression, made: str, is_comparable: bool, field: str) -> list[Change]:
         start, end = extent(self._source, items.span)
-        if re.search(r"\bsorted *=|\b(def|import|as) sorted\b", self._source.text):
+        word = self._marks.word
+        uses = (at for at in range(len(self._marks.code)) if word(at) == "sorted")
+        if any(word(at + 1) == "=" or word(at - 1) in ("def", "import", "as") for at in uses):
             raise Unfixable("`sorted` means something else there")
         key = "" if is_comparable else f", key=lambda item: str(item.{field})" if field else ", key=str"
         key = ", key=lambda entry: entry.name" if "scandir(" in made else key
