@@ -144,6 +144,7 @@ def _of_group(group: _Group, evaluation: Evaluation) -> dict[Input, Shown]:
         is_call = found.is_sink and site.tier is Tier.CALL
         settled.update([site.node] * (is_call or (found.is_sink and bool(found.layouts))))
         shown[key] = Shown(int(site.tier), found.layouts, found.problems, site.node.span if is_call else None)
+    evaluation.release()
     return shown
 
 

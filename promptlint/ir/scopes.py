@@ -239,7 +239,14 @@ class File:
 
     def methods(self, name: str) -> list[Scope]:
         """Of any class, with their overloads and setters."""
-        return [one for kind in self.classes for one in kind.children if one.name == name and one.owner]
+        return self._methods.get(name, [])
+
+    @cached_property
+    def _methods(self) -> dict[str, list[Scope]]:
+        found = defaultdict(list)
+        for method in (one for kind in self.classes for one in kind.children if one.owner):
+            found[method.name].append(method)
+        return found
 
     @property
     def sentences(self) -> list[nodes.Literal | nodes.Interpolation]:

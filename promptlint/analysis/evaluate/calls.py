@@ -230,7 +230,7 @@ def _result(callee: Function, arguments: Arguments, session: Session) -> Value:
 def _state_of(receiver: Value | None) -> object:
     if isinstance(receiver, Instance):
         origin = receiver.typed and receiver.pending
-        return id(receiver.identity), receiver.scope, receiver.view, receiver.once, receiver.is_shared, origin
+        return receiver.identity, receiver.scope, receiver.view, receiver.once, receiver.is_shared, origin
     return receiver.scope if isinstance(receiver, Class) else receiver
 
 

@@ -8,7 +8,7 @@ from __future__ import annotations
 from bisect import bisect_left
 from collections.abc import Callable, Hashable
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from promptlint.analysis.evaluate import access, changes, conditions, effects, first_time, loops, outer_names
 from promptlint.analysis.evaluate.frames import At, Frame
@@ -187,28 +187,37 @@ def _defined(value: Value) -> Value:
 
 def outcome(end: At, exits: Exits, value_at: Callable[[At], Value], test_first: bool) -> Value:
     """A value as it stands where control leaves a block: at one of `exits`, or at its `end`."""
-    frame = end.frame
+    return _Ways(end.frame, exits, value_at, test_first).onward(end.block, 0, Lazy(partial(value_at, end)).get)
 
-    def onward(block: nodes.Body, start: int, then: Callable[[], Value]) -> Value:
+
+class _Ways(NamedTuple):
+    """Out of a block."""
+
+    frame: Frame
+    exits: Exits
+    value_at: Callable[[At], Value]
+    test_first: bool
+
+    def onward(self, block: nodes.Body, start: int, then: Callable[[], Value]) -> Value:
+        frame, exits, value_at, _ = self
         for statement in block[start:]:
             if isinstance(statement, exits):
                 return value_at(frame.before(statement))
             if isinstance(statement, _EXITS):
                 return MISSING
             if shapes.blocks_of(statement) and not exits_within(statement, frame.scope).isdisjoint(exits):
-                return split(statement, Lazy(partial(onward, block, statement.position + 1, then)).get)
+                return self._split(statement, Lazy(partial(self.onward, block, statement.position + 1, then)).get)
         return then()
 
-    def split(statement: nodes.Statement, rest: Callable[[], Value]) -> Value:
+    def _split(self, statement: nodes.Statement, rest: Callable[[], Value]) -> Value:
+        frame, onward = self.frame, self.onward
         frame.session.step()
         if isinstance(statement, nodes.If):
             yes, no = partial(onward, statement.then, 0, rest), partial(onward, statement.otherwise, 0, rest)
-            return _defined(conditions.branch(statement.test, frame.before(statement), yes, no, test_first))
+            return _defined(conditions.branch(statement.test, frame.before(statement), yes, no, self.test_first))
         inner = onward(shapes.blocks_of(statement)[0], 0, rest)
         # What a handler returns is a fallback for failures, not the prompt.
         return inner if isinstance(statement, nodes.Try) else _defined(choose([inner, rest()]))
-
-    return onward(end.block, 0, Lazy(partial(value_at, end)).get)
 
 
 def final_value(variable: str, frame: Frame, span: Span) -> Value:

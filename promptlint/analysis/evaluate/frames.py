@@ -61,6 +61,7 @@ class Frame:
         self.loop_pass = loop_pass
         self.writes = writes.of(scope)
         self.memo: dict[Hashable, Lazy] = {}
+        session.evaluation.memos.append(self.memo)
 
     def in_pass(self, loop_pass: Pass, passes: int = 1) -> Frame:
         return Frame(self.session.repeated(passes), self.scope, self.arguments, self.receiver, self.closure, loop_pass)

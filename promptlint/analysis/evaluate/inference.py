@@ -123,7 +123,7 @@ def _is_fill(node: nodes.Expression, session: Session) -> bool:
 
 def _inflow(value: Opaque, session: protocols.Session, is_traced: bool = False) -> Iterator[tuple[Opaque, Lead, bool]]:
     """Each changing value that goes into an unknown one, and whether it stands in text."""
-    seen: set[int] = set()
+    seen: set[Value] = set()
     pending = list(value.leads)
     while pending and len(seen) < MAX_LEADS:
         lead = pending.pop(0)
@@ -131,9 +131,9 @@ def _inflow(value: Opaque, session: protocols.Session, is_traced: bool = False) 
             continue
         # The lead that asks reach has no name. It is the last resort, so it is never cut.
         given = session.if_quick(partial(force, lead.value)) if lead.through else force(lead.value)
-        if given is None or id(given) in seen:
+        if given is None or given in seen:
             continue
-        seen.add(id(given))
+        seen.add(given)
         for hole, is_in_text in session.if_quick(partial(_all_within, given)) or ():
             if hole.kind is Kind.UNKNOWN:
                 pending += [one._replace(is_part=one.is_part or lead.is_part) for one in hole.leads]

@@ -60,9 +60,15 @@ class Evaluation:
         self.helper_began: int | None = None  # the steps at which the outermost call that is running was entered
         self.stores = 0  # how many stores by other functions are being evaluated, one for the sake of another
         self.sessions: dict[Chain, Session] = {}
+        self.memos: list[dict[Any, Any]] = [self.sessions]  # whose values refer back to their holders
 
     def afresh(self, path: str) -> Evaluation:
         return Evaluation(self.reach, self.library, path)
+
+    def release(self) -> None:
+        """When it is over. Most of its values are then freed at once, at far less cost than by the collector."""
+        for memo in self.memos:
+            memo.clear()
 
     def next_try(self) -> None:
         self._earlier += self.steps + self.bulk
@@ -151,6 +157,7 @@ class Session:
         self.leads: dict[nodes.Expression, Lead] = {}  # what reach says of each, asked when it is wanted
         self._frames: dict[Scope, Frame] = {}
         self._memo: dict[Hashable, Once[Any]] = {}
+        evaluation.memos += self.leads, self._frames, self._memo
 
     def entering(self, function: Scope, detour: int) -> Session:
         inner = copy(self)

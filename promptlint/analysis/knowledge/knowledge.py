@@ -40,6 +40,8 @@ def ends_with(dotted: str, suffix: str) -> bool:
 
 
 def in_package(qualified: str, packages: Iterable[str]) -> bool:
+    if not qualified.startswith(packages := tuple(packages)):
+        return False
     return any(qualified.startswith(name) and qualified[len(name) : len(name) + 1] in "./" for name in packages)
 
 

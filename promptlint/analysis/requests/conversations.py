@@ -29,7 +29,7 @@ def with_history(blocks: list[Block], way: Sequence[nodes.Node], reader: Reader)
     senders = (one.scope for one in pending if one.scope.is_function)
     callers = (caller.call for scope in senders for caller in session.reach.callers.of(scope))
     calls = [one for one in (*way, *islice(callers, _MAX_CALLERS)) if isinstance(one, nodes.Call)]
-    if (kept := next((one for call in calls for one in _kept_replies(call, session)), None)) is None:
+    if (kept := next(filter(None, (_kept_reply(call, session) for call in calls)), None)) is None:
         return blocks
     turns = replace(
         hole,
@@ -43,6 +43,10 @@ def with_history(blocks: list[Block], way: Sequence[nodes.Node], reader: Reader)
     rewrite = run.rewrite or next(filter(None, (_window_kept(call, session) for call in calls)), None)
     history = replace(run, kind="history", segments=(replace(run.segments[0], hole=turns),), rewrite=rewrite)
     return [history if one is run else one for one in blocks]
+
+
+def _kept_reply(call: nodes.Call, session: Session) -> nodes.Node | None:
+    return session.project.memo(("kept reply", call), lambda: next(_kept_replies(call, session), None))
 
 
 def _kept_replies(call: nodes.Call, session: Session) -> Iterator[nodes.Node]:

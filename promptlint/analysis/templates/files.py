@@ -3,7 +3,7 @@
 import fnmatch
 import posixpath
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import PurePosixPath
@@ -13,7 +13,20 @@ from promptlint.analysis.limits import MANY_PARTS, MAX_OPTIONS
 from promptlint.analysis.protocols import Session
 from promptlint.analysis.values import holes, mappings, strings
 from promptlint.analysis.values.choices import as_many_as_followed, choose, each_option
-from promptlint.analysis.values.types import ROOT, Choice, Const, FilePath, Lazy, Map, Opaque, Seq, Slot, Str, Value
+from promptlint.analysis.values.types import (
+    ROOT,
+    Choice,
+    Const,
+    FilePath,
+    Key,
+    Lazy,
+    Map,
+    Opaque,
+    Seq,
+    Slot,
+    Str,
+    Value,
+)
 from promptlint.analysis.wording import wording
 from promptlint.formats.data import parse_data
 from promptlint.ir.index import CUT
@@ -228,10 +241,6 @@ def parsed(value: Value, notation: Literal["yaml", "toml", "json"], span: Span, 
 
 def from_data(data: Any, span: Span, part: str | None = None) -> Value:
     """`part` names it to the cache, if only the outline of its file has been recorded."""
-
-    def inner(key: object) -> Value:
-        return from_data(data[key], span, part and data_keys.below(part, key))
-
     match data:
         case Text():
             if part:
@@ -239,10 +248,40 @@ def from_data(data: Any, span: Span, part: str | None = None) -> Value:
             return Str([data] if data.text else [])
         case dict():
             spans = {key: item for key, item in data.items() if isinstance(item, Text)}
-            entries = {key: Lazy(partial(inner, key)) for key in data}
-            return Map(entries, span._replace(end_line=span.line, end_column=span.column), spans=spans)
+            start = span._replace(end_line=span.line, end_column=span.column)
+            return Map(_Entries(data, span, part), start, spans=spans)
         case list():
-            return Seq([inner(at) for at in range(len(data))])
+            return Seq([_below(data, at, span, part) for at in range(len(data))])
         case bool() | int() | float() | None:
             return Const(data)
     return Opaque("a value", span, Kind.CONFIG, Volatility.STABLE)
+
+
+def _below(data: Any, key: object, span: Span, part: str | None) -> Value:
+    return from_data(data[key], span, part and data_keys.below(part, key))
+
+
+class _Entries(Mapping[Key, Lazy]):
+    """Of a record in a file. A catalogue has many thousands, and few are ever looked into."""
+
+    __slots__ = ("_data", "_made", "_part", "_span")
+
+    def __init__(self, data: dict[Key, Any], span: Span, part: str | None) -> None:
+        self._data = data
+        self._span = span
+        self._part = part
+        self._made: dict[Key, Lazy] = {}
+
+    def __getitem__(self, key: Key) -> Lazy:
+        if key not in self._made and key in self._data:
+            self._made[key] = Lazy(partial(_below, self._data, key, self._span, self._part))
+        return self._made[key]
+
+    def __contains__(self, key: object) -> bool:
+        return key in self._data
+
+    def __iter__(self) -> Iterator[Key]:
+        return iter(self._data)
+
+    def __len__(self) -> int:
+        return len(self._data)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from promptlint.analysis.limits import MAX_OPTIONS, MAX_TRACE
 from promptlint.analysis.values.types import (
@@ -103,7 +103,7 @@ def forget(value: Opaque, label: str, span: Span, reason: str = "") -> Opaque:
 
 def part_of(value: Opaque, label: str, span: Span) -> Opaque:
     """A field or an item of a value that is not understood."""
-    leads = tuple(lead._replace(is_part=True) for lead in value.leads)
+    leads = tuple([lead if lead.is_part else lead._replace(is_part=True) for lead in value.leads])
     return Opaque(label, span, reason=value.reason, pending=value.pending, leads=leads)
 
 
@@ -177,57 +177,61 @@ def rewrite_changing(
     value: Value, change: Callable[[Opaque], Opaque], on_instance: Callable[[Instance], Value] = lambda same: same
 ) -> Value:
     """`value` with `change` applied to each changing opaque value in it."""
+    return _Rewriting(change, on_instance).whole(value) if value.varies else value
 
-    def whole(value: Value) -> Value:
+
+class _Rewriting(NamedTuple):
+    change: Callable[[Opaque], Opaque]
+    on_instance: Callable[[Instance], Value]
+
+    def whole(self, value: Value) -> Value:
         if not value.varies:
             return value
         match value:
             case Opaque():
-                return change(value)
+                return self.change(value)
             case Choice():
-                return choice(value)
+                return self._choice(value)
             case Str():
-                return text(value)
+                return self._text(value)
             case Seq():
-                return sequence(value)
+                return self._sequence(value)
             case Map():
-                entries = {key: later(entry) for key, entry in value.entries.items()}
-                return changed(value, entries=entries, others=value.others and whole(value.others))
+                entries = {key: self._later(entry) for key, entry in value.entries.items()}
+                return changed(value, entries=entries, others=value.others and self.whole(value.others))
             case Instance():
-                return on_instance(value)
+                return self.on_instance(value)
             case FilePath(changing=Opaque() as name):
-                return replace(value, changing=new if (new := change(name)).varies else None)
+                return replace(value, changing=new if (new := self.change(name)).varies else None)
             case Modelled():
-                return value.rewritten(whole)
+                return value.rewritten(self.whole)
         return value
 
-    def later(entry: Value | Lazy) -> Lazy:
-        return Lazy(lambda: whole(force(entry)))
+    def _later(self, entry: Value | Lazy) -> Lazy:
+        return Lazy(lambda: self.whole(force(entry)))
 
-    def choice(value: Choice) -> Choice:
-        return Choice([whole(option) for option in value.options], value.key, value.locales)
+    def _choice(self, value: Choice) -> Choice:
+        return Choice([self.whole(option) for option in value.options], value.key, value.locales)
 
-    def repeat(part: Repeat) -> Repeat:
-        order = part.order if part.order and change(part.order).varies else None
-        return Repeat(text(part.body) if isinstance(part.body, Str) else sequence(part.body), order)
+    def _repeat(self, part: Repeat) -> Repeat:
+        order = part.order if part.order and self.change(part.order).varies else None
+        return Repeat(self._text(part.body) if isinstance(part.body, Str) else self._sequence(part.body), order)
 
-    def text(value: Str) -> Str:
-        return Str([part if isinstance(part, Text) or not part.varies else in_text(part) for part in value.parts])
+    def _text(self, value: Str) -> Str:
+        return Str([part if isinstance(part, Text) or not part.varies else self._in_text(part) for part in value.parts])
 
-    def in_text(part: Slot | Choice | Repeat) -> TextPart:
+    def _in_text(self, part: Slot | Choice | Repeat) -> TextPart:
         if isinstance(part, Slot):
-            return Slot(change(part.value), part.span)
-        return choice(part) if isinstance(part, Choice) else repeat(part)
+            return Slot(self.change(part.value), part.span)
+        return self._choice(part) if isinstance(part, Choice) else self._repeat(part)
 
-    def sequence(value: Seq) -> Seq:
-        return value.with_parts([in_sequence(part) if part.varies else part for part in value.parts])
+    def _sequence(self, value: Seq) -> Seq:
+        return value.with_parts([self._in_sequence(part) if part.varies else part for part in value.parts])
 
-    def in_sequence(part: SeqPart) -> SeqPart:
+    def _in_sequence(self, part: SeqPart) -> SeqPart:
         if isinstance(part, Splice):
-            return Splice(change(part.value) if isinstance(part.value, Opaque) else choice(part.value))
-        return repeat(part) if isinstance(part, Repeat) else whole(part)
-
-    return whole(value)
+            return Splice(self.change(part.value) if isinstance(part.value, Opaque) else self._choice(part.value))
+        return self._repeat(part) if isinstance(part, Repeat) else self.whole(part)
 
 
 def once_per_process(value: Value) -> Value:

@@ -5,7 +5,20 @@ from functools import partial
 
 from promptlint.analysis.values import holes, sequences, strings
 from promptlint.analysis.values.choices import choose, each_option, options_of
-from promptlint.analysis.values.types import MISSING, Choice, Const, Instance, Key, Lazy, Map, Opaque, Seq, Value, force
+from promptlint.analysis.values.types import (
+    MISSING,
+    Choice,
+    Const,
+    Identity,
+    Instance,
+    Key,
+    Lazy,
+    Map,
+    Opaque,
+    Seq,
+    Value,
+    force,
+)
 from promptlint.model.layout import Kind
 from promptlint.model.spans import Span
 
@@ -55,7 +68,7 @@ def _unknowns_as(item: Opaque, value: Value) -> Value:
         given = value.arguments
         positional = [Lazy(partial(_entry_as, item, entry)) for entry in given.positional]
         keywords = {key: Lazy(partial(_entry_as, item, entry)) for key, entry in given.keywords.items()}
-        return replace(value, arguments=replace(given, positional=positional, keywords=keywords), identity={})
+        return replace(value, arguments=replace(given, positional=positional, keywords=keywords), identity=Identity())
     if isinstance(value, Instance):
         return item
     if isinstance(value, Choice):

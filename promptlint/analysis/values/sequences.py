@@ -90,13 +90,6 @@ def _are_texts(items: Value, span: Span) -> bool:
 def in_order(value: Value, plain: bool = True) -> Value:
     """`sorted(value)`. With a key or in reverse, the order is stable but not known."""
 
-    def part_in_order(part: SeqPart) -> SeqPart:
-        if isinstance(part, Repeat) and isinstance(part.body, Seq):
-            return Repeat(Seq([part_in_order(inner) for inner in part.body.parts]))
-        if isinstance(part, Splice) and isinstance(part.value, Choice):
-            return Splice(Choice([in_order(option, plain) for option in part.value.options], part.value.key))
-        return part
-
     def of(option: Value) -> Value:
         if not isinstance(option, Seq | Map):
             return option
@@ -109,9 +102,17 @@ def in_order(value: Value, plain: bool = True) -> Value:
         }
         if plain and len(texts) == len(parts):
             return Seq([texts[text] for text in sorted(texts)])
-        return Seq([part_in_order(part) for part in parts])
+        return Seq([_part_in_order(part, plain) for part in parts])
 
     return each_option(value, of)
+
+
+def _part_in_order(part: SeqPart, plain: bool) -> SeqPart:
+    if isinstance(part, Repeat) and isinstance(part.body, Seq):
+        return Repeat(Seq([_part_in_order(inner, plain) for inner in part.body.parts]))
+    if isinstance(part, Splice) and isinstance(part.value, Choice):
+        return Splice(Choice([in_order(option, plain) for option in part.value.options], part.value.key))
+    return part
 
 
 def iterated(value: Value, span: Span) -> Seq:

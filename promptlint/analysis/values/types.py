@@ -342,6 +342,13 @@ class Class(Value):
     scope: Scope
 
 
+class Identity(dict[Hashable, Any]):
+    """One for all states of an object, with their memos. It equals only itself."""
+
+    __slots__ = ()
+    __eq__, __ne__, __hash__ = object.__eq__, object.__ne__, object.__hash__  # type: ignore[assignment]
+
+
 @dataclass(eq=False)
 class Instance(Value):
     """An object of a project class. Without arguments it stands for any object of that class or a subclass."""
@@ -354,7 +361,7 @@ class Instance(Value):
     is_shared: bool = False  # code out of sight may have changed it
     view: Callable[[str], Value | None] | None = None  # its fields, as far as the code in sight has changed them
     home: Any = None  # the evaluator's session, in which it was made
-    identity: dict[Hashable, Any] = field(default_factory=dict)  # one for all states of an object, with their memos
+    identity: Identity = field(default_factory=Identity)
     varies = True
 
 

@@ -45,6 +45,7 @@ OPERATORS: dict[type, str] = {
     ast.Gt: ">",
     ast.GtE: ">=",
 }
+_Comprehension = ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp
 _CONTINUATION = re.compile(rb"[\x80-\xbf]")
 _LARGEST_NUMBER = 1 << 1024  # Python refuses to print the longest
 _new = tuple.__new__
@@ -269,32 +270,31 @@ class Expressions:
         body, self.out = tuple(self.out), outer
         return nodes.Closure(span, nodes.Function(span, "", tuple(parameters), body))
 
-    def _comprehension(self, node: ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp) -> Expression:
+    def _comprehension(self, node: _Comprehension) -> Expression:
         span = self.span(node)
-
-        def level(generators: list[ast.comprehension]) -> Expression:
-            if not generators and isinstance(node, ast.DictComp):
-                pair = nodes.List(span, (self.expression(node.key), self.expression(node.value)), is_tuple=True)
-                return nodes.List(span, (pair,))
-            if not generators and not isinstance(node, ast.DictComp):
-                return nodes.List(span, (self.expression(node.elt),))
-            first = generators[0]
-            items = self.expression(first.iter)
-            outer, self.out = self.out, []
-            item = self.item(first.target)
-            tests = [self.expression(test) for test in first.ifs]
-            result = level(generators[1:])
-            if tests:
-                test = tests[0] if len(tests) == 1 else Operator(span, "and", tuple(tests))
-                result = nodes.Conditional(span, test, result, nodes.List(span, ()))
-            body, self.out = (*self.out, nodes.Return(span, result)), outer
-            closure = nodes.Closure(span, nodes.Function(span, "", (nodes.Parameter(item.span, item.name),), body))
-            return Operator(span, "each", (items, closure))
-
-        whole = level(node.generators)
+        whole = self._level(node, node.generators, span)
         if isinstance(node, ast.SetComp | ast.DictComp):
             return Operator(span, "to-set" if isinstance(node, ast.SetComp) else "to-record", (whole,))
         return whole
+
+    def _level(self, node: _Comprehension, generators: list[ast.comprehension], span: Span) -> Expression:
+        if not generators and isinstance(node, ast.DictComp):
+            pair = nodes.List(span, (self.expression(node.key), self.expression(node.value)), is_tuple=True)
+            return nodes.List(span, (pair,))
+        if not generators and not isinstance(node, ast.DictComp):
+            return nodes.List(span, (self.expression(node.elt),))
+        first = generators[0]
+        items = self.expression(first.iter)
+        outer, self.out = self.out, []
+        item = self.item(first.target)
+        tests = [self.expression(test) for test in first.ifs]
+        result = self._level(node, generators[1:], span)
+        if tests:
+            test = tests[0] if len(tests) == 1 else Operator(span, "and", tuple(tests))
+            result = nodes.Conditional(span, test, result, nodes.List(span, ()))
+        body, self.out = (*self.out, nodes.Return(span, result)), outer
+        closure = nodes.Closure(span, nodes.Function(span, "", (nodes.Parameter(item.span, item.name),), body))
+        return Operator(span, "each", (items, closure))
 
 
 def _is_call_of(node: ast.expr, name: str) -> bool:
