@@ -125,9 +125,11 @@ def unchanged(bench):
     yield row("Nothing changed", typical(ours), "ruff", typical(ruff))
 
 
-def edits(bench, run, files, change, is_whole=False):
+def edits(bench, run, files, change, is_whole=False, is_repeated=False):
     root, costs, ruff = bench.warm_crewai(), {}, []
     for file in files(root):
+        if is_repeated:  # a check of one file shows the fixes of its notes, which that of the project does not plan
+            measure([*CHECK, file], root, limit=bench.limit)
         file.write_text(change(file.read_text(encoding="utf-8")), encoding="utf-8")
         costs[file] = measure(CHECK if is_whole else [*CHECK, file], root, limit=bench.limit)
         ruff.append(measure(RUFF, root))
@@ -174,6 +176,9 @@ ROWS = {
     "memory": memory,
     "unchanged": unchanged,
     "comment": lambda bench: edits(bench, "A comment added", commented_files, bench.new_comment),
+    "comment-again": lambda bench: edits(
+        bench, "A comment added since the file was checked alone", commented_files, bench.new_comment, is_repeated=True
+    ),
     "unrelated": lambda bench: edits(bench, "Code that no prompt uses edited", unrelated_files, bench.new_function),
     "edit": lambda bench: edits(bench, "A prompt edited", prompt_files, bench.new_words),
     "edit-all": lambda bench: edits(bench, "A prompt edited, and all checked", prompt_files, bench.new_words, True),

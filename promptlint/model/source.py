@@ -1,7 +1,9 @@
 """A file's text, and positions in it."""
 
 import re
+from array import array
 from bisect import bisect_right
+from collections.abc import Sequence
 from functools import cached_property
 
 from promptlint.model.spans import Span
@@ -16,8 +18,8 @@ class SourceFile:
         self.cells = cells  # (first line, cell number) of each code cell
 
     @cached_property
-    def _line_starts(self) -> list[int]:
-        return [0, *(match.end() for match in re.finditer("\n", self.text))]
+    def _line_starts(self) -> Sequence[int]:
+        return array("I", [0, *(match.end() for match in re.finditer("\n", self.text))])
 
     def line(self, number: int) -> str:
         """A line without its line end; empty past the end of the file."""
