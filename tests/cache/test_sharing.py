@@ -7,6 +7,8 @@ from pathlib import Path
 import pytest
 
 from promptlint.analysis import run, solver, workers
+from promptlint.analysis.evaluate import calls
+from promptlint.analysis.values.types import Instance
 from promptlint.cli.shared import open_project
 from promptlint.ir import nodes
 from promptlint.run import engine
@@ -76,3 +78,8 @@ def test_nothing_keeps_a_file_that_is_ruled_out(lint, monkeypatch):
     lint({"plain.py": "def add(job, item):\n    job.create(item)\n    job.create(item)\n"}, **{"no-cache": True})
     gc.collect()
     assert not [one for one in gc.get_objects() if type(one) is nodes.Module and one.span.path == "plain.py"]
+
+
+def test_a_new_object_is_not_taken_for_one_that_was_freed():
+    """What a method gives for constants is shared by the state of its object."""
+    assert len({calls._state_of(Instance(scope=None)) for _ in range(5)}) == 5

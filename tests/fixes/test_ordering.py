@@ -84,3 +84,9 @@ def test_a_numbered_menu_keeps_the_order_that_its_answer_is_looked_up_in(refusal
         chat("menu + RULES"),
     )
     assert "positions count" in refusal(answering(*lines, ahead='TAGS = {"bills", "post"}'), "PCH105")
+
+
+@pytest.mark.parametrize(("line", "is_fixed"), [("# sorted = True", True), ("sorted = True", False)])
+def test_only_code_gives_sorted_another_meaning(lint, line, is_fixed):
+    (finding,) = lint(project(f"{line}\n{PROGRAMS['join']}"), select=["PCH105"]).findings
+    assert bool(finding.fix) is is_fixed

@@ -96,6 +96,14 @@ def test_the_switch_for_bedrock_brings_its_imports(fixed):
     )
 
 
+def test_no_import_goes_among_those_in_a_comment(fixed):
+    model, comment = "global.anthropic.claude-sonnet-4-5-20250929-v1:0", "\n/*\nimport org.unused.Thing;\n*/\n"
+    program = dedent(MODEL % ("bedrock.BedrockChatModel", model, "BedrockChatModel", "modelId", RULES))
+    text = fixed("Bot.java", program.replace("\nclass", f"{comment}class"), "PCH401")
+    assert comment in text
+    assert "import dev.langchain4j.model.bedrock.BedrockCachePointPlacement;\n" in text
+
+
 def test_a_passage_leaves_a_text_block_with_its_argument(fixed):
     body = f'''String opening = """
                 Current time: %s

@@ -2,6 +2,8 @@
 
 import pytest
 
+from promptlint.languages.editors import editor_of
+from promptlint.model.source import SourceFile
 from tests.typescript.programs import AI, SHARED
 
 TEXT = 'export const ask = (prompt) => generateText({ model: anthropic("claude-sonnet-4-5"), system: %s, prompt });'
@@ -113,3 +115,9 @@ def test_a_passage_under_a_condition_is_set_in_its_branch(fixed):
 def test_a_branch_without_braces_takes_no_second_statement(fixed):
     program = OPTIONAL % f"\n    {ADDED}"
     assert fixed(program) == program
+
+
+@pytest.mark.parametrize(("code", "end"), [("// let a = 1;\nlet b = 2\n", ""), ("let b = 2; // Two.\n", ";")])
+def test_a_comment_does_not_decide_how_a_new_statement_ends(code, end):
+    _, statement = editor_of(SourceFile("main.ts", code)).assignment(["size"], "1", is_constant=False)
+    assert statement == f"const size = 1{end}"
