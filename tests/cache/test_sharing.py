@@ -1,4 +1,4 @@
-"""Neither worker processes nor the memory limit change a result."""
+"""Neither worker processes nor the freeing of memory change a result."""
 
 import gc
 import os
@@ -82,4 +82,4 @@ def test_nothing_keeps_a_file_that_is_ruled_out(lint, monkeypatch):
 
 def test_a_new_object_is_not_taken_for_one_that_was_freed():
     """What a method gives for constants is shared by the state of its object."""
-    assert len({calls._state_of(Instance(scope=None)) for _ in range(5)}) == 5
+    assert len({calls._state_of(Instance(scope=None)) for _ in range(500)}) == 500
