@@ -12,8 +12,7 @@ from promptlint.analysis.knowledge.knowledge import Knowledge
 from promptlint.analysis.protocols import Library
 from promptlint.analysis.reach.reach import Reach
 from promptlint.analysis.shown import Languages, Progress, Shown
-from promptlint.analysis.sites import exploration, finding, naming, prompt_files, recognition
-from promptlint.analysis.sites.attempts import Attempt
+from promptlint.analysis.sites import finding, naming, prompt_files, recognition
 from promptlint.analysis.sites.site import Site, Tier
 from promptlint.analysis.values.choices import TooLarge
 from promptlint.config.settings import Settings
@@ -136,6 +135,10 @@ def _outermost(site: Site) -> nodes.Node:
 
 
 def _of_group(group: _Group, evaluation: Evaluation) -> dict[Input, Shown]:
+    # An edited file often has no site, and the reading of requests is slow to import.
+    from promptlint.analysis.sites import exploration
+    from promptlint.analysis.sites.attempts import Attempt
+
     shown, settled = {}, set[nodes.Node]()  # no lesser site of these need be tried
     for key, (site, name) in group.items():
         for one in name.inputs:

@@ -8,7 +8,6 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 
 from promptlint.analysis.protocols import Session
-from promptlint.analysis.requests.layouts import template_layouts
 from promptlint.analysis.sites import recognition
 from promptlint.analysis.templates import jinja
 from promptlint.analysis.templates.variables import by_name
@@ -35,6 +34,8 @@ _OF_ONE_TURN = (Kind.INPUT, Kind.RETRIEVAL, Kind.HISTORY)
 
 
 def layouts(path: str, session: Session) -> list[Layout]:
+    from promptlint.analysis.requests.layouts import template_layouts
+
     found = []
     for prompt in _prompts(path, session.project):
         given = _given(path, prompt.system, session)
