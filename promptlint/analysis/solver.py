@@ -1,13 +1,17 @@
-"""Works out the sites of each file, and what each of them shows."""
+"""Works out the sites of each file, and what each of them shows.
+
+An edited file often has no site, so the evaluator, which is slow to import, is imported only where one is read.
+"""
+
+from __future__ import annotations
 
 import os
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache, partial
+from typing import TYPE_CHECKING
 
-from promptlint.analysis.evaluate.frames import OutOfSteps
-from promptlint.analysis.evaluate.session import LIMIT, Evaluation
 from promptlint.analysis.knowledge.knowledge import Knowledge
 from promptlint.analysis.protocols import Library
 from promptlint.analysis.reach.reach import Reach
@@ -26,6 +30,9 @@ from promptlint.workspace.cache import reads
 from promptlint.workspace.cache.results import Input
 from promptlint.workspace.project import Project
 
+if TYPE_CHECKING:
+    from promptlint.analysis.evaluate.session import Evaluation
+
 _GROWTH = 1.3  # of the room, each time that it is full: with less than its sites need, a run would only lower files
 _Group = dict[Input, tuple[Site, naming.Name]]
 
@@ -42,13 +49,14 @@ class Solver:
             name: Index(project, languages.syntax_of, [path for path, own in self.code.items() if own == name])
             for name in sorted(set(self.code.values())) or [""]
         }
-        self._evaluations: dict[str, Evaluation] = {}
+        self._reaches: dict[str, Reach] = {}
         self.knowledge = cache(partial(Knowledge, settings))  # of a language
+        self._library = cache(lambda language: languages.library_of(language) if language else Library())
 
     def read_tables(self) -> None:
         """Raises `ConfigError`."""
         for name in self.indexes:
-            self._evaluation(name)
+            self._evaluation(name, "")
 
     def prompt_files(self) -> list[str]:
         return list(filter(recognition.may_be_prompt_file, self.project.listing()))
@@ -65,7 +73,7 @@ class Solver:
         for done, path in enumerate(paths):
             progress(done, len(paths))
             if self.room.is_used(1.0):
-                self._evaluations.clear()  # nothing depends on what is kept, so all of it can go at once
+                self._reaches.clear()  # nothing depends on what is kept, so all of it can go at once
                 self.project.forget()
                 self.room.blocks *= _GROWTH
             self.project.results.work_out(("sites", path), partial(self._sites, path))
@@ -82,22 +90,25 @@ class Solver:
                 return True
         return False
 
-    def _evaluation(self, language: str) -> Evaluation:
-        if language not in self._evaluations:
-            reach = Reach(self.indexes[language], self.knowledge(language))
-            self._evaluations[language] = Evaluation(
-                reach, self.languages.library_of(language) if language else Library()
-            )
-        return self._evaluations[language]
+    def _reach(self, language: str) -> Reach:
+        if language not in self._reaches:
+            self._reaches[language] = Reach(self.indexes[language], self.knowledge(language))
+        return self._reaches[language]
+
+    def _evaluation(self, language: str, path: str) -> Evaluation:
+        from promptlint.analysis.evaluate.session import Evaluation
+
+        return Evaluation(self._reach(language), self._library(language), path)
 
     def _sites(self, path: str) -> list[str]:
         """The names of their results. A file that is a prompt is its own site."""
         results = self.project.results
         try:
-            if path in self.code:
-                return list(_of_code(path, self._evaluation(self.code[path])))
-            evaluation = self._evaluation("python" if "python" in self.indexes else min(self.indexes))
-            return [path] if results.get(("shown", path), partial(_of_template, path, evaluation)).has_content else []
+            if language := self.code.get(path):
+                return list(_of_code(path, self._reach(language), partial(self._evaluation, language, path)))
+            language = "python" if "python" in self.indexes else min(self.indexes)
+            shown = results.get(("shown", path), lambda: _of_template(path, self._evaluation(language, path)))
+            return [path] if shown.has_content else []
         except Exception as error:  # the other files keep their findings
             if os.environ.get("PROMPTLINT_DEBUG"):
                 raise
@@ -106,21 +117,21 @@ class Solver:
             return [path]
 
 
-def _of_code(path: str, evaluation: Evaluation) -> Iterator[str]:
-    index, results = evaluation.reach.index, evaluation.reach.index.project.results
+def _of_code(path: str, reach: Reach, new_evaluation: Callable[[], Evaluation]) -> Iterator[str]:
+    index, results = reach.index, reach.index.project.results
     file = index.load(path, is_whole=True)
     reads.note(("code", path))
     reads.forget_provisional()
     if not isinstance(file, File):
         return
     file.folds.open_all()
-    sites, groups = finding.in_file(file, evaluation.reach), defaultdict[object, _Group](dict)
+    sites, groups = finding.in_file(file, reach), defaultdict[object, _Group](dict)
     for site, name in zip(sites, naming.names_of(sites), strict=True):
         groups[_outermost(site)]["shown", name.text] = site, name
     for group in groups.values():
         if not all(map(results.has, group)):
             with reads.apart(is_passed_on=False):
-                results.keep_together(_of_group(group, evaluation.afresh(path)), reads.inputs_so_far())
+                results.keep_together(_of_group(group, new_evaluation()), reads.inputs_so_far())
             reads.forget_provisional()
             collector.sweep_recent()
         yield from (key[1] for key in group if results.use(key).has_content)
@@ -135,7 +146,6 @@ def _outermost(site: Site) -> nodes.Node:
 
 
 def _of_group(group: _Group, evaluation: Evaluation) -> dict[Input, Shown]:
-    # An edited file often has no site, and the reading of requests is slow to import.
     from promptlint.analysis.sites import exploration
     from promptlint.analysis.sites.attempts import Attempt
 
@@ -152,7 +162,10 @@ def _of_group(group: _Group, evaluation: Evaluation) -> dict[Input, Shown]:
 
 
 def _of_template(path: str, evaluation: Evaluation) -> Shown:
-    evaluation, tier = evaluation.afresh(path), int(Tier.FILE)
+    from promptlint.analysis.evaluate.frames import OutOfSteps
+    from promptlint.analysis.evaluate.session import LIMIT
+
+    tier = int(Tier.FILE)
     evaluation.reach.index.project.listing()  # which decides the language
     try:
         found = prompt_files.layouts(path, evaluation.session())

@@ -2,6 +2,8 @@
 
 import json
 import shutil
+import subprocess
+import sys
 
 import pytest
 
@@ -154,3 +156,15 @@ def test_a_package_is_searched_again_only_if_a_file_joins_or_leaves_it(write, mo
     before = analysis(root)
     write({"Clock.kt": clock.format("shop")})
     assert before != analysis(root) == analysis(root, no_cache=True)
+
+
+def test_an_edit_to_a_file_with_no_site_does_not_import_the_evaluator(write):
+    def imports():
+        command = [sys.executable, "-v", "-m", "promptlint", "check"]
+        return subprocess.run(command, capture_output=True, text=True, check=False).stderr
+
+    write(FILES | {"sizes.py": "def double(size):\n    return size * 2\n"})
+    assert "promptlint.analysis.evaluate" in imports()
+    write({"sizes.py": "def double(size):\n    return size + size\n"})
+    assert "promptlint.analysis.solver" in (imported := imports())
+    assert "promptlint.analysis.evaluate" not in imported

@@ -1,12 +1,13 @@
 """Reads the request out of a builder."""
 
+from __future__ import annotations
+
 from functools import partial
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from promptlint.analysis.builders import objects
 from promptlint.analysis.builders.objects import Built
 from promptlint.analysis.builders.tools import defined
-from promptlint.analysis.evaluate.session import Session
 from promptlint.analysis.request import Argument, Request
 from promptlint.analysis.templates import files
 from promptlint.analysis.values import holes, logic, mappings, sequences, strings
@@ -28,6 +29,9 @@ from promptlint.analysis.values.types import (
 )
 from promptlint.model.layout import Kind, Marker, MarkerDialect
 from promptlint.model.spans import Span
+
+if TYPE_CHECKING:
+    from promptlint.analysis.evaluate.session import Session
 
 _UNSEEN_OPTIONS = "options that are set out of sight"
 

@@ -62,9 +62,6 @@ class Evaluation:
         self.sessions: dict[Chain, Session] = {}
         self.memos: list[dict[Any, Any]] = [self.sessions]  # whose values refer back to their holders
 
-    def afresh(self, path: str) -> Evaluation:
-        return Evaluation(self.reach, self.library, path)
-
     def release(self) -> None:
         """When it is over. Most of its values are then freed at once, at far less cost than by the collector."""
         for memo in self.memos:

@@ -1,13 +1,14 @@
 """Methods with no body, whose annotations hold the templates of their prompts."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from functools import partial
+from typing import TYPE_CHECKING
 
 from promptlint.analysis.builders import objects, requests
 from promptlint.analysis.builders.objects import Built
 from promptlint.analysis.builders.rows import Annotations, Table, table_of
-from promptlint.analysis.evaluate import parameters
-from promptlint.analysis.evaluate.session import Session
 from promptlint.analysis.knowledge.knowledge import in_package
 from promptlint.analysis.reach.reach import Reach
 from promptlint.analysis.request import Request
@@ -18,6 +19,9 @@ from promptlint.analysis.values.types import Class, FilePath, Key, Lazy, Map, Se
 from promptlint.ir import nodes, shapes
 from promptlint.ir.names import Variable
 from promptlint.ir.scopes import File, Scope
+
+if TYPE_CHECKING:
+    from promptlint.analysis.evaluate.session import Session
 
 
 def find(file: File, reach: Reach) -> Iterator[Site]:
@@ -42,6 +46,8 @@ def _template(method: Scope, name: str) -> nodes.Call | None:
 
 
 def _read(method: Scope, row: Annotations, table: Table, session: Session) -> Request | None:
+    from promptlint.analysis.evaluate import parameters
+
     kind, frame = method.owner, session.frame(method)
     assert kind
     variables: dict[Key, Value | Lazy] = {}

@@ -1,11 +1,12 @@
 """Requests that code writes as JSON, key by key, for a client of its own choice to post."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from functools import partial
+from typing import TYPE_CHECKING
 
 from promptlint.analysis.builders.rows import table_of
-from promptlint.analysis.evaluate import flow, positions
-from promptlint.analysis.evaluate.session import Session
 from promptlint.analysis.reach.reach import Reach
 from promptlint.analysis.request import Argument, Request
 from promptlint.analysis.sites.site import Site, Tier
@@ -13,6 +14,9 @@ from promptlint.analysis.values.choices import options_of
 from promptlint.analysis.values.types import Map
 from promptlint.ir import nodes, shapes, writes
 from promptlint.ir.scopes import File
+
+if TYPE_CHECKING:
+    from promptlint.analysis.evaluate.session import Session
 
 
 def find(file: File, reach: Reach) -> Iterator[Site]:
@@ -50,6 +54,8 @@ def _read(holder: nodes.Expression, file: File, session: Session) -> Request | N
 
 
 def _body(holder: nodes.Expression, session: Session) -> Map | None:
+    from promptlint.analysis.evaluate import flow, positions
+
     first = writes.chained_calls(holder)[0].callee if isinstance(holder, nodes.Call) else None
     if isinstance(first, nodes.Field) and isinstance(first.owner, nodes.Name):
         value = flow.final_value(first.owner.name, positions.at(holder, session).frame, holder.span)

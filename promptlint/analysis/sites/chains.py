@@ -1,13 +1,14 @@
 """The calls that send a builder's request, or that make an agent of it."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from functools import partial
+from typing import TYPE_CHECKING
 
 from promptlint.analysis.builders import objects, requests
 from promptlint.analysis.builders.objects import Built
 from promptlint.analysis.builders.rows import Builder, Table, table_of
-from promptlint.analysis.evaluate import expressions, positions
-from promptlint.analysis.evaluate.session import Session
 from promptlint.analysis.knowledge.knowledge import in_package
 from promptlint.analysis.reach.reach import Reach
 from promptlint.analysis.request import Request
@@ -16,6 +17,9 @@ from promptlint.analysis.values import holes
 from promptlint.ir import nodes, shapes
 from promptlint.ir.names import Names, Outside
 from promptlint.ir.scopes import File, Scope
+
+if TYPE_CHECKING:
+    from promptlint.analysis.evaluate.session import Session
 
 
 def find(file: File, reach: Reach) -> Iterator[Site]:
@@ -57,6 +61,8 @@ def _links(call: nodes.Call) -> list[str]:
 
 def sent(call: nodes.Call, table: Table, session: Session) -> Built | None:
     """The object that a call is made on, with what the call itself adds."""
+    from promptlint.analysis.evaluate import expressions, positions
+
     name, at = shapes.last_name(call), positions.at(call, session)
     if not isinstance(call.callee, nodes.Field) or not (receivers := _receivers(call.callee, table, session)):
         return next((one for one in objects.among(session.evaluate(call)) if name in one.row.holds), None)
@@ -68,6 +74,8 @@ def sent(call: nodes.Call, table: Table, session: Session) -> Built | None:
 
 def _receivers(method: nodes.Field, table: Table, session: Session) -> list[Built]:
     """If the object is not known, its declared type may still have a row."""
+    from promptlint.analysis.evaluate import expressions, positions
+
     value = expressions.receiver_of(method, positions.at(method, session))
     if found := objects.among(value):
         # Of several models, none is known to be the one that is sent to.

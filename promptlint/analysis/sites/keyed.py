@@ -1,10 +1,11 @@
 """System prompts that are stored under a key, or written into a message that other code made."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from functools import partial
+from typing import TYPE_CHECKING
 
-from promptlint.analysis.evaluate import conditions
-from promptlint.analysis.evaluate.session import Session
 from promptlint.analysis.knowledge.knowledge import Knowledge, snake_case
 from promptlint.analysis.reach.marks import Mark
 from promptlint.analysis.reach.reach import Reach
@@ -14,6 +15,9 @@ from promptlint.analysis.values import holes, strings
 from promptlint.analysis.values.types import Value
 from promptlint.ir import nodes, shapes
 from promptlint.ir.scopes import File
+
+if TYPE_CHECKING:
+    from promptlint.analysis.evaluate.session import Session
 
 
 def find(file: File, reach: Reach) -> Iterator[Site]:
@@ -72,6 +76,8 @@ def _is_from_hook(record: nodes.Node, file: File, knowledge: Knowledge) -> bool:
 
 def _is_system(message: nodes.Expression, use: nodes.Node, file: File, knowledge: Knowledge) -> bool:
     """Whether a message is the system message: by its name, by a test around its use, or by how it was found."""
+    from promptlint.analysis.evaluate import conditions
+
     if snake_case(shapes.last_name(message)).endswith(("system_message", "system_msg", "sys_message", "sys_msg")):
         return True
     root, scope = shapes.dotted(message).partition(".")[0], file.scope_of(use)

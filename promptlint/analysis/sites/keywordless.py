@@ -1,11 +1,13 @@
 """Prompts that code takes without keywords: by a setter, a parameter, or pairs of keys and values."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from functools import partial
 from itertools import repeat
+from typing import TYPE_CHECKING
 
 from promptlint.analysis.builders.rows import table_of
-from promptlint.analysis.evaluate.session import Session
 from promptlint.analysis.knowledge.knowledge import Knowledge
 from promptlint.analysis.libraries import roles
 from promptlint.analysis.reach.marks import Mark
@@ -18,6 +20,9 @@ from promptlint.analysis.values.types import Map, Opaque, Seq, Str
 from promptlint.ir import nodes, shapes, writes
 from promptlint.ir.callers import arguments_for
 from promptlint.ir.scopes import File, Scope
+
+if TYPE_CHECKING:
+    from promptlint.analysis.evaluate.session import Session
 
 _Found = Iterator[tuple[nodes.Call, nodes.Expression, str]]  # a call, its prompt, and what is assumed
 

@@ -1,10 +1,11 @@
 """Prompts that show by a name: `system_prompt=`, `request.system_prompt += ...`, and helpers."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from functools import partial
+from typing import TYPE_CHECKING
 
-from promptlint.analysis.evaluate import calls, expressions, flow, outer_names, positions
-from promptlint.analysis.evaluate.session import Session
 from promptlint.analysis.knowledge.knowledge import Knowledge, snake_case
 from promptlint.analysis.reach.reach import Reach
 from promptlint.analysis.request import Argument, Request, behind_unseen_prompt, system_only
@@ -17,6 +18,9 @@ from promptlint.ir import nodes, shapes, writes
 from promptlint.ir.names import Variable
 from promptlint.ir.scopes import File, Scope
 from promptlint.model.layout import Kind
+
+if TYPE_CHECKING:
+    from promptlint.analysis.evaluate.session import Session
 
 _TEXT_KEYS = ("content", "text", "prompt", "message", "system_prompt")
 
@@ -87,6 +91,8 @@ def _of_call(call: nodes.Call, file: File, knowledge: Knowledge) -> Iterator[Sit
 
 
 def _keyword(call: nodes.Call, assumption: str, session: Session) -> Request:
+    from promptlint.analysis.evaluate import expressions, positions
+
     options = system_messages.options_of_call(call, session)
     given = system_messages.by_plain_name(options)
     at = positions.at(call, session)
@@ -135,6 +141,8 @@ def _is_text(value: Value) -> bool:
 
 
 def _variable(store: nodes.Assign, variable: str, is_field: bool, session: Session) -> Request:
+    from promptlint.analysis.evaluate import flow, outer_names, positions
+
     scope, span, name = session.index.scope_of(store), store.span, shapes.plain(variable)
     if scope.parent is None and variable in scope.bindings:
         text = outer_names.global_value(Variable(scope, variable), span, session)
@@ -150,6 +158,8 @@ def _variable(store: nodes.Assign, variable: str, is_field: bool, session: Sessi
 
 
 def _returned(function: Scope, assumption: str, session: Session) -> Request:
+    from promptlint.analysis.evaluate import calls
+
     text = calls.returned(session.frame(function))
     if function.is_decorated("cache", "lru_cache"):
         text = holes.once_per_process(text)

@@ -1,10 +1,12 @@
 """System prompts that are stored with placeholders, which a table elsewhere in the project fills by their names."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Iterator, Sequence
 from functools import partial
+from typing import TYPE_CHECKING
 
-from promptlint.analysis.evaluate.session import Session
 from promptlint.analysis.reach.marks import Mark
 from promptlint.analysis.reach.reach import Reach
 from promptlint.analysis.request import Argument, Request, system_only
@@ -14,6 +16,9 @@ from promptlint.analysis.values.types import Arguments, Function, Opaque, Str, T
 from promptlint.ir import nodes, shapes
 from promptlint.ir.scopes import File
 from promptlint.model.text import Text
+
+if TYPE_CHECKING:
+    from promptlint.analysis.evaluate.session import Session
 
 _PLACEHOLDER = re.compile(r"\{\{ *([A-Za-z_]\w*) *\}\}")
 

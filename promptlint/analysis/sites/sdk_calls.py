@@ -1,12 +1,13 @@
 """Calls that match a row of `rules/sinks.toml`."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
+from typing import TYPE_CHECKING
 
-from promptlint.analysis.evaluate import calls, expressions, positions
-from promptlint.analysis.evaluate.session import Session
 from promptlint.analysis.knowledge.knowledge import Knowledge, ends_with, in_package
 from promptlint.analysis.knowledge.rows import Sink
 from promptlint.analysis.libraries.prompt_templates import PromptTemplate
@@ -37,6 +38,9 @@ from promptlint.ir.callers import Caller
 from promptlint.ir.names import Outside
 from promptlint.ir.scopes import File
 from promptlint.model.layout import Kind
+
+if TYPE_CHECKING:
+    from promptlint.analysis.evaluate.session import Session
 
 
 def find(file: File, reach: Reach) -> Iterator[Site]:
@@ -95,6 +99,8 @@ def _plain(name: str, knowledge: Knowledge) -> str:
 
 
 def _read(mention: nodes.Expression, caller: Caller, word: str, session: Session) -> Request | None:
+    from promptlint.analysis.evaluate import calls, expressions, positions
+
     call, spelled = caller.call, shapes.dotted(mention)
     at, named_at = positions.at(call, session), positions.at(mention, session)
     owners = list(options_of(expressions.receiver_of(mention, named_at))) if isinstance(mention, nodes.Field) else ()

@@ -1,13 +1,17 @@
 """A place where the code shows a prompt."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from enum import IntEnum
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from promptlint.analysis.evaluate.session import Session
 from promptlint.analysis.request import Request
 from promptlint.ir import nodes
 from promptlint.ir.scopes import Scope
+
+if TYPE_CHECKING:
+    from promptlint.analysis.evaluate.session import Session
 
 
 class Tier(IntEnum):

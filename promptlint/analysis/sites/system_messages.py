@@ -1,10 +1,11 @@
 """Prompts that show by their role, where no SDK call is in sight: system messages, and the lists that hold them."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from functools import partial
+from typing import TYPE_CHECKING
 
-from promptlint.analysis.evaluate import expressions, flow, positions
-from promptlint.analysis.evaluate.session import Session
 from promptlint.analysis.knowledge.knowledge import Knowledge, snake_case
 from promptlint.analysis.libraries import roles
 from promptlint.analysis.libraries.prompt_templates import PromptTemplate
@@ -17,6 +18,9 @@ from promptlint.analysis.values.types import Map, Seq, Value, force
 from promptlint.ir import nodes, shapes, writes
 from promptlint.ir.names import Outside
 from promptlint.ir.scopes import File, Scope
+
+if TYPE_CHECKING:
+    from promptlint.analysis.evaluate.session import Session
 
 _LISTS = (nodes.List, nodes.Spread, nodes.Conditional)
 _LABEL = 20  # characters; with a mere label for its text, a pair is one of a field's choices
@@ -231,6 +235,8 @@ def _sent(site: nodes.Expression, messages: nodes.Expression, needs_system: bool
 
 def options_of_call(call: nodes.Call, session: Session) -> Map:
     """What a call is given by name, as keywords or in a record."""
+    from promptlint.analysis.evaluate import expressions, positions
+
     arguments = expressions.arguments_of(call, positions.at(call, session))
     keywords = mappings.of_keywords(arguments)
     has_record = call.positional and isinstance(call.positional[-1], nodes.Record) and not arguments.more_positional
@@ -257,6 +263,8 @@ def _request(site: nodes.Node, messages: Value, node: nodes.Expression, session:
 
 
 def _at_end(message: nodes.Expression, variable: str, session: Session) -> Request:
+    from promptlint.analysis.evaluate import flow
+
     frame = session.frame(session.index.scope_of(message))
     request = _request(message, flow.final_value(variable, frame, message.span), message, session)
     request.callee, request.reach = shapes.plain(variable), "system"

@@ -1,10 +1,12 @@
 """Prompts that are plain text: handed to a call which may send it, worded as a prompt, or a template in a constant."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Iterator
 from functools import partial
+from typing import TYPE_CHECKING
 
-from promptlint.analysis.evaluate.session import Session
 from promptlint.analysis.knowledge.knowledge import snake_case
 from promptlint.analysis.limits import WORTH_PROTECTING
 from promptlint.analysis.reach.marks import Mark
@@ -20,6 +22,9 @@ from promptlint.ir import nodes, shapes
 from promptlint.ir.names import Variable
 from promptlint.ir.scopes import File
 from promptlint.model.layout import Kind
+
+if TYPE_CHECKING:
+    from promptlint.analysis.evaluate.session import Session
 
 _SYSTEM = re.compile(r"(?<![a-z])sys(?:tem)?(?![a-z])")
 _PLACEHOLDER = re.compile(r"\{\s*[A-Za-z_][\w.]*\s*\}")

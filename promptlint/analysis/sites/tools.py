@@ -1,10 +1,11 @@
 """Tool definitions that show by their shape or their name, where no SDK call is in sight."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from functools import partial
+from typing import TYPE_CHECKING
 
-from promptlint.analysis.evaluate import calls
-from promptlint.analysis.evaluate.session import Session
 from promptlint.analysis.reach.marks import Mark
 from promptlint.analysis.reach.reach import Reach
 from promptlint.analysis.request import Argument, Request
@@ -15,6 +16,9 @@ from promptlint.analysis.values.types import Map, Seq, Value, changed
 from promptlint.ir import nodes, shapes
 from promptlint.ir.scopes import File, Scope
 from promptlint.model.spans import Span
+
+if TYPE_CHECKING:
+    from promptlint.analysis.evaluate.session import Session
 
 
 def find(file: File, reach: Reach) -> Iterator[Site]:
@@ -100,6 +104,8 @@ def _given(tools: nodes.Expression, session: Session) -> Request:
 
 
 def _returned(function: Scope, session: Session) -> Request:
+    from promptlint.analysis.evaluate import calls
+
     def listed(option: Value) -> Value:
         return option if isinstance(option, Seq) and not option.is_set else Seq()
 
