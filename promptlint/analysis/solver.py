@@ -56,7 +56,7 @@ class Solver:
     def read_tables(self) -> None:
         """Raises `ConfigError`."""
         for name in self.indexes:
-            self._evaluation(name, "")
+            self._evaluation(name, "")  # it also imports the evaluator and the library, ahead of any fork
 
     def prompt_files(self) -> list[str]:
         return list(filter(recognition.may_be_prompt_file, self.project.listing()))

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from typing import NamedTuple
 
 from promptlint.fixes.editor import Editor, Editors, Unfixable, extent
 from promptlint.fixes.punctuation import Extent, Punctuation
@@ -17,12 +16,13 @@ from promptlint.model.source import SourceFile
 from promptlint.model.spans import Span, lines_named
 
 
-class Seen(NamedTuple):
+class Seen:
     """What a plan has read of the text of code files, beyond their IR."""
 
-    paths: set[str]
-    spans: set[Span]  # whose spelling it read, with the comments and the space around them
-    places: dict[str, Span]  # that it may name, by how it writes them
+    def __init__(self) -> None:
+        self.paths: set[str] = set()
+        self.spans: set[Span] = set()  # whose spelling it read, with the comments and the space around them
+        self.places: set[Span] = set()  # that it may name
 
 
 class Codebase:
@@ -31,7 +31,7 @@ class Codebase:
         self.names = callers.names
         self.index = callers.index
         self.layouts = layouts
-        self.seen = Seen(set(), set(), {})  # that of the plan being made
+        self.seen = Seen()  # that of the plan being made
         self._editor_of = editors
         self._editors: dict[str, Editor | None] = {}
         self._by_line: dict[Node, dict[int, list[Node]]] = {}
@@ -81,9 +81,9 @@ class Codebase:
 
     def lines(self, path: str, first: int, last: int = 0) -> str:
         """How a help text names them. A plan that is kept renumbers only what is named here."""
-        name = lines_named(path, first, last)
-        self.seen.places[name] = Span(path, first, 1, max(first, last), 1)
-        return name
+        span = Span(path, first, 1, max(first, last), 1)
+        self.seen.places.add(span)
+        return lines_named(span)
 
     def with_key(self, key: str) -> Iterator[Node]:
         """The records, calls and subscripts of the whole project that have a key."""

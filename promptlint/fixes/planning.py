@@ -54,7 +54,7 @@ class _Case:
         self.gain = ""
         self.paths = {finding.span.path, request.layout.sink.path}
         self.inputs: set[Input] = set()
-        self.seen = Seen(set(), set(), {})
+        self.seen = Seen()
 
 
 class Planned(NamedTuple):

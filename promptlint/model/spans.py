@@ -20,8 +20,8 @@ class Span(NamedTuple):
         return self.path == other.path and self[1:3] <= other[1:3] and other[3:5] <= self[3:5]
 
 
-def lines_named(path: str, first: int, last: int) -> str:
-    return f"{path}:{first}{f'-{last}' * (last > first)}"
+def lines_named(span: Span) -> str:
+    return f"{span.path}:{span.line}{f'-{span.end_line}' * (span.end_line > span.line)}"
 
 
 class Step(NamedTuple):

@@ -84,5 +84,4 @@ def _plans(findings: list[Finding], analysis: "Analysis", scope: Scope, settings
             yield stage
 
     with reads.apart(is_passed_on=False), collector.all_in_use():
-        codebase = _codebase(analysis, scope)
-        return planning.with_fixes(findings, codebase, settings, lay_out), results
+        return planning.with_fixes(findings, _codebase(analysis, scope), settings, lay_out), results

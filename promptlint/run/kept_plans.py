@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from promptlint.config.settings import Settings
 from promptlint.model.findings import Edit, Finding, Fix
-from promptlint.model.spans import lines_named
+from promptlint.model.spans import Span, lines_named
 from promptlint.run.reuse import version_of
 from promptlint.run.spellings import CodeFile, Renumber, Spelling
 from promptlint.workspace.cache import codec, reads
@@ -28,7 +28,7 @@ class Answer(NamedTuple):
     fix: Fix | None
     gain: str
     help: str
-    places: list[tuple[str, str, int, int]]  # that the help names: how it does, the path, the first and last lines
+    places: list[Span]  # that the help names
 
 
 class KeptPlan(NamedTuple):
@@ -86,9 +86,8 @@ class _Plans:
         from promptlint.languages import syntax_of
 
         fixed, paths, inputs, seen = planned
-        named = {name: span for name, span in seen.places.items() if name in fixed.help}
-        places = [(name, span.path, span.line, span.end_line) for name, span in sorted(named.items())]
-        answer, spans = Answer(fixed.fix, fixed.fix_gain, fixed.help, places), [*seen.spans, *named.values()]
+        places = sorted(span for span in seen.places if lines_named(span) in fixed.help)
+        answer, spans = Answer(fixed.fix, fixed.fix_gain, fixed.help, places), [*seen.spans, *places]
         spelt = seen.paths | {span.path for span in spans}
         with reads.apart(is_passed_on=False):
             spellings = [
@@ -117,17 +116,13 @@ def _digest_of_readers(readers: Mapping[Input, Entry], path: str) -> str:
 
 
 def _renumbered(answer: Answer, renumberings: Mapping[str, Renumber]) -> Answer:
-    def lines(path: str, first: int, last: int) -> tuple[int, int]:
-        now = renumberings[path](first) if path in renumberings else first
-        return now, now + last - first
+    def moved(span: Span) -> Span:
+        line = renumberings[span.path](span.line) if span.path in renumberings else span.line
+        return span._replace(line=line, end_line=line + span.end_line - span.line)
 
-    def moved(edit: Edit) -> Edit:
-        line, end_line = lines(edit.span.path, edit.span.line, edit.span.end_line)
-        return Edit(edit.span._replace(line=line, end_line=end_line), edit.text)
-
-    names = {name: lines_named(path, *lines(path, first, last)) for name, path, first, last in answer.places}
+    names = {lines_named(span): lines_named(moved(span)) for span in answer.places}
     pattern = rf"(?<= )({'|'.join(map(re.escape, names))})(?!-?\d)"
     return answer._replace(
-        fix=answer.fix and answer.fix._replace(edits=tuple(map(moved, answer.fix.edits))),
+        fix=answer.fix and answer.fix._replace(edits=tuple(Edit(moved(span), text) for span, text in answer.fix.edits)),
         help=re.sub(pattern, lambda match: names[match[0]], answer.help) if names else answer.help,
     )

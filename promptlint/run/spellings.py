@@ -47,8 +47,9 @@ class CodeFile:
             first = bisect_left(self._statements, span.line, key=lambda run: run[-1].end_line)
             end = bisect_right(self._statements, span.end_line, key=lambda run: run[0].line)
             if ranges and first <= ranges[-1][1]:
-                first, end = ranges[-1][0], max(end, ranges.pop()[1])
-            ranges.append((first, end))
+                ranges[-1] = ranges[-1][0], max(end, ranges[-1][1])
+            else:
+                ranges.append((first, end))
         return Spelling(self._source.path, list(starmap(self._stretch, ranges)), self._tokens, self._digest)
 
     def renumbering(self, spelling: Spelling) -> Renumber | None:

@@ -177,7 +177,7 @@ def rewrite_changing(
     value: Value, change: Callable[[Opaque], Opaque], on_instance: Callable[[Instance], Value] = lambda same: same
 ) -> Value:
     """`value` with `change` applied to each changing opaque value in it."""
-    return _Rewriting(change, on_instance).whole(value) if value.varies else value
+    return _Rewriting(change, on_instance).whole(value)
 
 
 class _Rewriting(NamedTuple):
